@@ -81,8 +81,8 @@ class Entry(Struct, frozen=True):
         No field can hold a newline, so the lines are unambiguous.
         """
         digest = "" if self.salt is None or self.content is None else content_digest(self.salt, self.content)
-        envelope = (workspace, self.seq, self.at, self.actor, self.subject, self.type, self.version, digest)
-        return "\n".join(("passdown-leaf/1", *map(str, envelope), "")).encode() + self.data
+        envelope = f"{self.seq}\n{self.at}\n{self.actor}\n{self.subject}\n{self.type}\n{self.version}"
+        return f"passdown-leaf/1\n{workspace}\n{envelope}\n{digest}\n".encode() + self.data
 
 
 def content_digest(salt: bytes, content: bytes) -> str:

@@ -51,7 +51,7 @@ def thread_of(resource: str) -> str | None:
 
 
 def threads_of(resources: Sequence[str]) -> list[str]:
-    return [thread for thread in map(thread_of, resources) if thread]
+    return [thread for resource in resources if (thread := thread_of(resource))]
 
 
 def pattern_of(resource: str) -> str | None:

@@ -7,7 +7,6 @@ native code, and spent 6 s compiling its rules at first start.
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -70,17 +69,13 @@ def refuse_secrets(value: object, field: str = "") -> None:
     if isinstance(value, str) and not find_secret(value):
         return
     # A stack of our own, because the sender chooses the depth.
-    pending: list[tuple[object, _Place]] = [(value, None)]
+    pending: list[tuple[object, str | None, _Place]] = [(value, None, None)]
     while pending:
-        item, place = pending.pop()
-        if isinstance(item, str):
-            if found := find_secret(item):
-                raise _refusal(found, field, place)
-        elif isinstance(item, _Entry):
-            if found := _find_in_entry(item):
-                raise _refusal(found, field, place)
-        else:
-            pending += reversed(list(_parts(item, place)))
+        item, key, place = pending.pop()
+        if not isinstance(item, str):
+            pending += reversed(_parts(item, place))
+        elif found := find_secret(item) or (key is not None and _find_by_name(key, item)):
+            raise _refusal(found, field, place)
 
 
 @cache
@@ -100,31 +95,25 @@ def _trie(branches: list[tuple[str, str]]) -> str:
     return f"(?:{'|'.join(choices)})"
 
 
-class _Entry(NamedTuple):
-    key: str
-    text: str
-
-
-def _find_in_entry(entry: _Entry) -> Found | None:
-    """A secret in the text, or a text that only its key shows to be one, as in `{"password": ...}`."""
-    if found := find_secret(entry.text):
-        return found
-    named = find_secret(f'{entry.key}="{entry.text}')
+def _find_by_name(key: str, text: str) -> Found | None:
+    """A text that only its key shows to be a secret, as in `{"password": ...}`."""
+    named = find_secret(f'{key}="{text}')
     return named and Found(named.kind, 1, 1)
 
 
-def _parts(whole: object, place: _Place) -> Iterator[tuple[object, _Place]]:
-    if isinstance(whole, msgspec.Struct):
-        for attribute, name in zip(whole.__struct_fields__, whole.__struct_encode_fields__, strict=True):
-            yield getattr(whole, attribute), (f".{name}", place)
-    elif isinstance(whole, dict):
+def _parts(whole: object, place: _Place) -> list[tuple[object, str | None, _Place]]:
+    """Each part, its key if it is a dict's value, and its place."""
+    parts: list[tuple[object, str | None, _Place]] = []
+    if isinstance(whole, dict):
         for key, item in whole.items():
             # The key comes first and under the dict's own name, so a secret key is never part of a place.
-            yield key, place
-            yield _Entry(str(key), item) if isinstance(item, str) else item, (f".{key}", place)
+            parts += (key, None, place), (item, str(key), (f".{key}", place))
+    elif isinstance(whole, msgspec.Struct):
+        for attribute, name in zip(whole.__struct_fields__, whole.__struct_encode_fields__, strict=True):
+            parts.append((getattr(whole, attribute), None, (f".{name}", place)))
     elif isinstance(whole, (list, tuple, set, frozenset)):
-        for index, item in enumerate(whole):
-            yield item, (f"[{index}]", place)
+        parts += ((item, None, (f"[{index}]", place)) for index, item in enumerate(whole))
+    return parts
 
 
 def _refusal(found: Found, field: str, place: _Place) -> SecretDetected:

@@ -32,11 +32,15 @@ def decode_text(raw: bytes, source: str, charset: str | None = None) -> str:
 
 
 def _marked_encoding(raw: bytes) -> str | None:
+    if raw.isascii():
+        return None
     return next((encoding for mark, encoding in _MARKS if raw.startswith(mark)), None)
 
 
 def _unmarked_encoding(raw: bytes) -> str:
     """UTF-16 without a mark shows as zeros in every other byte, and UTF-32 as three of the first four."""
+    if 0 not in raw:
+        return "utf-8"
     if len(raw) % 4 == 0 and raw[:4].count(0) == 3:
         return "utf-32-le" if raw[0] else "utf-32-be"
     sample = raw[:512]

@@ -16,9 +16,9 @@ def column(name: str, kind: Any, *, null: bool = False) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=null)
 
 
-def workspace_table(name: str, *columns: sa.Column[Any], **indexes: tuple[str, ...]) -> None:
+def workspace_table(name: str, *columns: sa.Column[Any], wide: bool = False, **indexes: tuple[str, ...]) -> None:
     """An index leaves out the rows whose first indexed column is null."""
-    table = op.create_table(name, key("workspace"), *columns, sqlite_with_rowid=False)
+    table = op.create_table(name, key("workspace"), *columns, sqlite_with_rowid=wide)
     for purpose, indexed in indexes.items():
         partial = sa.column(indexed[0]).is_not(None) if table.c[indexed[0]].nullable else None
         op.create_index(
@@ -39,5 +39,6 @@ def view(name: str, *derived: sa.Column[Any], keeps_past: bool = False, **indexe
             column("since", sa.BigInteger),
             *(column(each.name, each.type, null=bool(each.nullable)) for each in derived),
             column("state", sa.LargeBinary),
+            wide=True,
             **indexes,
         )

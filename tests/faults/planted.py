@@ -60,7 +60,8 @@ def answer_before_commit():
 def clock_of_the_node():
     from passdown.store import database
 
-    database.Postgres._own_clock = lambda self, connection: database.system_clock()
+    opening = database.Postgres.__init__
+    database.Postgres.__init__ = lambda self, url, clock: opening(self, url, database.system_clock)
 
 
 PLANTS = {

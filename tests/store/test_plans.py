@@ -1,7 +1,9 @@
 """What PostgreSQL's planner makes of the statements that run all the time."""
 
 import asyncio
+import re
 
+import pytest
 from sqlalchemy import event
 
 from passdown.service import leases
@@ -15,16 +17,18 @@ def most_rows(plan):
     return max([own, *map(most_rows, plan.get("Plans", ()))])
 
 
-def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_the_statistics(cluster):
+@pytest.mark.parametrize("analyzed_at", [None, 1, 1000])
+def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_the_statistics(cluster, analyzed_at):
     with App(cluster.new_database(), Clock()) as app:
 
         async def claim(token, numbers):
             calls = {number: await begin(app.node, token, f"key-{number}") for number in numbers}
             await asyncio.gather(*(leases.claim(calls[n], NewLease(resource=f"name:{n}")) for n in numbers))
 
-        app.run(claim(ADMIN_TOKEN, range(1000)))
-        with app.database.writing() as connection:
-            connection.exec_driver_sql("ANALYZE")
+        if analyzed_at:
+            app.run(claim(ADMIN_TOKEN, range(analyzed_at)))
+            with app.database.writing() as connection:
+                connection.exec_driver_sql("ANALYZE")
         newer, sent = app.admin.add_workspace("newer").token, []
         app.run(claim(newer, range(1000)))
 
@@ -33,7 +37,8 @@ def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_
         app.run(claim(newer, range(1000, 1004)))
         app.tidy()
         reads = [each for each in sent if each[0].startswith("SELECT") and "FROM" in each[0]]
-        assert len(reads) >= 5
+        read_from = set(re.findall(r"FROM (\w+)", " ".join(statement for statement, _ in reads)))
+        assert read_from >= {"heads", "tokens", "answers", "slots", "leases"}
         with app.database.writing() as connection:
             for statement, parameters in reads:
                 [[[plan]]] = connection.exec_driver_sql(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters)

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import pytest
@@ -12,10 +13,12 @@ from passdown.service.call import begin
 from passdown.store import writer
 from passdown.store.database import system_clock
 from passdown.wire.leases import NewLease
+from passdown_domain.clock import to_instant
 from passdown_domain.errors import Conflict, Unavailable
 from passdown_domain.withdrawals import Note
 from passdown_domain.workspaces import WorkspaceAdded
 from tests.support.servers import ADMIN_TOKEN, NOON, App
+from tests.support.waiting import until
 
 
 @dataclass
@@ -132,3 +135,14 @@ def test_sqlite_keeps_time_by_the_system_clock(tmp_path):
         reading[0] = later
         with pytest.raises(LeaseLost):
             app.admin.renew(lease)
+
+
+def test_the_clock_is_read_after_the_wait_for_the_lock(cluster):
+    with App(cluster.new_database()) as app, ThreadPoolExecutor(1) as pool:
+        admin = app.admin
+        with app.database.writing() as connection:
+            connection.exec_driver_sql("SELECT FROM heads FOR UPDATE")
+            claim = pool.submit(admin.claim, "name:x")
+            until(lambda: cluster.sql("SELECT pid FROM pg_locks WHERE NOT granted"))
+            released_at = app.database.now(connection)
+        assert to_instant(claim.result().granted_at) > released_at

@@ -26,7 +26,8 @@ from passdown.http import (
     topics,
 )
 from passdown.http.problems import as_problem
-from passdown.http.routing import JSON, Route, respond
+from passdown.http.responses import respond
+from passdown.http.routing import JSON, Route
 from passdown.mcp import endpoint
 from passdown.service import workspaces
 from passdown.service.node import Node

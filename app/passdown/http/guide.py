@@ -6,7 +6,7 @@ from litestar import get
 from litestar.response.base import ASGIResponse
 from litestar.types import ControllerRouterHandler
 
-from passdown.http.routing import respond
+from passdown.http.responses import respond
 
 _GUIDE = files("passdown.http").joinpath("llms.txt").read_bytes()
 

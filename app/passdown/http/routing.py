@@ -15,9 +15,10 @@ import msgspec
 from litestar import Request
 from litestar.handlers import HTTPRouteHandler
 from litestar.response.base import ASGIResponse
+from litestar.types import Receive, Scope, Send
 
 from passdown.http import requests
-from passdown.service.call import Call
+from passdown.http.responses import send_whole
 from passdown.service.decoding import decode_json, decode_query
 from passdown.wire.common import Empty, Name, Seq
 from passdown_domain.errors import Refusal
@@ -60,41 +61,40 @@ class Route:
         return inspect.getdoc(self.function) or ""
 
     def handler(self) -> HTTPRouteHandler:
-        async def handle(request: Request[Any, Any, Any]) -> ASGIResponse:
-            call = await requests.authenticate(request)
-            return self._response(call, await self.function(call, **await self._arguments(request)))
+        """The route runs as middleware, ahead of the work with which Litestar prepares for its own binding."""
+        path = self.path.replace("}", ":str}")
+        return HTTPRouteHandler(path, http_method=self.method, middleware=[lambda app: self._serve])(_bypassed)
 
-        return HTTPRouteHandler(self.path.replace("}", ":str}"), http_method=self.method)(handle)
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request: Request[Any, Any, Any] = Request(scope, receive, send)
+        call = await requests.authenticate(request)
+        arguments = self._arguments(request)
+        if kind := self.types.get("body"):
+            raw = await requests.body(request)
+            arguments["body"] = raw if kind is bytes else decode_json(raw, kind, requests.charset(request))
+        answer = await self.function(call, **arguments)
+        if self.respond or answer is None:
+            response = self.respond(answer) if self.respond else ASGIResponse(status_code=204)
+            return await response(scope, receive, send)
+        body = answer if isinstance(answer, bytes) else msgspec.json.encode(answer)
+        status = self.choose(answer) if self.choose else self.status[0]
+        return await send_whole(send, body, status, self.media_type, call.replayed)
 
-    async def _arguments(self, request: Request[Any, Any, Any]) -> dict[str, Any]:
-        arguments: dict[str, Any] = {name: request.headers.get(header) for header, name in self.headers.items()}
-        if request.path_params:
-            arguments |= msgspec.structs.asdict(decode_query(request.path_params.items(), self.path_type))
+    def _arguments(self, request: Request[Any, Any, Any]) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        for header, name in self.headers.items():
+            arguments[name] = request.headers.get(header)
+        if in_path := request.scope["path_params"]:
+            arguments |= msgspec.structs.asdict(decode_query(in_path.items(), self.path_type))
         if "query" in self.types:
             arguments["query"] = decode_query(requests.query(request), self.types["query"])
         elif request.scope["query_string"]:
             decode_query(requests.query(request), Empty)
-        if kind := self.types.get("body"):
-            raw = await requests.body(request)
-            arguments["body"] = raw if kind is bytes else decode_json(raw, kind, requests.charset(request))
         return arguments
 
-    def _response(self, call: Call, answer: Any) -> ASGIResponse:
-        if self.respond:
-            return self.respond(answer)
-        if answer is None:
-            return ASGIResponse(status_code=204)
-        return respond(
-            answer if isinstance(answer, bytes) else msgspec.json.encode(answer),
-            self.choose(answer) if self.choose else self.status[0],
-            self.media_type,
-            {"Idempotent-Replayed": "true"} if call.replayed else {},
-        )
 
-
-def respond(body: bytes, status: int, media_type: str, headers: dict[str, str]) -> ASGIResponse:
-    headers |= {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-    return ASGIResponse(body=body, status_code=status, media_type=media_type, headers=headers)
+async def _bypassed() -> ASGIResponse:
+    raise AssertionError("a route's middleware answers in the place of its handler")
 
 
 get = partial(Route, "GET")

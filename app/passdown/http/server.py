@@ -1,6 +1,7 @@
 """Serving the application on a socket."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -11,9 +12,9 @@ from contextlib import suppress
 from types import FrameType
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from passdown.http.app import create_app
+from passdown.http.connections import Connection
 from passdown.http.requests import BODY_SECONDS
 from passdown.http.telemetry import observed
 from passdown.service.node import Node
@@ -25,6 +26,7 @@ _EXIT_SECONDS = limit("shutdown_max_seconds", 25)
 _TICKS_A_SECOND = 10
 _SHUTDOWN_SECONDS = 15
 _STALLED_SECONDS = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class CannotListen(PassdownError):
@@ -42,24 +44,6 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-class _Connection(HttpToolsProtocol):
-    """Knows since when it has been owed a request, or the rest of one. Uvicorn would wait for ever."""
-
-    owed_since: float | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.owed_since = time.monotonic()
-
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        self.owed_since = time.monotonic()
-
-    def on_message_complete(self) -> None:
-        super().on_message_complete()
-        self.owed_since = None
-
-
 class Server(uvicorn.Server):
     def __init__(self, node: Node, ready: Callable[[], None] = lambda: None, *, upkeep: bool = True) -> None:
         config = uvicorn.Config(
@@ -70,8 +54,9 @@ class Server(uvicorn.Server):
             log_level="warning",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-            http=_Connection,
+            http=Connection,
             ws="none",
+            proxy_headers=False,
         )
         super().__init__(config)
         self._node, self._ready, self._upkeep = node, ready, upkeep
@@ -90,13 +75,16 @@ class Server(uvicorn.Server):
         if counter % _TICKS_A_SECOND == 0:
             late = time.monotonic() - ARRIVAL_SECONDS
             for connection in list(self.server_state.connections):
-                if isinstance(connection, _Connection) and (connection.owed_since or late) < late:
+                if isinstance(connection, Connection) and (connection.owed_since or late) < late:
                     connection.transport.abort()
         return await super().on_tick(counter)
 
     def serve_until_stopped(self, listener: socket.socket) -> None:
         """Serve as this process's one job. Uvicorn raises the signal again once it has shut down."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # What start-up made lives for ever, and what a request makes is freed with it. Collections would search both.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with suppress(KeyboardInterrupt):
             self.run([listener])
 

@@ -12,7 +12,7 @@ from litestar.types import ControllerRouterHandler
 
 from passdown.http import requests
 from passdown.http.problems import refusal_for
-from passdown.http.routing import respond
+from passdown.http.responses import respond
 from passdown.mcp import catalogue, messages, origins, results, tasks, tools
 from passdown.mcp.results import Result
 from passdown.service.call import Call

@@ -28,7 +28,7 @@ def decode_json(raw: bytes, kind: type[T], charset: str | None = None) -> T:
     text = decode_text(raw, "The request body", charset).strip() or "{}"
     try:
         # The standard parser shows what msgspec passes over or cannot place: repeated keys and lone surrogates.
-        inspect_values(json.loads(text, object_pairs_hook=_without_repeats))
+        inspect_values(_parse(text))
         return msgspec.json.decode(text, type=kind)
     except msgspec.ValidationError as error:
         raise _explained(error, kind) from None
@@ -84,6 +84,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
                 raise invalid(_shown(name), "is given more than once. Keep one.")
             seen.add(name)
     return members
+
+
+_parse = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
 
 
 def _shown(place: str) -> str:

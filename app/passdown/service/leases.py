@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from passdown.service import lease_views, participants, thread_views
 from passdown.service.call import Call
 from passdown.service.idempotency import Write
-from passdown.service.ids import new_id
+from passdown.service.ids import new_lease_id
 from passdown.service.topics import current_revision
 from passdown.service.waiting import Waiter
 from passdown.store import leases, threads
@@ -99,7 +99,7 @@ async def accept(call: Call, lease_id: str, body: Empty) -> wire.Lease:
     return await _under(
         call,
         ("leases.accept", lease_id),
-        lambda at, lease: rules.accept(lease, call.caller.name, new_id("ls"), at.head.fence, at.now),
+        lambda at, lease: rules.accept(lease, call.caller.name, new_lease_id(at.now), at.head.fence, at.now),
     )
 
 
@@ -135,7 +135,7 @@ def _grant(ledger: Ledger, wanted: Claim) -> str:
     rivals = leases.rivals(ledger, wanted.resources, wanted.repository, wanted.mode)
     ledger.emit(SERVER, *rules.make_way(wanted, rivals, ledger.now))
     before = leases.last_on(ledger, wanted.resources, wanted.repository)
-    granted = rules.grant(wanted, new_id("ls"), ledger.head.fence, before, ledger.now)
+    granted = rules.grant(wanted, new_lease_id(ledger.now), ledger.head.fence, before, ledger.now)
     ledger.emit(wanted.holder, granted)
     return granted.lease_id
 

@@ -1,20 +1,23 @@
 """Transactions on SQLite and PostgreSQL. Whatever differs between the two stands in this file."""
 
 import asyncio
+import os
 import sqlite3
+import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
-from functools import lru_cache
+from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import filelock
 import structlog
-from sqlalchemy import URL, Dialect, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Engine, Select, create_engine, event, exc, literal_column, make_url, select
 from sqlalchemy import Connection as Connection  # The service passes one around, and never uses it.
 
 from passdown.metrics import STORAGE_FAULTS
@@ -23,12 +26,16 @@ from passdown_domain.errors import PassdownError, Unavailable
 from passdown_domain.limits import limit
 
 T = TypeVar("T")
+Query: TypeAlias = Select[*tuple[Any, ...]]
 
 LOCK_WAIT = limit("lock_wait_max_seconds", 10)
 # Shorter than the wait, so that those who queue behind a paused node outlast it.
 LOCK_IDLE = limit("lock_idle_max_seconds", 5)
 WRITE_SECONDS = limit("write_max_seconds", 20)
+# Execution options for a statement that every batch runs, and whose best plan does not depend on its values.
+ROUTINE = {"routine": True}
 _READERS = 4
+_LOCK_POLL_SECONDS = 0.002
 _PROGRAMMING_FAULTS = (exc.IntegrityError, exc.ProgrammingError, exc.DataError)
 
 log = structlog.get_logger()
@@ -66,6 +73,10 @@ class Database(ABC):
     def now(self, connection: Connection) -> Instant:
         """The database's clock. A writer reads it after it has the lock."""
         return self._clock() if self._clock else self._own_clock(connection)
+
+    def row_then_now(self, connection: Connection, query: Query, parameters: dict[str, Any]) -> tuple[Any, Instant]:
+        """A query's one row, and the clock as it is once the query has any lock that it asks for."""
+        return connection.execute(query, parameters).one(), self.now(connection)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -124,6 +135,9 @@ class Database(ABC):
 
 
 class Sqlite(Database):
+    # A page that changes often is copied out of the journal once for every 16 MB, and is not read again meanwhile.
+    _TUNING = ("wal_autocheckpoint=4000", "cache_size=-8000", "temp_store=MEMORY")
+
     def __init__(self, path: Path, clock: Callable[[], Instant] | None) -> None:
         self.path = path
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -131,9 +145,10 @@ class Sqlite(Database):
             path.touch(mode=0o600)  # SQLite gives its journal files the same mode.
         # Up to version 3.51.2, two connections that write and checkpoint at once can corrupt a WAL database.
         # Checkpoints run inside commits, so one writing connection and this lock between processes rule it out.
-        self._lock = filelock.FileLock(f"{path.resolve()}.lock", mode=0o600)
+        self._lock_path = f"{path.resolve()}.lock"
         reader = self._engine(_READERS, "query_only=ON")
-        writer = self._engine(1, "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON")
+        durable = "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON"
+        writer = self._engine(1, *durable, *self._TUNING)
         super().__init__(reader, writer, 1, clock)
 
     def _engine(self, connections: int, *pragmas: str) -> Engine:
@@ -142,7 +157,12 @@ class Sqlite(Database):
             pool_size=connections,
             max_overflow=0,
             hide_parameters=True,
-            connect_args={"isolation_level": None, "check_same_thread": False, "timeout": LOCK_WAIT},
+            connect_args={
+                "isolation_level": None,
+                "check_same_thread": False,
+                "timeout": LOCK_WAIT,
+                "cached_statements": 256,
+            },
         )
 
         @event.listens_for(engine, "connect")
@@ -152,8 +172,19 @@ class Sqlite(Database):
 
         return engine
 
-    def _exclusive(self, maintenance: bool) -> Any:
-        return self._lock.acquire(timeout=-1 if maintenance else LOCK_WAIT, poll_interval=0.002)
+    @contextmanager
+    def _exclusive(self, maintenance: bool) -> Iterator[None]:
+        """`filelock.FileLock` takes the same lock, but needs as long for it as a commit does."""
+        give_up = time.monotonic() + LOCK_WAIT
+        descriptor = os.open(self._lock_path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            while not filelock.lock_descriptor(descriptor, blocking=False):
+                if not maintenance and time.monotonic() > give_up:
+                    raise StorageFault(f"another writer has held {self._lock_path} for {LOCK_WAIT} seconds")
+                time.sleep(_LOCK_POLL_SECONDS)
+            yield
+        finally:
+            os.close(descriptor)
 
     def _own_clock(self, connection: Connection) -> Instant:
         return system_clock()
@@ -167,65 +198,79 @@ class Sqlite(Database):
 
 class Postgres(Database):
     _WRITERS = 8
+    _TRANSACTIONS_A_PLAN = 64
+    _CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
     _MAINTENANCE_LOCK = int.from_bytes(b"passdown")
     _CONNECTION_DEFAULTS = (("connect_timeout", "5"), ("tcp_user_timeout", "15000"), ("keepalives_idle", "5"))
 
     def __init__(self, url: URL, clock: Callable[[], Instant] | None) -> None:
         url = url.set(drivername="postgresql+psycopg", query={**dict(self._CONNECTION_DEFAULTS), **url.query})
         try:
-            reader = self._engine(url, _READERS, "REPEATABLE READ").execution_options(postgresql_readonly=True)
-            writer = self._engine(url, self._WRITERS, "READ COMMITTED")
+            reader, writer = self._engine(url, _READERS), self._engine(url, self._WRITERS)
         except ImportError:
             raise CannotOpen("PostgreSQL needs psycopg: install Passdown with its `postgres` extra.") from None
-        event.listen(writer, "do_executemany", self._in_one_message)
+        event.listen(writer, "connect", self._allow_preparing)
+        event.listen(writer, "do_execute", self._prepare_routine)
         super().__init__(reader, writer, self._WRITERS, clock)
 
     @staticmethod
-    def _engine(url: URL, connections: int, isolation: str) -> Engine:
+    def _engine(url: URL, connections: int) -> Engine:
         return create_engine(
             url,
             pool_size=connections,
             max_overflow=0,
+            pool_use_lifo=True,
             hide_parameters=True,
-            isolation_level=isolation,
             # PgBouncer in transaction mode cannot keep prepared statements, nor settings of a session.
-            connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+            # The driver sends no BEGIN of its own, so that ours can share a round trip with the settings.
+            connect_args={"prepare_threshold": None, "client_encoding": "utf8", "autocommit": True},
         )
 
     @staticmethod
-    def _in_one_message(cursor: Any, statement: str, rows: Sequence[Any], _context: Any) -> bool:
-        """psycopg would send the rows down a pipeline, in the middle of which a session is never idle.
+    def _allow_preparing(driver: Any, _record: Any) -> None:
+        """A pool announces a process number of its own making, so the true one shows that there is none between."""
+        if driver.execute("SELECT pg_backend_pid()").fetchone() == (driver.info.backend_pid,):
+            driver.prepare_threshold = sys.maxsize
 
-        No timeout would then end a node that was paused there, and it would keep its lock.
-        """
-        from psycopg import ClientCursor
-
-        if len(rows) == 1:
-            cursor.execute(statement, rows[0])
-        else:
-            with ClientCursor(cursor.connection) as binder:
-                cursor.execute(";".join(binder.mogrify(statement, row) for row in rows))
+    @staticmethod
+    def _prepare_routine(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+        cursor.execute(statement, parameters, prepare=context.execution_options.get("routine", False))
         return True
 
     def _own_clock(self, connection: Connection) -> Instant:
-        query = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-        return int(connection.exec_driver_sql(query).scalar_one())
+        return int(connection.exec_driver_sql(f"SELECT {self._CLOCK}").scalar_one())
+
+    def row_then_now(self, connection: Connection, query: Query, parameters: dict[str, Any]) -> tuple[Any, Instant]:
+        if self._clock:
+            return super().row_then_now(connection, query, parameters)
+        *row, now = connection.execute(self._then_clock(query), parameters).one()
+        return row, now
+
+    @classmethod
+    @cache
+    def _then_clock(cls, query: Query) -> Query:
+        """Among the columns of a query that locks, the clock would be read before the wait. Around it, it is not."""
+        return select(query.subquery(), literal_column(cls._CLOCK)).execution_options(**ROUTINE)
 
     def takes_writes(self, connection: Connection) -> bool:
         query = "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean"
         return super().takes_writes(connection) and not connection.exec_driver_sql(query).scalar_one()
 
     def _begin_reading(self, connection: Connection) -> None:
-        """The first statement takes the snapshot."""
+        connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
     def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
         wait, idle = (0, 0) if maintenance else (LOCK_WAIT, LOCK_IDLE)
         connection.exec_driver_sql(
-            f"SELECT set_config('lock_timeout', '{wait}s', true),"
+            "BEGIN ISOLATION LEVEL READ COMMITTED;"
+            f" SELECT set_config('lock_timeout', '{wait}s', true),"
             f" set_config('idle_in_transaction_session_timeout', '{idle}s', true),"
             " CASE current_setting('synchronous_commit') WHEN 'off'"
             " THEN set_config('synchronous_commit', 'on', true) END"
         )
+        # A plan that was made for a small table may read all of it, and must not outlive much growth.
+        if next(connection.info.setdefault("transactions", count(1))) % self._TRANSACTIONS_A_PLAN == 0:
+            connection.exec_driver_sql("DISCARD PLANS")
         if maintenance:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({self._MAINTENANCE_LOCK})")
 
@@ -247,24 +292,6 @@ def open_database(url: str, clock: Callable[[], Instant] | None = None, *, creat
     raise CannotOpen("The database URL must be postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///PATH.")
 
 
-def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert with one statement. Each row has every column, in the table's order."""
-    if rows:
-        as_arrays = len(rows) > 1 and connection.dialect.name == "postgresql"
-        parameters = tuple(map(list, zip(*rows, strict=True))) if as_arrays else list(rows)
-        connection.exec_driver_sql(_insert_statement(connection.dialect, table, as_arrays), parameters)
-
-
-@lru_cache(maxsize=512)
-def _insert_statement(dialect: Dialect, table: Table, as_arrays: bool) -> str:
-    """PostgreSQL takes an array for each column about ten times as fast as a statement for each row."""
-    into = f"INSERT INTO {table.name} ({', '.join(map(dialect.identifier_preparer.quote, table.columns.keys()))})"
-    if as_arrays:
-        kinds = (column.type.compile(dialect).partition(" COLLATE")[0] for column in table.columns)
-        return f"{into} SELECT * FROM unnest({', '.join(f'%b::{kind}[]' for kind in kinds)})"
-    return f"{into} VALUES ({', '.join(['?' if dialect.name == 'sqlite' else '%s'] * len(table.columns))})"
-
-
 @contextmanager
 def _faults(*, committing: bool = False) -> Iterator[None]:
     try:
@@ -273,7 +300,7 @@ def _faults(*, committing: bool = False) -> Iterator[None]:
         raise
     except exc.DBAPIError as error:
         raise StorageFault(str(error.orig).strip(), error.connection_invalidated and not committing) from None
-    except (exc.TimeoutError, filelock.Timeout) as error:
+    except exc.TimeoutError as error:
         raise StorageFault(str(error)) from None
 
 

@@ -3,13 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
-from msgspec.structs import asdict, replace
-from sqlalchemy import Connection, Executable, Result, Table, bindparam, insert, update
+from msgspec.structs import asdict, astuple, replace
+from sqlalchemy import Connection, Executable, Result, Table, insert
 
-from passdown.store.database import insert_rows
+from passdown.store.bulk import Row, write_rows
 from passdown.store.snapshot import Snapshot
 from passdown.store.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, tree
 from passdown.store.views import View
@@ -23,7 +24,10 @@ E = TypeVar("E", bound=Event)
 
 Handler: TypeAlias = Callable[["Ledger", E, Stamp], None]
 
-_UPDATE_HEAD = update(heads).where(heads.c.id == bindparam("workspace"))
+
+@cache
+def _in_order(table: Table) -> Callable[[dict[str, Any]], Row]:
+    return itemgetter(*table.columns.keys())
 
 
 class Projection:
@@ -43,7 +47,7 @@ class Projection:
 
 
 class Ledger(Snapshot):
-    """Changes gather in memory, where later reads see them, and `flush` writes each table's in one statement."""
+    """Changes gather in memory, where later reads see them, and `flush` writes them together."""
 
     def __init__(
         self,
@@ -58,7 +62,7 @@ class Ledger(Snapshot):
         self._stored_head = head
         self._frontier = Frontier.from_bytes(head.frontier)
         self._appended: dict[int, Entry] = {}
-        self._inserts: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._inserts: defaultdict[Table, list[Row]] = defaultdict(list)
         self._changed: defaultdict[View[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
 
     def emit(self, actor: str, *happened: Event) -> None:
@@ -75,11 +79,11 @@ class Ledger(Snapshot):
 
     def append(self, entry: Entry, event: Event) -> None:
         """Store an entry exactly as it is, and project it."""
-        row = asdict(entry)
-        salt, content = row.pop("salt"), row.pop("content")
-        self.insert(events, leaf_hash=self.project(entry, event), **row)
+        *envelope, salt, content = astuple(entry)
+        leaf = self.project(entry, event)
+        self._inserts[events].append((self.workspace, *envelope, leaf))
         if content is not None:
-            self.insert(contents, seq=entry.seq, salt=salt, content=content)
+            self._inserts[contents].append((self.workspace, entry.seq, salt, content))
 
     def project(self, entry: Entry, event: Event) -> bytes:
         """Derive all that follows from the next entry of the log, and return its leaf hash."""
@@ -113,14 +117,14 @@ class Ledger(Snapshot):
             return
         before = self._loaded[view][key]
         if before and view.past is not None and before[0] < seq:
-            self.insert(view.past, key=key, until=seq, **view.values(before[1], before[0]))
+            self._inserts[view.past].append(view.past_row(self.workspace, key, before[0], seq, before[1]))
         self._loaded[view][key] = seq, state
         self._changed[view].setdefault(key, before is None)
 
     def insert(self, table: Table, **row: Any) -> None:
         """Add a row to a table of this workspace that is only ever added to."""
         row["workspace"] = self.workspace
-        self._inserts[table].append(row)
+        self._inserts[table].append(_in_order(table)(row))
 
     def forget(self, view: View[S]) -> None:
         """Load a view's rows afresh, after a statement has changed them."""
@@ -138,19 +142,17 @@ class Ledger(Snapshot):
         self.flush()
         return super().execute(statement, parameters)
 
-    def flush(self) -> None:
-        for view, changed in self._changed.items():
-            updates = []
-            for key, is_new in changed.items():
-                since, state = self._loaded[view][key] or (0, None)
-                if is_new:
-                    self.insert(view.table, key=key, **view.values(state, since))
-                else:
-                    updates.append({"in": self.workspace, "at_key": key, **view.values(state, since)})
-            if updates:
-                self.connection.execute(view.update, updates)
-        for table, rows in self._inserts.items():
-            insert_rows(self.connection, table, list(map(itemgetter(*table.columns.keys()), rows)))
+    def flush(self, *, with_head: bool = False) -> None:
+        changed: defaultdict[Table, list[Row]] = defaultdict(list)
+        for view, keys in self._changed.items():
+            loaded = self._loaded[view]
+            for key, is_new in keys.items():
+                since, state = loaded[key] or (0, None)
+                (self._inserts if is_new else changed)[view.table].append(view.row(self.workspace, key, since, state))
+        if with_head and self.head != self._stored_head:
+            self._stored_head = self.head = replace(self.head, frontier=self._frontier.to_bytes())
+            changed[heads].append(astuple(self.head))
+        write_rows(self.connection, self._inserts, changed)
         self._changed.clear()
         self._inserts.clear()
 
@@ -158,12 +160,7 @@ class Ledger(Snapshot):
         """Write all that is pending and the head, and let go of the memory. The transaction stays open."""
         for ledger in self.founded:
             ledger.settle()
-        self.flush()
-        if self.head != self._stored_head:
-            self._stored_head = self.head = replace(self.head, frontier=self._frontier.to_bytes())
-            values = asdict(self.head)
-            values["workspace"] = values.pop("id")
-            self.connection.execute(_UPDATE_HEAD, values)
+        self.flush(with_head=True)
         self._loaded.clear()
         self._appended.clear()
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, LargeBinary, Text, bindparam, delete, select
 
-from passdown.store.database import insert_rows
 from passdown.store.ledger import Ledger, Projection
 from passdown.store.snapshot import Snapshot, chunks
 from passdown.store.tables import Key, workspace_table
@@ -124,8 +123,8 @@ def _add(ledger: Ledger, seq: int, owner: str, fields: Mapping[str, str]) -> Non
     extent = extent.with_document(listed)
     if extent.full:
         sealed = layout.postings(extent.block, _unsealed(ledger, extent))
-        rows = [(ledger.workspace, key, extent.block, holders) for key, holders in sealed.items()]
-        insert_rows(ledger.connection, postings, rows)
+        for key, holders in sealed.items():
+            ledger.insert(postings, term=key, block=extent.block, holders=holders)
         extent = extent.sealed()
     ledger.put(EXTENT, extent)
 

@@ -1,12 +1,13 @@
 """Reading one workspace as it stands, or as it stood."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Executable, Result, Select, Table, bindparam, select
 
+from passdown.store.bulk import read_rows
 from passdown.store.database import Database
 from passdown.store.tables import contents, events, heads, in_workspace
 from passdown.store.views import Ref, View
@@ -34,6 +35,15 @@ _PARAMETERS_MAX = 900
 
 def read_head(connection: Connection, workspace: str, *, lock: bool = False) -> Head:
     return Head(*connection.execute(_LOCKED_HEAD if lock else _HEAD, {"id": workspace}).one())
+
+
+def head_and_time(
+    database: Database, connection: Connection, workspace: str, *, lock: bool = False
+) -> tuple[Head, Now]:
+    """The clock is read after the lock is taken, so time spent waiting counts against nobody."""
+    row, reading = database.row_then_now(connection, _LOCKED_HEAD if lock else _HEAD, {"id": workspace})
+    head = Head(*row)
+    return head, time_at(head, reading)
 
 
 def all_heads(connection: Connection) -> list[Head]:
@@ -71,7 +81,7 @@ class Snapshot:
     def get(self, view: View[S], key: str) -> S | None:
         loaded = self._loaded[view]
         if key not in loaded:
-            self._load(view, [key])
+            self._load({view: [key]})
         row = loaded[key]
         return row[1] if row else None
 
@@ -84,16 +94,18 @@ class Snapshot:
 
     def get_many(self, view: View[S], keys: Iterable[str]) -> list[S]:
         """The states that exist, in the order of their keys."""
-        keys = list(keys)
-        loaded = self._loaded[view]
-        self._load(view, list({key for key in keys if key not in loaded}))
+        keys, loaded = list(keys), self._loaded[view]
+        for key in keys:
+            if key not in loaded:
+                self._load({view: keys})
         return [row[1] for key in keys if (row := loaded[key])]
 
     def prefetch(self, refs: Iterable[Ref], depth: int = 3) -> None:
-        """Load rows and those that they lead to, with one statement for each view and step."""
+        """Load rows and those that they lead to, with one statement for each step."""
         wanted: defaultdict[View[Any], set[str]] = defaultdict(set)
         for view, key in refs:
             wanted[view].add(key)
+        self._load(wanted)
         further = [ref for view in wanted for each in self.get_many(view, wanted[view]) for ref in view.leads_to(each)]
         if further and depth > 1:
             self.prefetch(further, depth - 1)
@@ -125,16 +137,20 @@ class Snapshot:
             (view.past, [view.past.c.since <= self.as_of, view.past.c.until > self.as_of]),
         ]
 
-    def _load(self, view: View[S], keys: list[str]) -> None:
-        loaded = self._loaded[view]
-        for chunk in chunks(keys):
-            loaded.update(dict.fromkeys(chunk))
-            rows = self.connection.execute(view.load, {"workspace": self.workspace, "keys": chunk}).all()
-            for key, since, state in rows:
-                if self.as_of is not None and view.past is not None and since > self.as_of:
-                    loaded[key] = self._earlier(view, view.past, key)
-                else:
-                    loaded[key] = since, view.decode(state)
+    def _load(self, wanted: Mapping[View[Any], Iterable[str]]) -> None:
+        missing = {view: some for view, keys in wanted.items() if (some := set(keys).difference(self._loaded[view]))}
+        if not missing:
+            return
+        views = list(missing)
+        rows = read_rows(self.connection, self.workspace, {view.table: missing[view] for view in views})
+        for view in views:
+            self._loaded[view].update(dict.fromkeys(missing[view]))
+        for place, key, since, state in rows:
+            view = views[place]
+            if self.as_of is not None and view.past is not None and since > self.as_of:
+                self._loaded[view][key] = self._earlier(view, view.past, key)
+            else:
+                self._loaded[view][key] = since, view.decode(state)
 
     def _earlier(self, view: View[S], past: Table, key: str) -> tuple[int, S] | None:
         query = select(past.c.since, past.c.state).where(
@@ -145,5 +161,4 @@ class Snapshot:
 
 
 def live(database: Database, connection: Connection, workspace: str) -> Snapshot:
-    head = read_head(connection, workspace)
-    return Snapshot(connection, head, time_at(head, database.now(connection)))
+    return Snapshot(connection, *head_and_time(database, connection, workspace))

@@ -23,9 +23,14 @@ metadata = MetaData()
 Key = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def workspace_table(name: str, *columns: Column[Any], indexes: dict[str, tuple[str, ...]] | None = None) -> Table:
-    """A table whose primary key and indexes all start with the workspace."""
-    table = Table(name, metadata, Column("workspace", Key, primary_key=True), *columns, sqlite_with_rowid=False)
+def workspace_table(
+    name: str, *columns: Column[Any], indexes: dict[str, tuple[str, ...]] | None = None, wide: bool = False
+) -> Table:
+    """A table whose primary key and indexes all start with the workspace.
+
+    SQLite keeps the rows of a `wide` one apart from the tree of their keys, which they would make deep and slow.
+    """
+    table = Table(name, metadata, Column("workspace", Key, primary_key=True), *columns, sqlite_with_rowid=wide)
     for purpose, indexed in (indexes or {}).items():
         # A row whose first indexed column is null is not looked for, so it need not be indexed.
         first = table.c[indexed[0]]
@@ -81,14 +86,12 @@ events = workspace_table(
     },
 )
 
-# With row ids, because SQLite is slow to keep large rows in the tree of a primary key.
-contents = Table(
+contents = workspace_table(
     "contents",
-    metadata,
-    Column("workspace", Key, primary_key=True),
     Column("seq", BigInteger, primary_key=True),
     Column("salt", LargeBinary, nullable=False),
     Column("content", LargeBinary, nullable=False),
+    wide=True,
 )
 
 # The subjects of an event after its first, such as the other resources of one lease.

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import msgspec
-from sqlalchemy import BigInteger, Column, LargeBinary, Table, bindparam, select, update
+from sqlalchemy import BigInteger, Column, LargeBinary, Table
 from sqlalchemy.types import TypeEngine
 
-from passdown.store.tables import Key, in_workspace, workspace_table
+from passdown.store.bulk import Row
+from passdown.store.tables import Key, workspace_table
 
 S = TypeVar("S")
 
@@ -46,17 +47,15 @@ class View(Generic[S]):
         self.key, self.leads_to = key, leads_to
         self.decode = msgspec.json.Decoder(state).decode
         self._columns = columns or {}
-        self.table = table = self._table(name, indexes)
+        self._derivations = [column.of for column in self._columns.values()]
+        self.table = self._table(name, indexes)
         self.past = self._table(f"{name}_past", indexes, "until") if keeps_past else None
-        self.load = select(table.c.key, table.c.since, table.c.state).where(
-            in_workspace(table), table.c.key.in_(bindparam("keys", expanding=True))
-        )
-        self.update = update(table).where(in_workspace(table, "in"), table.c.key == bindparam("at_key"))
 
-    def values(self, state: S, since: int) -> dict[str, Any]:
-        """All of a row but its primary key."""
-        values = {name: column.of(state) for name, column in self._columns.items()}
-        return values | {"since": since, "state": msgspec.json.encode(state)}
+    def row(self, workspace: str, key: str, since: int, state: S) -> Row:
+        return workspace, key, since, *[of(state) for of in self._derivations], msgspec.json.encode(state)
+
+    def past_row(self, workspace: str, key: str, since: int, until: int, state: S) -> Row:
+        return workspace, key, until, *self.row(workspace, key, since, state)[2:]
 
     def _table(self, name: str, indexes: dict[str, tuple[str, ...]] | None, *also_keyed_by: str) -> Table:
         return workspace_table(
@@ -67,4 +66,5 @@ class View(Generic[S]):
             *(Column(name, each.sql_type, nullable=each.nullable) for name, each in self._columns.items()),
             Column("state", LargeBinary, nullable=False),
             indexes=indexes,
+            wide=True,
         )

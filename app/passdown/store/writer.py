@@ -14,12 +14,12 @@ from passdown.metrics import BATCH_COMMANDS, BATCH_SECONDS
 from passdown.store.database import Database
 from passdown.store.ledger import Ledger
 from passdown.store.projections import handlers_of
-from passdown.store.snapshot import read_head
+from passdown.store.snapshot import head_and_time
 from passdown.store.views import Ref
 from passdown_domain.access import SERVER
 from passdown_domain.errors import Refusal, Unavailable
 from passdown_domain.limits import limit
-from passdown_domain.workspaces import notice_step, time_at
+from passdown_domain.workspaces import notice_step
 
 QUEUE_MAX = limit("queued_writes_max", 4096)
 BATCH_MAX = limit("batch_max_commands", 256)
@@ -41,9 +41,9 @@ class Command(Protocol[T_co]):
 
 @contextmanager
 def locked(database: Database, connection: Connection, workspace: str) -> Iterator[Ledger]:
-    """Take a workspace's lock. The clock is read afterwards, so time spent waiting counts against nobody."""
-    head = read_head(connection, workspace, lock=True)
-    ledger = Ledger(connection, head, time_at(head, database.now(connection)), handlers_of)
+    """Take a workspace's lock, and store what was emitted under it."""
+    head, now = head_and_time(database, connection, workspace, lock=True)
+    ledger = Ledger(connection, head, now, handlers_of)
     if stepped := notice_step(head, ledger.now):
         ledger.emit(SERVER, stepped)
     yield ledger

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from litestar.response.base import ASGIResponse
 from markupsafe import Markup, escape
 
-from passdown.http.routing import respond
+from passdown.http.responses import respond
 from passdown.web import assets, markdown, wording
 from passdown_domain.access import Right
 from passdown_domain.text import printable
