@@ -51,7 +51,7 @@ class Query(NamedTuple):
 def terms(text: str) -> list[str]:
     """The distinct terms under which a text is found: identifiers and paths count whole and in parts."""
     words = dict.fromkeys(text.split())
-    found = ((_cached_terms if len(word) <= _CACHED_WORD_CHARS else _word_terms)(word) for word in words)
+    found = [(_cached_terms if len(word) <= _CACHED_WORD_CHARS else _word_terms)(word) for word in words]
     return list(dict.fromkeys(chain.from_iterable(found)))
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from passdown.service.idempotency import KeyedWrite, Write
@@ -13,6 +14,7 @@ from passdown.store import moments
 from passdown.store.database import Connection
 from passdown.store.participants import TOKENS
 from passdown.store.snapshot import Snapshot, live
+from passdown.store.views import Ref
 from passdown_domain.access import Caller, Right, require, require_valid
 from passdown_domain.clock import parse_time
 from passdown_domain.errors import invalid
@@ -45,18 +47,26 @@ class Call:
         """Run `view` on one snapshot, in a thread. With no `right`, the view decides who may see it."""
 
         def work(connection: Connection) -> T:
-            snapshot = live(self.node.database, connection, self.workspace)
-            require_valid(snapshot.get(TOKENS, self.caller.token_hash), snapshot.now)
-            if right:
-                require(self.caller, right)
-            return view(snapshot if as_of is None else as_it_stood(snapshot, as_of))
+            return self._look(right, view, as_of, live(self.node.database, connection, self.workspace))
 
-        self.share.begin()
-        try:
+        with self.share.pending():
             async with self.share.reading:
                 return await self.node.database.read(work)
-        finally:
-            self.share.end()
+
+    async def read_briefly(
+        self, right: Right, view: Callable[[Snapshot], T], wants: Sequence[Ref], as_of: str | None = None
+    ) -> T:
+        """The same for a view that searches nothing, and so can run in a batch. It expects to read `wants`."""
+        who = self.caller.token_hash
+        with self.share.pending():
+            look = partial(self._look, right, view, as_of)
+            return await self.node.reader.submit(self.workspace, who, look, [(TOKENS, who), *wants])
+
+    def _look(self, right: Right | None, view: Callable[[Snapshot], T], as_of: str | None, snapshot: Snapshot) -> T:
+        require_valid(snapshot.get(TOKENS, self.caller.token_hash), snapshot.now)
+        if right:
+            require(self.caller, right)
+        return view(snapshot if as_of is None else as_it_stood(snapshot, as_of))
 
     def write(self, right: Right | None, write: Write[T]) -> Awaitable[T]:
         """Queue a write at once. Its answer comes when it is durable."""

@@ -2,7 +2,7 @@
 
 import hmac
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Generic, TypeVar
@@ -49,6 +49,11 @@ def recorded(snapshot: Snapshot, caller: Caller, key: str | None) -> Answer | No
     return answer if answer and snapshot.now.steady < answer.deadline else None
 
 
+def answer_wanted(caller: Caller, key: str | None) -> list[Ref]:
+    """The row that `recorded` reads."""
+    return [(ANSWERS, _own(caller, key))] if key else []
+
+
 def _own(caller: Caller, key: str) -> str:
     return f"{caller.name}\n{key}"
 
@@ -63,11 +68,8 @@ class KeyedWrite(Generic[T]):
     replayed: bool = False
 
     @property
-    def wants(self) -> Iterator[Ref]:
-        yield TOKENS, self.caller.token_hash
-        if self.key:
-            yield ANSWERS, _own(self.caller, self.key)
-        yield from self.write.wants
+    def wants(self) -> list[Ref]:
+        return [(TOKENS, self.caller.token_hash), *answer_wanted(self.caller, self.key), *self.write.wants]
 
     def run(self, ledger: Ledger) -> T:
         self.replayed = False

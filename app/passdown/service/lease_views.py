@@ -19,7 +19,12 @@ from passdown_domain.resources import valid_repository, valid_resource
 
 async def get(call: Call, lease_id: str, query: Past) -> wire.Lease:
     """Show one lease, valid or ended."""
-    return await call.read(Right.READ, lambda at: present_one(at, call.caller, find(at, lease_id)), query.as_of)
+    return await call.read_briefly(
+        Right.READ,
+        lambda at: present_one(at, call.caller, find(at, lease_id)),
+        [(leases.LEASES, lease_id)],
+        query.as_of,
+    )
 
 
 async def listed(call: Call, query: wire.LeaseQuery) -> Page[wire.Lease]:

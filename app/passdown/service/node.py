@@ -13,6 +13,7 @@ from passdown.settings import Settings
 from passdown.store import schema
 from passdown.store.database import Connection, Database
 from passdown.store.participants import find_token
+from passdown.store.reader import Reader
 from passdown.store.writer import Writer
 from passdown_domain.access import Caller, require_known
 from passdown_domain.errors import Unavailable
@@ -31,6 +32,7 @@ class Node:
         self.database, self.settings = database, settings
         self.pulse = Pulse(database)
         self.writer = Writer(database, self.pulse.advance)
+        self.reader = Reader(database)
         self.waiting = WaitingRoom(database, self.pulse)
         self.fanouts: dict[tuple[str, str], Fanout] = {}  # By workspace and history, only while a feed is open.
         self.sessions: dict[str, str] = {}  # The hash of each one lately seen, with that of its token.
@@ -54,6 +56,7 @@ class Node:
                 with suppress(asyncio.CancelledError):
                     await task
             await self.waiting.finish()
+            await self.reader.finish()
             await self.writer.finish()
 
     async def identify(self, token: str) -> tuple[str, Caller, Share]:

@@ -58,7 +58,12 @@ async def listed(call: Call, query: wire.ThreadQuery) -> Page[wire.ThreadSummary
 
 async def get(call: Call, thread_id: str, query: wire.RepliesQuery) -> wire.Thread:
     """Show a thread: its post, a page of its replies, its lease and its last status."""
-    return await call.read(Right.READ, lambda at: present(at, call.caller, find(at, thread_id), query), query.as_of)
+    return await call.read_briefly(
+        Right.READ,
+        lambda at: present(at, call.caller, find(at, thread_id), query),
+        [(threads.THREADS, thread_id)],
+        query.as_of,
+    )
 
 
 def find(snapshot: Snapshot, thread_id: str) -> Thread:

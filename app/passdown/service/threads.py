@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from passdown.service import artifacts, citations, judging, leases, thread_views
 from passdown.service.call import Call
-from passdown.service.idempotency import Write, recorded
+from passdown.service.idempotency import Write, answer_wanted, recorded
 from passdown.service.ids import new_id
 from passdown.service.judging import Judged
 from passdown.store.leases import LEASES
 from passdown.store.ledger import Ledger
 from passdown.store.snapshot import Snapshot
 from passdown.store.threads import THREADS
+from passdown.store.topics import TOPICS
 from passdown.store.views import Ref
 from passdown.wire import threads as wire
 from passdown_domain.access import Right
@@ -30,7 +31,9 @@ async def post(call: Call, topic: str, body: wire.NewPost) -> wire.Posted:
     """Start a thread with a post that meets the topic's rules. It assigns nothing, and can never be edited."""
     caller = call.caller
     judged = await _judged(
-        call, lambda at: judging.judge_draft(at, caller, topic, judging.draft_of(body), body.supersedes)
+        call,
+        (TOPICS, topic),
+        lambda at: judging.judge_draft(at, caller, topic, judging.draft_of(body), body.supersedes),
     )
 
     def decide(ledger: Ledger) -> wire.Posted:
@@ -59,7 +62,9 @@ async def post(call: Call, topic: str, body: wire.NewPost) -> wire.Posted:
 async def reply(call: Call, thread_id: str, body: wire.NewReply) -> wire.Posted:
     """Reply to a thread. No lease is needed; under one, the reply is fenced and renews it."""
     caller = call.caller
-    judged = await _judged(call, lambda at: judging.judge_reply(at, caller, thread_views.find(at, thread_id), body))
+    judged = await _judged(
+        call, (THREADS, thread_id), lambda at: judging.judge_reply(at, caller, thread_views.find(at, thread_id), body)
+    )
 
     def decide(ledger: Ledger) -> wire.Posted:
         thread, renewal = thread_views.find(ledger, thread_id), None
@@ -118,9 +123,12 @@ async def _change(
     return await call.write(Right.WORK, Write(request, decide, wire.ThreadChanged))
 
 
-async def _judged(call: Call, judge: Callable[[Snapshot], Judged]) -> Judged | None:
+async def _judged(call: Call, about: Ref, judge: Callable[[Snapshot], Judged]) -> Judged | None:
     """Judge a draft, unless its key is known and the write will only be replayed."""
-    judged = await call.read(Right.WORK, lambda at: None if recorded(at, call.caller, call.key) else judge(at))
+    wants = [about, *answer_wanted(call.caller, call.key)]
+    judged = await call.read_briefly(
+        Right.WORK, lambda at: None if recorded(at, call.caller, call.key) else judge(at), wants
+    )
     return judged and await judging.reviewed(call, judged)
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from passdown_domain.errors import TooManyRequests
 from passdown_domain.limits import limit
@@ -40,3 +41,11 @@ class Share:
 
     def end(self, _outcome: object = None) -> None:
         self._pending -= 1
+
+    @contextmanager
+    def pending(self) -> Iterator[None]:
+        self.begin()
+        try:
+            yield
+        finally:
+            self.end()

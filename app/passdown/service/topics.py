@@ -100,7 +100,7 @@ def current_revision(snapshot: Snapshot, topic: str) -> Revision:
 
 def rules_at(snapshot: Snapshot, revision: Revision) -> TopicDocument:
     """The document to judge by. It is not for showing, since its text may be withdrawn."""
-    return _document(snapshot.entries([revision.seq])[revision.seq].content)
+    return _document(snapshot.content(revision.seq))
 
 
 @lru_cache(maxsize=64)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from passdown.service.pulse import Pulse
+from passdown.store.batches import Lines
 from passdown.store.database import Connection, Database
 from passdown.store.leases import LEASES
 from passdown.store.snapshot import live
@@ -37,32 +38,25 @@ class Waiter:
 class WaitingRoom:
     def __init__(self, database: Database, pulse: Pulse) -> None:
         self._database, self._pulse = database, pulse
-        self._lines: dict[str, list[Waiter]] = {}
+        self._lines: Lines[list[Waiter]] = Lines(list, self._serve)
         self._arrivals: dict[str, asyncio.Future[None]] = {}
-        self._serving: set[asyncio.Task[None]] = set()
 
     def join(self, workspace: str, waiter: Waiter) -> None:
         """Settle `waiter.answer` in its turn. Cancelling that leaves the line, and gives back a lease won too late."""
-        waiting = [each.participant for each in self._lines.get(workspace, ()) if not each.answer.done()]
+        line = self._lines.of(workspace)
+        waiting = [each.participant for each in line if not each.answer.done()]
         if waiting.count(waiter.participant) >= WAITERS_EACH_MAX:
             raise TooManyRequests(f"You may have {WAITERS_EACH_MAX:,} claims waiting. Let some end, then claim again.")
         if len(waiting) >= WAITERS_MAX:
             raise Unavailable("Too many claims are waiting. Retry shortly.")
-        if workspace not in self._lines:
-            self._lines[workspace] = []
-            task = asyncio.create_task(self._serve(workspace))
-            self._serving.add(task)
-            task.add_done_callback(self._serving.discard)
-        self._lines[workspace].append(waiter)
+        line.append(waiter)
         if arrival := self._arrivals.get(workspace):
             arrival.cancel()
 
     async def finish(self) -> None:
-        while self._serving:
-            await asyncio.wait(self._serving)
+        await self._lines.finish()
 
-    async def _serve(self, workspace: str) -> None:
-        line = self._lines[workspace]
+    async def _serve(self, workspace: str, line: list[Waiter]) -> None:
         try:
             while line:
                 if self._pulse.stopped:
@@ -73,8 +67,6 @@ class WaitingRoom:
             for waiter in line:
                 if not waiter.answer.done():
                     waiter.answer.set_exception(error)
-        finally:
-            del self._lines[workspace]
 
     async def _step(self, workspace: str, line: list[Waiter]) -> None:
         """Try those who may now succeed, or else sleep until somebody may."""

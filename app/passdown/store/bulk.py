@@ -1,4 +1,4 @@
-"""The few statements that every batch runs: rows by key, and rows to store.
+"""The few statements that nearly every request needs: rows by key, and rows to store.
 
 SQLAlchemy takes longer to bind these than a database takes to run them, so their text is made once and goes to the
 driver as it is. PostgreSQL gets all tables in one statement, since a round trip costs more than many rows.
@@ -26,6 +26,12 @@ def read_rows(connection: Connection, workspace: str, keys: Mapping[Table, Colle
     return connection.exec_driver_sql(_reading(connection.dialect, tuple(keys)), tuple(parameters), ROUTINE).all()
 
 
+def read_entries(connection: Connection, workspace: str, seqs: Collection[int]) -> Sequence[Any]:
+    """Events with their salt and content, in the order of an `Entry`'s fields."""
+    statement = _reading_entries(connection.dialect)
+    return connection.exec_driver_sql(statement, (_json(list(seqs)), workspace), ROUTINE).all()
+
+
 def write_rows(
     connection: Connection, new: Mapping[Table, Sequence[Row]], changed: Mapping[Table, Sequence[Row]]
 ) -> None:
@@ -50,21 +56,32 @@ def _json(value: object) -> str:
 
 @lru_cache(maxsize=512)
 def _reading(dialect: Dialect, tables: tuple[Table, ...]) -> str:
-    """Each key is looked up by itself, and in an order that only the primary key has.
+    return " UNION ALL ".join(
+        f"SELECT {place}, found.key, since, state FROM {_found(dialect, table.name, 'key', 'text')}"
+        for place, table in enumerate(tables)
+    )
 
-    Misled by old statistics, PostgreSQL would otherwise read a whole workspace.
+
+@lru_cache(maxsize=512)
+def _reading_entries(dialect: Dialect) -> str:
+    def content(column: str) -> str:
+        return f"(SELECT {column} FROM contents WHERE workspace = found.workspace AND seq = found.seq)"
+
+    columns = f"seq, at, actor, subject, found.type, version, data, {content('salt')}, {content('content')}"
+    return f"SELECT {columns} FROM {_found(dialect, 'events', 'seq', 'bigint')}"
+
+
+def _found(dialect: Dialect, table: str, key: str, kind: str) -> str:
+    """The rows with the keys in a JSON array, in a workspace. Each key is looked up by itself.
+
+    Misled by old statistics, PostgreSQL would read a whole workspace unless it is asked for the primary key's order.
     """
     if dialect.name == "sqlite":
-        source = "json_each(?) CROSS JOIN {} AS found ON found.workspace = ? AND found.key = json_each.value"
-    else:
-        source = (
-            "json_array_elements_text(%s::json) AS wanted,"
-            " LATERAL (SELECT * FROM {} WHERE workspace = (SELECT %s::text) AND key BETWEEN wanted AND wanted"
-            " ORDER BY key LIMIT 1) AS found"
-        )
-    return " UNION ALL ".join(
-        f"SELECT {place}, found.key, since, state FROM {source.format(table.name)}"
-        for place, table in enumerate(tables)
+        return f"json_each(?) CROSS JOIN {table} AS found ON found.workspace = ? AND found.{key} = json_each.value"
+    return (
+        f"json_array_elements_text(%s::json) AS wanted, (SELECT %s::text AS id) AS here, LATERAL (SELECT * FROM {table}"
+        f" WHERE (workspace, {key}) >= (here.id, wanted::{kind}) ORDER BY workspace, {key} LIMIT 1) AS found"
+        f" WHERE found.workspace = here.id AND found.{key} = wanted::{kind}"
     )
 
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, LargeBinary, bindparam, cast, select
 
 from passdown.store.ledger import Ledger, Projection
-from passdown.store.snapshot import ENTRIES, Snapshot
-from passdown.store.tables import TREE_LEVEL_KEPT, events, tree
+from passdown.store.snapshot import Snapshot
+from passdown.store.tables import TREE_LEVEL_KEPT, contents, events, tree
 from passdown.store.views import View
 from passdown_domain.events import Entry, Stamp
 from passdown_domain.merkle import Frontier, Subtree
@@ -30,9 +30,11 @@ def _as_declared(column: Any) -> Any:
     return cast(column, LargeBinary) if isinstance(column.type, LargeBinary) else column
 
 
+_ENVELOPE = events.c["seq", "at", "actor", "subject", "type", "version", "data"]
 _HERE = events.c.workspace == bindparam("workspace"), events.c.seq > bindparam("after")
 _STORED = (
-    ENTRIES.with_only_columns(*map(_as_declared, (*ENTRIES.selected_columns, events.c.leaf_hash)))
+    select(*map(_as_declared, (*_ENVELOPE, contents.c.salt, contents.c.content, events.c.leaf_hash)))
+    .outerjoin_from(events, contents, (contents.c.workspace == events.c.workspace) & (contents.c.seq == events.c.seq))
     .where(*_HERE)
     .order_by(events.c.seq)
     .limit(bindparam("count"))

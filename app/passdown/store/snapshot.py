@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Executable, Result, Select, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, bindparam, select
 
-from passdown.store.bulk import read_rows
+from passdown.store.bulk import read_entries, read_rows
 from passdown.store.database import Database
-from passdown.store.tables import contents, events, heads, in_workspace
+from passdown.store.tables import heads
 from passdown.store.views import Ref, View
 from passdown_domain.clock import Now
 from passdown_domain.events import Entry
@@ -21,13 +21,6 @@ T = TypeVar("T")
 # Given a table's columns, the conditions on them. It is asked for a view's table and for its past.
 Where: TypeAlias = Callable[[Any], Iterable[ColumnElement[bool]]]
 
-ENTRIES: Select[*tuple[Any, ...]] = select(
-    *(events.c[name] for name in ("seq", "at", "actor", "subject", "type", "version", "data")),
-    contents.c.salt,
-    contents.c.content,
-).outerjoin(contents, (contents.c.workspace == events.c.workspace) & (contents.c.seq == events.c.seq))
-
-_ENTRIES_AT = ENTRIES.where(in_workspace(events), events.c.seq.in_(bindparam("seqs", expanding=True)))
 _HEAD = select(heads).where(heads.c.id == bindparam("id"))
 _LOCKED_HEAD = _HEAD.with_for_update()  # On SQLite the transaction is the lock, and this adds nothing.
 _PARAMETERS_MAX = 900
@@ -66,6 +59,7 @@ class Snapshot:
         self.connection, self.head, self.now, self.as_of = connection, head, now, as_of
         self.workspace = head.id
         self._loaded: defaultdict[View[Any], dict[str, tuple[int, Any] | None]] = defaultdict(dict)
+        self._contents: dict[int, bytes | None] = {}
 
     @property
     def seq(self) -> int:
@@ -122,11 +116,14 @@ class Snapshot:
 
     def entries(self, seqs: Iterable[int]) -> dict[int, Entry]:
         """Events by position, with content that nothing has yet checked the reader's right to."""
-        return {
-            row.seq: Entry(*row)
-            for chunk in chunks(set(seqs))
-            for row in self.connection.execute(_ENTRIES_AT, {"workspace": self.workspace, "seqs": chunk})
-        }
+        wanted = set(seqs)
+        return {row[0]: Entry(*row) for row in read_entries(self.connection, self.workspace, wanted)} if wanted else {}
+
+    def content(self, seq: int) -> bytes | None:
+        """The unchecked content of one event that many in a batch may need. It is loaded once."""
+        if seq not in self._contents:
+            self._contents[seq] = self.entries([seq])[seq].content
+        return self._contents[seq]
 
     def sources(self, view: View[S]) -> Sequence[tuple[Table, Sequence[ColumnElement[bool]]]]:
         """The tables that hold a view's rows, each with the conditions for those that are in view."""

@@ -6,15 +6,12 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
-    bindparam,
-    select,
 )
 
 metadata = MetaData()
@@ -43,15 +40,6 @@ def workspace_table(
             postgresql_where=partial,
         )
     return table
-
-
-def in_workspace(table: Table, parameter: str = "workspace") -> ColumnElement[bool]:
-    """The first half of a look-up by key.
-
-    PostgreSQL expects one row of a workspace that is newer than its statistics, and so reads all of that workspace's
-    rows to find one. The subquery hides which workspace it is.
-    """
-    return table.c.workspace == select(bindparam(parameter, type_=Key)).scalar_subquery()
 
 
 heads = Table(

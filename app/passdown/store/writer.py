@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 
 from passdown.metrics import BATCH_COMMANDS, BATCH_SECONDS
+from passdown.store.batches import Lines, outcomes_of, settle
 from passdown.store.database import Database
 from passdown.store.ledger import Ledger
 from passdown.store.projections import handlers_of
@@ -39,6 +40,9 @@ class Command(Protocol[T_co]):
         """Emit events and return the answer. Events that were emitted before a refusal are kept."""
 
 
+_Queue: TypeAlias = deque[tuple[Command[Any], asyncio.Future[Any]]]
+
+
 @contextmanager
 def locked(database: Database, connection: Connection, workspace: str) -> Iterator[Ledger]:
     """Take a workspace's lock, and store what was emitted under it."""
@@ -55,52 +59,32 @@ class Writer:
 
     def __init__(self, database: Database, committed: Callable[[str, int], None]) -> None:
         self._database, self._committed = database, committed
-        self._queues: dict[str, deque[tuple[Command[Any], asyncio.Future[Any]]]] = {}
-        self._draining: set[asyncio.Task[None]] = set()
+        self._lines: Lines[_Queue] = Lines(deque, self._drain)
 
     def submit(self, workspace: str, command: Command[T]) -> asyncio.Future[T]:
         """Queue a command. Its future is settled only once its outcome is durable."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        if workspace not in self._queues:
-            self._queues[workspace] = deque()
-            task = asyncio.create_task(self._drain(workspace))
-            self._draining.add(task)
-            task.add_done_callback(self._draining.discard)
-        if len(self._queues[workspace]) < QUEUE_MAX:
-            self._queues[workspace].append((command, future))
+        if len(queue := self._lines.of(workspace)) < QUEUE_MAX:
+            queue.append((command, future))
         else:
             future.set_exception(Unavailable("Too many writes are waiting. Nothing was done; retry shortly."))
         return future
 
     async def finish(self) -> None:
         """Wait until every queued command is answered."""
-        while self._draining:
-            await asyncio.wait(self._draining)
+        await self._lines.finish()
 
-    async def _drain(self, workspace: str) -> None:
-        queue = self._queues[workspace]
-        try:
-            while queue:
-                batch = [queue.popleft() for _ in range(min(len(queue), BATCH_MAX))]
-                outcomes = await self._outcomes(workspace, [command for command, _ in batch])
-                for (_, future), outcome in zip(batch, outcomes, strict=True):
-                    if not future.cancelled():
-                        (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
-        finally:
-            del self._queues[workspace]
+    async def _drain(self, workspace: str, queue: _Queue) -> None:
+        while queue:
+            commands, futures = zip(*(queue.popleft() for _ in range(min(len(queue), BATCH_MAX))), strict=True)
+            outcomes = await outcomes_of(commands, partial(self._commit, workspace))
+            for future, outcome in zip(futures, outcomes, strict=True):
+                settle(future, outcome)
 
-    async def _outcomes(self, workspace: str, commands: Sequence[Command[Any]]) -> list[Any]:
-        try:
-            BATCH_COMMANDS.observe(len(commands))
-            with BATCH_SECONDS.time():
-                outcomes, seq = await self._database.write(partial(self._run, workspace, commands))
-        except Unavailable as fault:
-            return [Unavailable(fault.detail) for _ in commands]
-        except Exception as crash:
-            if len(commands) == 1:
-                return [crash]
-            # The transaction is rolled back. Alone, only the command that crashed will fail.
-            return [(await self._outcomes(workspace, [command]))[0] for command in commands]
+    async def _commit(self, workspace: str, commands: Sequence[Command[Any]]) -> list[Any]:
+        BATCH_COMMANDS.observe(len(commands))
+        with BATCH_SECONDS.time():
+            outcomes, seq = await self._database.write(partial(self._run, workspace, commands))
         self._committed(workspace, seq)
         return outcomes
 

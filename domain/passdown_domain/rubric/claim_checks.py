@@ -31,14 +31,15 @@ _UPTAKE = Cues(
         "helps": "/ agreed|committed|promised|volunteered to, / signed off, / said yes, / happy to",
     }
 )
+# Looking at a word's first letter spares most words the alternatives.
 _UPTAKE_VERB = re.compile(
-    r"\b(?:accept(?:ed|s)|claimed|agreed|committed|promised|volunteered|tak(?:e[ns]?|ing)|took"
+    r"\b(?=[acdfhoprstv])(?:accept(?:ed|s)|claimed|agreed|committed|promised|volunteered|tak(?:e[ns]?|ing)|took"
     r"|pick(?:ed|ing|s)?|own(?:s|ing|er)?|handl(?:e|ing)|finish|doing|on(?= it| board)"
     r"|responsible|signed|said|happy)\b",
     re.IGNORECASE,
 )
 _GIVEN_TO = re.compile(
-    r"\b(?:(?:accepted|claimed|owned|taken over|picked up) by"
+    r"\b(?=[achopt])(?:(?:accepted|claimed|owned|taken over|picked up) by"
     r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to|(?:owner|assignee):) @?([\w.-]{1,64})",
     re.IGNORECASE,
 )

@@ -10,10 +10,13 @@ A lexicon is a text of phrases, separated by commas. Within a phrase:
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 NUMBER, REFERENCE, EDGE = "#", "@", "/"
 _GAP_WORDS = 4
+# Most of any text is a few thousand short words, so what is worked out for one is kept.
+CACHED_WORDS, CACHED_CHARACTERS = 4096, 40
 
 _TOKEN = re.compile(
     r"`[^`\n]{1,200}`|->|=>|[,;:()=<>≤≥→—–|?]|(?<!\S)--?(?!\S)|(?:--|[/~.$€£#@])?\w(?:[\w'/.+^@-]|[,:](?=[\d/:]))*"
@@ -54,19 +57,26 @@ def tokenize(text: str) -> tuple[list[str], list[str]]:
     """The words as phrases see them, between two edges; and the numbers and references as written."""
     words, specifics = [EDGE], []
     for written in _TOKEN.findall(text.replace("’", "'")):
-        token = written.lower().rstrip(".'") if len(written) > 1 else written.lower()
-        if token in _SPELLED_OUT:
-            words += _SPELLED_OUT[token]
-        elif _PLAIN.fullmatch(token) and not _CAMEL_CASE.search(written):
-            word, _, ending = token.partition("'")
-            words += (word.replace("-", "", 1) if word.startswith("re-") else word).split("-")
-            if ending in _ENDINGS:
-                words.append(_ENDINGS[ending])
-        else:
-            words.append(NUMBER if _NUMERIC.fullmatch(token) else REFERENCE)
-            specifics.append(token.strip("`"))
+        meant, specific = (_known_token if len(written) <= CACHED_CHARACTERS else _token)(written)
+        words += meant
+        if specific is not None:
+            specifics.append(specific)
     words.append(EDGE)
     return words, specifics
+
+
+def _token(written: str) -> tuple[Sequence[str], str | None]:
+    token = written.lower().rstrip(".'") if len(written) > 1 else written.lower()
+    if token in _SPELLED_OUT:
+        return _SPELLED_OUT[token], None
+    if _PLAIN.fullmatch(token) and not _CAMEL_CASE.search(written):
+        word, _, ending = token.partition("'")
+        words = (word.replace("-", "", 1) if word.startswith("re-") else word).split("-")
+        return (*words, _ENDINGS[ending]) if ending in _ENDINGS else tuple(words), None
+    return (NUMBER if _NUMERIC.fullmatch(token) else REFERENCE,), token.strip("`")
+
+
+_known_token = lru_cache(CACHED_WORDS)(_token)
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -85,7 +95,7 @@ def _forms(word: str) -> tuple[str, ...]:
 
 
 class Cues(Generic[Name]):
-    """Named lexicons, indexed by the first word of each phrase."""
+    """Named lexicons, indexed by the first two words of each phrase."""
 
     def __init__(self, lexicons: Mapping[Name, str]) -> None:
         self._starting_with: dict[str, list[tuple[Name, _Phrase]]] = defaultdict(list)
@@ -96,20 +106,27 @@ class Cues(Generic[Name]):
                 for word in first or ():
                     self._starting_with[word].append((name, tuple(rest)))
                 self.vocabulary.update(*filter(None, (first, *rest)))
+        self._candidates = lru_cache(CACHED_WORDS)(self._starting)
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[Name, int]]:
         """Each lexicon that matches, with the position at which it does, from left to right."""
         for position, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
-            for name, rest in self._starting_with.get(word, ()):
-                if not rest or ((rest[0] is None or following in rest[0]) and _matches(rest, words, position + 1)):
-                    yield name, position
+            if word in self._starting_with:
+                for name, rest in self._candidates(word, following if following in self.vocabulary else ""):
+                    if not rest or _matches(rest, words, position + 1):
+                        yield name, position
+
+    def _starting(self, word: str, following: str) -> tuple[tuple[Name, _Phrase], ...]:
+        phrases = self._starting_with[word]
+        return tuple((name, rest) for name, rest in phrases if not rest or rest[0] is None or following in rest[0])
 
 
 def _matches(phrase: _Phrase, words: Sequence[str], position: int) -> bool:
     for index, slot in enumerate(phrase):
         if slot is None:
+            rest = phrase[index + 1 :]
             for start in range(position, min(position + _GAP_WORDS + 1, len(words))):
-                if _matches(phrase[index + 1 :], words, start):
+                if (not rest or rest[0] is None or words[start] in rest[0]) and _matches(rest, words, start):
                     return True
                 if words[start] == EDGE:
                     break

@@ -29,7 +29,10 @@ _WORD = re.compile(r"[^\W_]+")
 
 def is_placeholder(text: str) -> bool:
     """Whether the text is blank, punctuation, "n/a", "TBD" or the like."""
-    words = _WORD.findall(text.casefold())
+    return _holds_a_place(text, _WORD.findall(text.casefold()))
+
+
+def _holds_a_place(text: str, words: list[str]) -> bool:
     plain = " ".join(words if len(set(words)) > 1 else words[:1])
     prompt = _PROMPT.fullmatch(text.strip(" .")) and '"' not in text
     return bool(not plain or prompt or plain in _PLACEHOLDERS or _REMINDER.match(plain))
@@ -37,7 +40,8 @@ def is_placeholder(text: str) -> bool:
 
 def is_filler(text: str) -> bool:
     """Whether the text is a placeholder, or only says "none"."""
-    return is_placeholder(text) or " ".join(_WORD.findall(text.casefold())) in _NOTHING
+    words = _WORD.findall(text.casefold())
+    return _holds_a_place(text, words) or " ".join(words) in _NOTHING
 
 
 def has_substance(text: str) -> bool:

@@ -1,9 +1,10 @@
 """The little English grammar that the default judge needs."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from passdown_domain.rubric.cues import EDGE, NUMBER, REFERENCE, word_set
+from passdown_domain.rubric.cues import CACHED_WORDS, EDGE, NUMBER, REFERENCE, word_set
 
 DETERMINERS = word_set("the a an this that these those each every both all its their our my your his her it them")
 AUXILIARIES = word_set("is are was were be been am has have had does did will would can could may might must should")
@@ -32,6 +33,8 @@ _GENERIC = word_set("""
     count~ issue~ problem~ fix~ commit~ file~ known know~ look~ see~ take~ go~ went give~ gave keep~ add~
     find~ found way want~ first last pass~ right well like help~ said say~ left remain~ complete~
 """)
+_SAYING_LITTLE = FUNCTION_WORDS | _GENERIC
+_STEMMED_LETTERS = 10  # A stem has six, so no ending of a longer word can change it.
 _IRREGULAR_PAST = word_set("""
     was were had did ran reran got gave took went came made found saw wrote rewrote built rebuilt sent kept
     left lost broke fell rose grew held threw drew told said brought spent began became stuck hung rang
@@ -132,13 +135,11 @@ def _opens_an_order(words: Sequence[str]) -> bool:
 
 def subject_terms(words: Iterable[str]) -> frozenset[str]:
     """The stems of the words that say what a sentence is about."""
-    return frozenset(
-        _stem(word)
-        for word in words
-        if len(word) > 2 and word.isalpha() and word not in FUNCTION_WORDS and word not in _GENERIC
-    )
+    telling = set(words) - _SAYING_LITTLE
+    return frozenset(_stem(word[:_STEMMED_LETTERS]) for word in telling if len(word) > 2 and word.isalpha())
 
 
+@lru_cache(CACHED_WORDS)
 def _stem(word: str) -> str:
     for ending in ("ing", "ies", "ied", "ed", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:

@@ -79,7 +79,7 @@ def judge(topic: TopicDocument, draft: Draft) -> Verdict:
         findings = [Finding(rule.id, "unchecked", "The text is too long to be read.") for rule in rules]
     else:
         recent = [_read(reply) for reply in draft.recent[-MAX_RECENT:]]
-        case = Case(read(text), _read(draft.parent or ""), recent, draft.cites, draft.accepted_by)
+        case = Case(_read(text), _read(draft.parent or ""), recent, draft.cites, draft.accepted_by)
         english = is_english(case.sentences)
         findings = [_finding(topic, rule, draft, case, english, length) for rule in rules]
     if length.status == "fail" and not any(finding.constraint == "max_words" for finding in findings):
@@ -133,7 +133,8 @@ def admit(topic: TopicDocument, draft: Draft, verdict: Verdict) -> None:
         raise RubricRejected("\n".join(filter(None, lines)), verdict=verdict)
 
 
-def _read(text: str) -> list[Sentence]:
+@lru_cache(maxsize=MAX_RECENT + 3)  # A draft is read for the names in it, and again with its thread to be judged.
+def _read(text: str) -> Sequence[Sentence]:
     return read(text[:MAX_CHARACTERS])
 
 

@@ -14,19 +14,20 @@ _FOREIGN = word_set("""
     ikke er til det nie się jest że ja ei ve bir için bu yang dan tidak untuk ini của và là không
 """)
 _SHARED_WITH_OTHERS = word_set("a i in an no me so do to on as is was am we of her per via also will at for by")
+_ONLY_ENGLISH = FUNCTION_WORDS - _SHARED_WITH_OTHERS
 
 
 def is_english(sentences: Sequence[Sentence]) -> bool:
     """A text too short to tell counts as English, or two odd words would get past every rule."""
     words = [word for sentence in sentences for word in sentence.words if word.isalpha()]
     letters = "".join(words)
-    if sum(letter > "\u024f" for letter in letters) * 4 > len(letters):
+    if not letters.isascii() and sum(letter > "\u024f" for letter in letters) * 4 > len(letters):
         return False
-    english = sum(word in FUNCTION_WORDS and word not in _SHARED_WITH_OTHERS for word in words)
-    if sum(word in _FOREIGN for word in words) > english + 1:
+    if sum(map(_FOREIGN.__contains__, words)) > sum(map(_ONLY_ENGLISH.__contains__, words)) + 1:
         return False
-    familiar = sum(
-        word not in _SHARED_WITH_OTHERS and (word in CUES.vocabulary or is_past(word) or is_gerund(word))
-        for word in words
-    )
-    return len(words) < 8 or familiar * 7 >= len(words)
+    familiar = 0
+    for word in words:
+        familiar += word not in _SHARED_WITH_OTHERS and (word in CUES.vocabulary or is_past(word) or is_gerund(word))
+        if familiar * 7 >= len(words):
+            return True
+    return len(words) < 8

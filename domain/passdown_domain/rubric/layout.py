@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from passdown_domain.rubric.cues import Cues, tokenize
@@ -110,8 +111,13 @@ def passages(text: str) -> list[Passage]:
             section = piece.section or inherited
             if found and not found[-1].text and (found[-1].section is section or (section is None and piece.text)):
                 section = found.pop().section
-            found.append(piece._replace(section=section))
+            found.append(Passage(piece.text, section, piece.label))
     return _with_progress_resolved(found)
+
+
+@lru_cache(maxsize=256)
+def _labels_section(label: str) -> Section | None:
+    return section_named(label)
 
 
 def section_named(label: str) -> Section | None:
@@ -153,7 +159,7 @@ def _pieces(line: str) -> list[Passage]:
 
 def _labelled(sentence: str) -> Passage:
     label = _LABEL.match(sentence)
-    if label and len(label[1].split()) <= _LABEL_WORDS and (section := section_named(label[1])):
+    if label and len(label[1].split()) <= _LABEL_WORDS and (section := _labels_section(label[1])):
         rest = sentence[label.end() :].strip()
         if _reads_as_a_label(label[1], rest):
             # In YAML, a lone bar or angle bracket says that the value is on the lines below.

@@ -21,4 +21,4 @@ def count_words(text: str) -> int:
         for script, word_length in _UNSPACED:
             text, characters = script.subn(" ", text)
             unspaced += math.ceil(characters / word_length)
-    return unspaced + sum(1 for run in text.split() if _LETTER_OR_DIGIT.search(run))
+    return unspaced + sum(1 for run in text.split() if run.isalnum() or _LETTER_OR_DIGIT.search(run))

@@ -1,0 +1,75 @@
+"""Brief reads. Those that wait together share a thread and a snapshot, as writes share a transaction.
+
+On threads of their own they would take the interpreter from each other at every statement, at twice the cost.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, islice, zip_longest
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+from passdown.store.batches import Lines, outcomes_of, settle
+from passdown.store.database import Database
+from passdown.store.snapshot import Snapshot, live
+from passdown.store.views import Ref
+from passdown_domain.errors import Refusal
+
+T = TypeVar("T")
+
+_TOGETHER = 32
+_TURN_SECONDS = 0.025  # No further read starts after this, so that those who are done get their answers.
+
+
+class _Read(NamedTuple):
+    who: str
+    view: Callable[[Snapshot], Any]
+    wants: Sequence[Ref]
+    future: asyncio.Future[Any]
+
+
+class Reader:
+    """Callers take turns, so one with many reads waiting delays another by no more than one of them."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lines: Lines[dict[str, deque[_Read]]] = Lines(dict, self._drain)
+
+    def submit(
+        self, workspace: str, who: str, view: Callable[[Snapshot], T], wants: Sequence[Ref]
+    ) -> asyncio.Future[T]:
+        """Run `view` on a snapshot that is taken after this call."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._lines.of(workspace).setdefault(who, deque()).append(_Read(who, view, wants, future))
+        return future
+
+    async def finish(self) -> None:
+        await self._lines.finish()
+
+    async def _drain(self, workspace: str, waiting: dict[str, deque[_Read]]) -> None:
+        while waiting:
+            in_turn = filter(None, chain.from_iterable(zip_longest(*waiting.values())))
+            reads = list(islice(in_turn, _TOGETHER))
+            outcomes = await outcomes_of(reads, lambda some: self._database.read(partial(self._run, workspace, some)))
+            for read, outcome in zip(reads, outcomes, strict=False):
+                own = waiting.pop(read.who)
+                settle(own.popleft().future, outcome)
+                if own:
+                    waiting[read.who] = own
+
+    def _run(self, workspace: str, reads: Sequence[_Read], connection: Connection) -> list[Any]:
+        snapshot, until = live(self._database, connection, workspace), time.monotonic() + _TURN_SECONDS
+        snapshot.prefetch(chain.from_iterable(read.wants for read in reads))
+        outcomes: list[Any] = []
+        for read in reads:
+            try:
+                outcomes.append(read.view(snapshot))
+            except Refusal as refusal:
+                outcomes.append(refusal.with_traceback(None))
+            if time.monotonic() > until:
+                break
+        return outcomes
