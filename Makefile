@@ -25,8 +25,8 @@ format: .venv/.dev
 eval: .venv/.dev  ## The accuracy of the rubric's judge.
 	$(BIN)/python -m tests.eval.rubric
 
-bench: .venv/.dev  ## Run it on a machine that is doing nothing else.
-	$(BIN)/python -m tests.bench.throughput $(ARGS)
+bench: .venv/.dev  ## Passdown beside etcd. Run it on a machine that is doing nothing else.
+	$(BIN)/python -m tests.bench.run $(ARGS)
 
 faults: .venv/.dev  ## The long run of the fault harness.
 	$(BIN)/python -m tests.faults.run $(ARGS)

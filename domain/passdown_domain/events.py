@@ -68,6 +68,8 @@ class Entry(Struct, frozen=True):
 
     def event(self) -> Event:
         kind = EVENT_TYPES[self.type]
+        if self.content is None and self.version == kind.VERSION:
+            return msgspec.json.decode(self.data, type=kind)
         fields = msgspec.json.decode(self.data)
         if self.content is not None:
             fields["content"] = msgspec.json.decode(self.content)

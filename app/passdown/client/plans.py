@@ -49,6 +49,12 @@ class Pause:
 Plan: TypeAlias = Generator[Send | Pause, Any, T]
 
 
+def new_key() -> str:
+    """A UUID of version 7. It starts with the time, so the server's index of keys grows at one end, which is quick."""
+    digits = f"{time.time_ns() // 10**6:012x}7{uuid.uuid4().hex[13:]}"
+    return str(uuid.UUID(digits))
+
+
 class Planner:
     """What every operation is built from."""
 
@@ -73,7 +79,7 @@ class Planner:
         """Every try carries one idempotency key, so that the write is made at most once."""
         raw = isinstance(body, bytes)
         headers = {
-            "Idempotency-Key": valid_key(key) if key else str(uuid.uuid4()),
+            "Idempotency-Key": valid_key(key) if key else new_key(),
             "Content-Type": "application/octet-stream" if raw else "application/json",
         }
         content = body if isinstance(body, bytes) else _encoded({} if body is None else body)

@@ -1,12 +1,11 @@
 """Passing tool calls on to a server's `/mcp`, with the client's own retries. It imports nothing of the server."""
 
-import uuid
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 
-from passdown.client.plans import Pause, Plan, Send, Unreachable
+from passdown.client.plans import Pause, Plan, Send, Unreachable, new_key
 from passdown.client.transport import Awaiting, operation
 from passdown.mcp.results import Result
 from passdown_domain.errors import Malformed, Unavailable
@@ -59,7 +58,7 @@ class Relay(Awaiting):
     @operation
     def use(self, name: str, arguments: bytes) -> Plan[Result]:
         """Every try carries one idempotency key, so that a write is made, and a decision spent, at most once."""
-        params, key = {"name": name, "arguments": Raw(arguments)}, {"Idempotency-Key": str(uuid.uuid4())}
+        params, key = {"name": name, "arguments": Raw(arguments)}, {"Idempotency-Key": new_key()}
         pauses = list(_BUSY_PAUSES_SECONDS)
         while True:
             outcome = yield from self._ask("tools/call", params, _Outcome, key, WAIT_MAX if name == "claim" else 0)

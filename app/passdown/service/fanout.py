@@ -5,6 +5,7 @@ behind, and reads from the log by itself until it has caught up.
 """
 
 import asyncio
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,8 +28,8 @@ from passdown_domain.withdrawals import ContentWithdrawn
 
 BACKLOG_BYTES = limit("feed_backlog_max_bytes", 256 * 2**10)
 STRETCH_EVENTS = 2000
-# Under load, commits gather for this long and share one read. The first after a quiet spell goes out at once.
-_GATHER_SECONDS = 0.05
+# After a read, commits gather for some times as long as it took, so that followers get a small share of a busy node.
+_GATHER_TIMES, _GATHER_MAX_SECONDS = 4, 0.05
 # Neither a restore nor the passing of `until` makes the log grow.
 _LOOK_SECONDS = 1.0
 
@@ -88,12 +89,12 @@ class Fanout:
         try:
             while True:
                 await self._growth()
+                began = time.monotonic()
                 # Only those in step now are served. One that catches up during the read needs a read of its own.
                 served = {each for each in self.followers if each.position >= self.position}
-                self._hand_out(
-                    await self._node.database.read(partial(self._read, list(self.followers), served)), served
-                )
-                await asyncio.sleep(_GATHER_SECONDS)
+                reading = await self._node.database.read(partial(self._read, list(self.followers), served))
+                self._hand_out(reading, served)
+                await asyncio.sleep(min(_GATHER_TIMES * (time.monotonic() - began), _GATHER_MAX_SECONDS))
         except Exception as error:
             self.failure = error
             for follower in self.followers:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from passdown.store import maintenance, projections, proofs, schema
 from passdown.store.database import CannotOpen, Connection, Database, open_database
 from passdown.store.ledger import start_log
-from passdown.store.replay import Replay, event_of
+from passdown.store.replay import Replay
 from passdown.store.snapshot import all_heads
 from passdown.wire.archive import Progress
 from passdown_domain.clock import Now
@@ -72,13 +72,16 @@ def compare_with_replay(connection: Connection, head: Head, progress: Progress) 
     ):
         schema.migrate(replayed)
         replay = Replay(start_log(replayed, head.id, Now(0), projections.handlers_of), storing=True)
-        for entry, _ in proofs.stored(connection, head.id):
-            replay.add(entry, event_of(entry))
-            progress(entry.seq, head.seq)
-        replay.settle()
+        replay.add_all(_reported(proofs.stored(connection, head.id), head.seq, progress), projections.wanted_by)
         if tables := maintenance.differences(connection, replayed, head.id):
             raise ProjectionsDiffer(
                 f"replayable: in the workspace {head.name}, these tables differ from a replay of the log: "
                 f"{', '.join(tables)}. The log itself is sound, and `passdown rebuild` mends them.",
                 tables=tables,
             )
+
+
+def _reported(stored: Iterator[proofs.Stored], total: int, progress: Progress) -> Iterator[Entry]:
+    for entry, _ in stored:
+        yield entry
+        progress(entry.seq, total)

@@ -135,8 +135,9 @@ class Database(ABC):
 
 
 class Sqlite(Database):
-    # A page that changes often is copied out of the journal once for every 16 MB, and is not read again meanwhile.
-    _TUNING = ("wal_autocheckpoint=4000", "cache_size=-8000", "temp_store=MEMORY")
+    # With 16 MB of journal between checkpoints, a page that changes in every batch is seldom copied.
+    _TUNING = ("wal_autocheckpoint=4000", "temp_store=MEMORY")
+    _CACHE_KIB = (8000, 80_000)  # For a batch, and for maintenance, which may change every page.
 
     def __init__(self, path: Path, clock: Callable[[], Instant] | None) -> None:
         self.path = path
@@ -193,6 +194,9 @@ class Sqlite(Database):
         connection.exec_driver_sql("BEGIN")
 
     def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
+        if connection.info.get("maintenance") != maintenance:
+            connection.exec_driver_sql(f"PRAGMA cache_size=-{self._CACHE_KIB[maintenance]}")
+            connection.info["maintenance"] = maintenance
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 

@@ -99,6 +99,12 @@ def overdue(snapshot: Snapshot, limit: int) -> list[Lease]:
     return snapshot.select(LEASES, lambda c: [c.deadline <= snapshot.now.steady], "deadline", limit)
 
 
+def wanted_by(event: LeaseEvent) -> list[Ref]:
+    if isinstance(event, LeaseGranted):
+        return [(SLOTS, slot_key(resource, event.repository)) for resource in event.resources]
+    return [(LEASES, event.lease_id)]
+
+
 projection = Projection()
 
 

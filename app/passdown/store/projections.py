@@ -1,6 +1,6 @@
 """The wiring of all projections, and their replay from the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -20,12 +20,14 @@ from passdown.store import (
 )
 from passdown.store.idempotency import ANSWERS
 from passdown.store.ledger import Handler, Ledger
-from passdown.store.replay import Replay, event_of
+from passdown.store.replay import Replay
 from passdown.store.sign_ins import SIGN_INS
-from passdown.store.snapshot import read_head
+from passdown.store.snapshot import all_heads, read_head
 from passdown.store.tables import contents, events, heads, metadata
+from passdown.store.views import Ref
 from passdown_domain.clock import Now
-from passdown_domain.events import Event
+from passdown_domain.events import Entry, Event
+from passdown_domain.leases.events import LeaseEvent
 from passdown_domain.proofs.leaves import Chain
 from passdown_domain.proofs.notes import checkpoint_of
 from passdown_domain.workspaces import Head
@@ -55,6 +57,11 @@ def handlers_of(kind: type[Event]) -> list[Handler[Any]]:
     ]
 
 
+def wanted_by(event: Event) -> Iterable[Ref]:
+    """Rows that an event's handlers will read. Only leases are named, since their events are most of any log."""
+    return leases.wanted_by(event) if isinstance(event, LeaseEvent) else ()
+
+
 def derived_tables() -> list[Table]:
     """Every table that the log alone rebuilds, apart from the head."""
     operational = (heads, ANSWERS.table, SIGN_INS)
@@ -67,14 +74,18 @@ def rebuild(connection: Connection, workspace: str, progress: Callable[[int, int
     A log that has changed is refused. A new tree over it would hide the change, and the server would sign that.
     """
     last = read_head(connection, workspace, lock=True)
+    alone = len(all_heads(connection)) == 1  # SQLite empties a whole table far sooner than it deletes each row.
     for table in derived_tables():
-        connection.execute(delete(table).where(table.c.workspace == workspace))
+        connection.execute(delete(table) if alone else delete(table).where(table.c.workspace == workspace))
     ledger = Ledger(connection, Head(workspace), Now(last.at, last.lag), handlers_of)
-    chain, replay = Chain(workspace), Replay(ledger, storing=False)
-    for entry, leaf_hash in proofs.stored(connection, workspace):
-        chain.add(entry.leaf(workspace), leaf_hash)
-        replay.add(entry, event_of(entry))
-        progress(entry.seq, last.seq)
-    chain.close(last.seq, checkpoint_of(last).root)
-    replay.settle()
+    Replay(ledger, storing=False).add_all(_intact(connection, last, progress), wanted_by)
     return ledger.head
+
+
+def _intact(connection: Connection, head: Head, progress: Callable[[int, int], None]) -> Iterator[Entry]:
+    chain = Chain(head.id)
+    for entry, leaf_hash in proofs.stored(connection, head.id):
+        chain.add(entry.leaf(head.id), leaf_hash)
+        yield entry
+        progress(entry.seq, head.seq)
+    chain.close(head.seq, checkpoint_of(head).root)

@@ -1,13 +1,18 @@
 """Putting entries that already exist through a ledger, in constant memory."""
 
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
 from sqlalchemy.exc import DataError, IntegrityError
 
 from passdown.store.ledger import Ledger
+from passdown.store.views import Ref
 from passdown_domain.errors import Conflict
 from passdown_domain.events import EVENT_TYPES, Entry, Event
 from passdown_domain.proofs.leaves import damaged
 
 _PENDING_EVENTS, _PENDING_BYTES = 2000, 2**21
+_AHEAD_EVENTS = 256
 _UNFIT = (LookupError, ValueError, ArithmeticError, IntegrityError, DataError)
 
 
@@ -29,19 +34,35 @@ def event_of(entry: Entry) -> Event:
 
 
 class Replay:
-    """Projects each entry, and with `storing` also appends it. Call `settle` after the last."""
+    """Projects each entry, and with `storing` also appends it. Call `settle` after the last `add`."""
 
     def __init__(self, ledger: Ledger, *, storing: bool) -> None:
         self._ledger, self._apply = ledger, ledger.append if storing else ledger.project
         self._events = self._bytes = 0
 
+    def add_all(self, entries: Iterable[Entry], wants: Callable[[Event], Iterable[Ref]]) -> None:
+        """Add entries and settle. It looks ahead, to load together the rows that `wants` says they will read."""
+        for some in _stretches(entries):
+            events = list(map(event_of, some))
+            self._ledger.prefetch(chain.from_iterable(map(wants, events)))
+            for entry, event in zip(some, events, strict=True):
+                self._add(entry, event)
+            self._settle_if_full()
+        self.settle()
+
     def add(self, entry: Entry, event: Event) -> None:
+        self._add(entry, event)
+        self._settle_if_full()
+
+    def _add(self, entry: Entry, event: Event) -> None:
         try:
             self._apply(entry, event)
         except _UNFIT as error:
             raise damaged(f"event {entry.seq} does not follow from those before it.", entry.seq) from error
         self._events += 1
-        self._bytes += len(entry.data) + len(entry.content or b"")
+        self._bytes += _size(entry)
+
+    def _settle_if_full(self) -> None:
         if self._events >= _PENDING_EVENTS or self._bytes >= _PENDING_BYTES:
             self.settle()
 
@@ -52,3 +73,19 @@ class Replay:
             last = self._ledger.seq
             raise damaged(f"events {last - self._events + 1} to {last} make something that exists already.") from error
         self._events = self._bytes = 0
+
+
+def _size(entry: Entry) -> int:
+    return len(entry.data) + len(entry.content or b"")
+
+
+def _stretches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    some: list[Entry] = []
+    size = 0
+    for entry in entries:
+        some.append(entry)
+        size += _size(entry)
+        if len(some) >= _AHEAD_EVENTS or size >= _PENDING_BYTES:
+            yield some
+            some, size = [], 0
+    yield some

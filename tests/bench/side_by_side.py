@@ -1,0 +1,107 @@
+"""etcd and each set-up of Passdown under the same loads, in turns."""
+
+from collections import defaultdict
+from contextlib import ExitStack
+from itertools import product
+from statistics import median
+
+from tests.bench.etcd import Etcd
+from tests.bench.load import CONNECTIONS_MAX as MANY
+from tests.bench.load import megabytes
+from tests.bench.nodes import Passdown
+from tests.bench.report import Target, figure, progress, ratios, spread, table
+from tests.support.postgres import Cluster
+
+ETCD, SQLITE, POSTGRES, TWO_NODES = "etcd", "SQLite", "PostgreSQL", "PostgreSQL, 2 nodes"
+OURS = SQLITE, POSTGRES, TWO_NODES
+LOADS = {
+    "claim": "claims",
+    "claim_on_one_lease": "claims in one call",
+    "renew": "renewals",
+    "contend": "contended claims won",
+    "post": "judged posts",
+    "read": "thread reads",
+    "feed": "claims heard on a feed",
+}
+IDLE_SUBSCRIBERS = 500
+
+
+def run(folder, rounds, seconds):
+    """Print the figures, and return the targets."""
+    with ExitStack() as stack:
+        cluster = stack.enter_context(Cluster(durable=True))
+        systems = {
+            ETCD: Etcd(folder / "etcd"),
+            SQLITE: Passdown(folder / "sqlite"),
+            POSTGRES: Passdown(folder / "one-node", cluster.new_database()),
+            TWO_NODES: Passdown(folder / "two-nodes", cluster.new_database(), nodes=2),
+        }
+        for system in systems.values():
+            stack.enter_context(system)
+        _round(systems, seconds / 4, defaultdict(list))  # To warm up.
+        results = defaultdict(list)
+        for number in range(rounds):
+            progress(f"Side by side: round {number + 1} of {rounds}")
+            _round(dict(reversed(systems.items())) if number % 2 else systems, seconds, results)
+        memory = {name: sum(megabytes(each, "VmHWM") for each in systems[name].processes) for name in systems}
+        for system in systems.values():
+            system.verify()
+        print(f"etcd {systems[ETCD].version}. Each system holds exactly the writes that it acknowledged.")
+    _show(results, memory)
+    return list(_targets(results, memory))
+
+
+def _round(systems, seconds, results):
+    for load, connections, (name, system) in product(LOADS, (1, MANY), systems.items()):
+        if load != "claim_on_one_lease" or name == ETCD:
+            results[load, connections, name].append(system.measure(load, connections, seconds))
+        if (load, connections) == ("claim", MANY) and name in OURS:
+            watched = system.measure(load, connections, seconds, system.idle_subscribers(IDLE_SUBSCRIBERS))
+            results["watched", connections, name].append(watched)
+
+
+def _show(results, memory):
+    names = ETCD, *OURS
+
+    def rows(cell):
+        for load, connections in product(LOADS, (1, MANY)):
+            runs = (results.get((load, connections, name)) for name in names)
+            yield LOADS[load], connections, *(cell(each) if each else "" for each in runs)
+
+    heading = "load", "connections", *names
+    table("Successes a second: median (lowest to highest)", heading, rows(lambda runs: spread(r.rate for r in runs)))
+    table("Milliseconds: median / 99th percentile", heading, rows(_latencies))
+    refusals = (spread(run.refused / run.seconds for run in results["contend", MANY, name]) for name in names)
+    others = [("contended claims refused a second", *refusals), ("peak MB", *(figure(memory[name]) for name in names))]
+    table("Other figures", ("", *names), others)
+
+    def against_etcd(load, theirs):
+        return (spread(ratios(results[load, MANY, name], results[theirs, MANY, ETCD])) for name in OURS)
+
+    pairs = {load: load if load != "claim_on_one_lease" else "claim" for load in LOADS}
+    compared = ((LOADS[theirs], *against_etcd(load, theirs)) for theirs, load in pairs.items())
+    table(f"Rates as multiples of etcd's, at {MANY} connections", ("etcd's load", *OURS), compared)
+
+
+def _latencies(runs):
+    return " / ".join(figure(median(getattr(run, which) for run in runs)) for which in ("median_ms", "p99_ms"))
+
+
+def _targets(results, memory):
+    def claims(name, connections=MANY):
+        return results["claim", connections, name]
+
+    for name in OURS:
+        least = 1.0 if name == SQLITE else 0.6
+        yield Target(f"claims against etcd's whole claim: {name}", ratios(claims(name), claims(ETCD)), least)
+    for name in OURS:
+        latencies = ratios(claims(name, 1), claims(ETCD, 1), "median_ms")
+        yield Target(f"latency of a lone claim against etcd's: {name}", latencies, most=2)
+    for name in OURS:
+        yield Target(f"judged posts against claims: {name}", ratios(results["post", MANY, name], claims(name)), 0.15)
+    for name in OURS:
+        watched = ratios(results["watched", MANY, name], claims(name))
+        yield Target(f"claims beside {IDLE_SUBSCRIBERS} idle subscribers against none: {name}", watched, 0.8)
+    for name in (SQLITE, POSTGRES):
+        yield Target(f"claims at {MANY} connections against one: {name}", ratios(claims(name), claims(name, 1)), 2.5)
+    yield Target(f"peak memory against etcd's: {SQLITE}", [memory[SQLITE] / memory[ETCD]], most=1)
