@@ -95,11 +95,14 @@ def drive(connect, connections, seconds, operation, beside=None):
     """
 
     async def repeat(connection, result, until):
-        while (began := time.perf_counter()) < until:
+        while True:
+            began = time.perf_counter()
             if await operation(connection):
                 result.latencies.append(time.perf_counter() - began)
             else:
                 result.refused += 1
+            if time.perf_counter() >= until:
+                return
 
     async def run():
         async with asyncio.timeout(seconds + _GRACE_SECONDS), AsyncExitStack() as stack:

@@ -15,12 +15,12 @@ def no_lock():
 
     run, prefetch = writer.Writer._run, writer.Ledger.prefetch
 
-    def read_first(self, workspace, commands, connection):
+    def read_first(self, workspace, commands, earlier, connection):
         early = snapshot.live(self._database, connection, workspace)
         early.prefetch(ref for command in commands for ref in command.wants)
         connection.info["early"] = early
         time.sleep(0.02)
-        return run(self, workspace, commands, connection)
+        return run(self, workspace, commands, earlier, connection)
 
     def keep_stale(self, *arguments):
         if early := self.connection.info.pop("early", None):

@@ -3,13 +3,13 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import event
 
 from passdown.errors import Conflict, Forbidden, Invalid, LeaseHeld, LeaseLost, NotFound
 from passdown.service.upkeep import keep_tidy
 from passdown.store import leases
 from passdown.store.snapshot import live
 from passdown_domain.paths import normalize, overlap
+from tests.support.statements import recorded
 from tests.support.texts import HANDOFF
 from tests.support.waiting import until
 
@@ -71,15 +71,15 @@ def test_the_index_finds_what_comparing_with_every_lease_does(app):
 
 
 @pytest.mark.parametrize("mode", ["exclusive", "shared"])
-def test_a_claim_does_not_read_the_leases_that_are_not_in_its_way(lite, mode):
-    ada, statements = lite.join("ada"), []
+def test_a_claim_does_not_read_the_leases_that_are_not_in_its_way(lite, mode, monkeypatch):
+    ada = lite.join("ada")
     shape = "path:**/n{}.py" if mode == "shared" else "path:lib/n{}/"
     for group in range(10):
         ada.claim([shape.format(group * 32 + n) for n in range(32)], mode=mode)
-    event.listen(lite.database._writer, "before_cursor_execute", lambda *said: statements.append(str(said[3])))
+    statements = recorded(monkeypatch, lite.database._writer)
     ada.claim("path:src/", mode=mode)
     assert statements
-    assert [each for each in statements if "path:lib/" in each or "path:**/n" in each] == []
+    assert [each for _, each in statements if "path:lib/" in str(each) or "path:**/n" in str(each)] == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from passdown.store.bulk import read_rows, write_rows
-from passdown.store.database import open_database
+from passdown.store.database import StorageFault, open_database
 from passdown.store.idempotency import ANSWERS
 from passdown.store.participants import APPEARANCES
 from passdown.store.schema import migrate
@@ -51,6 +51,25 @@ def test_a_new_row_never_replaces_one(database):
     with pytest.raises(IntegrityError), database.writing() as connection:
         write_rows(connection, {APPEARANCES.table: [("ws", "b", 2, b""), ("ws", "a", 2, b"second")]}, {})
     assert stored(database, {APPEARANCES.table: "ab"}) == [(0, "a", 1, b"first")]
+
+
+def test_a_connection_that_is_lost_is_a_storage_fault_and_is_replaced(cluster):
+    url = cluster.new_database()
+    with closing(open_database(url)) as database:
+        with database.writing(maintenance=True) as connection:
+            migrate(connection)
+
+        def read_after_losing_the_connection():
+            with database.writing() as connection:
+                pid = connection.connection.driver_connection.info.backend_pid
+                cluster.sql(f"SELECT pg_terminate_backend({pid}, 10000)")
+                read_rows(connection, "ws", {ANSWERS.table: ["a"]})
+
+        with pytest.raises(StorageFault) as fault:
+            read_after_losing_the_connection()
+        assert fault.value.stale_connection
+        with database.writing() as connection:
+            assert read_rows(connection, "ws", {ANSWERS.table: ["a"]}) == []
 
 
 def prepared_after_a_read(url):

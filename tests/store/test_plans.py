@@ -4,12 +4,12 @@ import asyncio
 import re
 
 import pytest
-from sqlalchemy import event
 
 from passdown.service import leases
 from passdown.service.call import begin
 from passdown.wire.leases import NewLease
 from tests.support.servers import ADMIN_TOKEN, App, Clock
+from tests.support.statements import recorded
 
 
 def most_rows(plan):
@@ -18,7 +18,9 @@ def most_rows(plan):
 
 
 @pytest.mark.parametrize("analyzed_at", [None, 1, 1000])
-def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_the_statistics(cluster, analyzed_at):
+def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_the_statistics(
+    cluster, analyzed_at, monkeypatch
+):
     with App(cluster.new_database(), Clock()) as app:
 
         async def claim(token, numbers):
@@ -29,11 +31,10 @@ def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_
             app.run(claim(ADMIN_TOKEN, range(analyzed_at)))
             with app.database.writing() as connection:
                 connection.exec_driver_sql("ANALYZE")
-        newer, sent = app.admin.add_workspace("newer").token, []
+        newer = app.admin.add_workspace("newer").token
         app.run(claim(newer, range(1000)))
 
-        for engine in (app.database._reader, app.database._writer):
-            event.listen(engine, "before_cursor_execute", lambda *call: sent.append(call[2:4]))
+        sent = recorded(monkeypatch, app.database._reader, app.database._writer)
         app.run(claim(newer, range(1000, 1004)))
         app.tidy()
         reads = [each for each in sent if each[0].startswith("SELECT") and "FROM" in each[0]]

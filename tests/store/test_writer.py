@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from passdown_domain.errors import Conflict, Unavailable
 from passdown_domain.withdrawals import Note
 from passdown_domain.workspaces import WorkspaceAdded
 from tests.support.servers import ADMIN_TOKEN, NOON, App
+from tests.support.statements import recorded
 from tests.support.waiting import until
 
 
@@ -73,15 +75,42 @@ def test_a_refusal_keeps_what_was_emitted_before_it(app):
     assert appended(app) == ["a", "b"]
 
 
+def test_a_long_queue_is_halved_and_keeps_its_order(app):
+    commands = [Append(str(number)) for number in range(60)]
+    seqs = submit_together(app, *commands)
+    assert seqs == list(range(seqs[0], seqs[0] + 60))
+    assert list(Counter(command.ledgers[0] for command in commands).values()) == [30, 30]
+
+
+def test_answers_that_are_held_for_the_next_batch_go_out_though_it_hangs(app):
+    workspace, go_on = app.admin.whoami().workspace_id, threading.Event()
+
+    class Hang(Append):
+        def run(self, ledger):
+            assert go_on.wait(60)
+            return super().run(ledger)
+
+    async def submit():
+        commands = [(Append if number < 30 else Hang)(str(number)) for number in range(60)]
+        futures = [app.node.writer.submit(workspace, each) for each in commands]
+        await asyncio.wait_for(asyncio.gather(*futures[:30]), 30)
+        waiting = sum(not each.done() for each in futures)
+        go_on.set()
+        await asyncio.gather(*futures)
+        return waiting
+
+    assert app.run(submit()) == 30
+
+
 def test_a_full_queue_refuses_at_once_and_does_the_rest(lite, monkeypatch):
     monkeypatch.setattr(writer, "QUEUE_MAX", 2)
     assert isinstance(submit_together(lite, *map(Append, "abc"))[2], Unavailable)
     assert appended(lite) == ["a", "b"]
 
 
-def test_the_statements_of_a_batch_do_not_grow_with_its_commands(app):
-    statements = []
-    event.listen(app.database._writer, "before_cursor_execute", lambda *_: statements.append(1))
+def test_the_statements_of_a_batch_do_not_grow_with_its_commands(app, monkeypatch):
+    monkeypatch.setattr(writer, "_BUSY", writer.BATCH_MAX)  # So that they make one batch.
+    statements = recorded(monkeypatch, app.database._writer)
 
     async def claim(names):
         calls = [await begin(app.node, ADMIN_TOKEN, f"key-{name}") for name in names]
@@ -91,6 +120,7 @@ def test_the_statements_of_a_batch_do_not_grow_with_its_commands(app):
         )
         return len(statements)
 
+    app.run(claim(["the first batch also sets up its connection"]))
     few, many = app.run(claim(range(16))), app.run(claim(range(100, 300)))
     assert many == few < 16
 

@@ -58,8 +58,8 @@ def observed(app: ASGIApp) -> ASGIApp:
 def _record(scope: Any, status: int, seconds: float) -> None:
     method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template", "none")
     _histogram(method, route, status).observe(seconds)
+    call = scope["state"].pop("call", None)  # It leads back to the scope, so both would wait for a collection.
     if route not in _PROBES or status != 200:
-        call = scope["state"].get("call")
         who = {"workspace": call.workspace, "actor": call.caller.name} if call else {}
         log.info("request", method=method, route=route, status=status, ms=round(seconds * 1000, 1), **who)
 

@@ -1,18 +1,21 @@
 """The few statements that nearly every request needs: rows by key, and rows to store.
 
-SQLAlchemy takes longer to bind these than a database takes to run them, so their text is made once and goes to the
-driver as it is. PostgreSQL gets all tables in one statement, since a round trip costs more than many rows.
+SQLAlchemy takes longer to bind these and to wrap their results than a database takes to run them, so their text is made
+once and goes straight to the driver. PostgreSQL gets all tables in one statement, since a round trip costs more than
+many rows.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import msgspec
 from sqlalchemy import Column, Connection, Dialect, LargeBinary, Table
+from sqlalchemy.exc import DBAPIError
 
-from passdown.store.database import ROUTINE
+from passdown.store.database import POSTGRES_CLOCK
+from passdown.store.tables import heads
 
 # Every column of a table, in its order.
 Row: TypeAlias = tuple[Any, ...]
@@ -20,16 +23,21 @@ Row: TypeAlias = tuple[Any, ...]
 _ROWS_TOGETHER = 64  # Each number of rows is a prepared statement of its own.
 
 
+def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
+    """A workspace's head, and then PostgreSQL's clock. On SQLite the transaction is the lock, and the clock is None."""
+    [row] = _run(connection, _reading_head(connection.dialect, lock), (workspace,))
+    return row
+
+
 def read_rows(connection: Connection, workspace: str, keys: Mapping[Table, Collection[str]]) -> Sequence[Any]:
     """From the tables of views: the table's place in `keys`, and the row's `key`, `since` and `state`."""
     parameters = [part for some in keys.values() for part in (_json(list(some)), workspace)]
-    return connection.exec_driver_sql(_reading(connection.dialect, tuple(keys)), tuple(parameters), ROUTINE).all()
+    return _run(connection, _reading(connection.dialect, tuple(keys)), parameters)
 
 
 def read_entries(connection: Connection, workspace: str, seqs: Collection[int]) -> Sequence[Any]:
     """Events with their salt and content, in the order of an `Entry`'s fields."""
-    statement = _reading_entries(connection.dialect)
-    return connection.exec_driver_sql(statement, (_json(list(seqs)), workspace), ROUTINE).all()
+    return _run(connection, _reading_entries(connection.dialect), (_json(list(seqs)), workspace))
 
 
 def write_rows(
@@ -42,16 +50,42 @@ def write_rows(
             # One statement for all rows lets go of the interpreter's lock once, and not for each of them.
             together = len(rows) if len(rows) <= _ROWS_TOGETHER else 1
             statement = _sqlite_writing(connection.dialect, table, replacing, together)
-            connection.exec_driver_sql(statement, tuple(chain(*rows)) if together == len(rows) else list(rows))
+            _run(connection, statement, *([tuple(chain(*rows))] if together == len(rows) else rows))
     elif parts:
         # Not `executemany`, whose pipeline is never idle: no timeout would end a node that was paused in it.
         statement = _postgres_writing(connection.dialect, tuple(parts))
-        connection.exec_driver_sql(statement, tuple(map(_json, parts.values())), ROUTINE)
+        _run(connection, statement, tuple(map(_json, parts.values())))
+
+
+def _run(connection: Connection, statement: str, *parameters: Sequence[Any]) -> list[Row]:
+    """Run a statement once for each set of parameters. It fails as it would through SQLAlchemy."""
+    dialect, cursor = connection.dialect, cast(Any, connection.connection.cursor())
+    try:
+        if len(parameters) > 1:
+            cursor.executemany(statement, parameters)
+            return []
+        options = {} if dialect.name == "sqlite" else {"prepare": True}
+        return list(cursor.execute(statement, *parameters, **options).fetchall())
+    except dialect.loaded_dbapi.Error as error:
+        if lost := dialect.is_disconnect(error, connection.connection, cursor):
+            connection.invalidate(error)
+        base = dialect.loaded_dbapi.Error
+        raise DBAPIError.instance(None, None, error, base, connection_invalidated=lost, dialect=dialect) from None
 
 
 def _json(value: object) -> str:
     """The drivers would convert one value at a time. Bytes become base64."""
     return msgspec.json.encode(value).decode()
+
+
+@lru_cache(maxsize=512)
+def _reading_head(dialect: Dialect, lock: bool) -> str:
+    """Among the columns of a query that locks, the clock would be read before the wait. Around it, it is not."""
+    columns = ", ".join(map(dialect.identifier_preparer.quote, heads.columns.keys()))
+    if dialect.name == "sqlite":
+        return f"SELECT {columns}, NULL FROM heads WHERE id = ?"
+    head = f"SELECT {columns} FROM heads WHERE id = %s {'FOR UPDATE' if lock else ''}"
+    return f"SELECT *, {POSTGRES_CLOCK} FROM ({head}) AS head"
 
 
 @lru_cache(maxsize=512)

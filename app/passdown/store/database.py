@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
-from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import filelock
 import structlog
-from sqlalchemy import URL, Engine, Select, create_engine, event, exc, literal_column, make_url, select
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from sqlalchemy import Connection as Connection  # The service passes one around, and never uses it.
 
 from passdown.metrics import STORAGE_FAULTS
@@ -26,14 +25,12 @@ from passdown_domain.errors import PassdownError, Unavailable
 from passdown_domain.limits import limit
 
 T = TypeVar("T")
-Query: TypeAlias = Select[*tuple[Any, ...]]
 
 LOCK_WAIT = limit("lock_wait_max_seconds", 10)
 # Shorter than the wait, so that those who queue behind a paused node outlast it.
 LOCK_IDLE = limit("lock_idle_max_seconds", 5)
 WRITE_SECONDS = limit("write_max_seconds", 20)
-# Execution options for a statement that every batch runs, and whose best plan does not depend on its values.
-ROUTINE = {"routine": True}
+POSTGRES_CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 _READERS = 4
 _LOCK_POLL_SECONDS = 0.002
 _PROGRAMMING_FAULTS = (exc.IntegrityError, exc.ProgrammingError, exc.DataError)
@@ -64,19 +61,17 @@ def system_clock() -> Instant:
 class Database(ABC):
     """A database with its connections, and the threads on which the server uses them."""
 
+    EMBEDDED: ClassVar[bool] = False
+
     def __init__(self, reader: Engine, writer: Engine, writers: int, clock: Callable[[], Instant] | None):
         self._reader, self._writer, self._clock = reader, writer, clock
         self._read_threads = ThreadPoolExecutor(_READERS, "passdown-read")
         self._write_threads = ThreadPoolExecutor(writers, "passdown-write")
         self._overdue: set[Future[Any]] = set()
 
-    def now(self, connection: Connection) -> Instant:
-        """The database's clock. A writer reads it after it has the lock."""
-        return self._clock() if self._clock else self._own_clock(connection)
-
-    def row_then_now(self, connection: Connection, query: Query, parameters: dict[str, Any]) -> tuple[Any, Instant]:
-        """A query's one row, and the clock as it is once the query has any lock that it asks for."""
-        return connection.execute(query, parameters).one(), self.now(connection)
+    def now(self, connection: Connection, reading: Instant | None = None) -> Instant:
+        """The database's clock, of which a statement may just have brought a `reading`."""
+        return self._clock() if self._clock else reading or self._own_clock(connection)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -135,8 +130,9 @@ class Database(ABC):
 
 
 class Sqlite(Database):
-    # With 16 MB of journal between checkpoints, a page that changes in every batch is seldom copied.
-    _TUNING = ("wal_autocheckpoint=4000", "temp_store=MEMORY")
+    EMBEDDED = True
+    # A small checkpoint ends while the server is busy with requests. One of the usual 1,000 pages makes them wait.
+    _TUNING = ("wal_autocheckpoint=300", "temp_store=MEMORY")
     _CACHE_KIB = (8000, 80_000)  # For a batch, and for maintenance, which may change every page.
 
     def __init__(self, path: Path, clock: Callable[[], Instant] | None) -> None:
@@ -203,7 +199,6 @@ class Sqlite(Database):
 class Postgres(Database):
     _WRITERS = 8
     _TRANSACTIONS_A_PLAN = 64
-    _CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
     _MAINTENANCE_LOCK = int.from_bytes(b"passdown")
     _CONNECTION_DEFAULTS = (("connect_timeout", "5"), ("tcp_user_timeout", "15000"), ("keepalives_idle", "5"))
 
@@ -214,7 +209,6 @@ class Postgres(Database):
         except ImportError:
             raise CannotOpen("PostgreSQL needs psycopg: install Passdown with its `postgres` extra.") from None
         event.listen(writer, "connect", self._allow_preparing)
-        event.listen(writer, "do_execute", self._prepare_routine)
         super().__init__(reader, writer, self._WRITERS, clock)
 
     @staticmethod
@@ -232,29 +226,15 @@ class Postgres(Database):
 
     @staticmethod
     def _allow_preparing(driver: Any, _record: Any) -> None:
-        """A pool announces a process number of its own making, so the true one shows that there is none between."""
+        """A pool announces a process number of its own making, so the true one shows that there is none between.
+
+        Even then, only a statement that asks for it is prepared.
+        """
         if driver.execute("SELECT pg_backend_pid()").fetchone() == (driver.info.backend_pid,):
             driver.prepare_threshold = sys.maxsize
 
-    @staticmethod
-    def _prepare_routine(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
-        cursor.execute(statement, parameters, prepare=context.execution_options.get("routine", False))
-        return True
-
     def _own_clock(self, connection: Connection) -> Instant:
-        return int(connection.exec_driver_sql(f"SELECT {self._CLOCK}").scalar_one())
-
-    def row_then_now(self, connection: Connection, query: Query, parameters: dict[str, Any]) -> tuple[Any, Instant]:
-        if self._clock:
-            return super().row_then_now(connection, query, parameters)
-        *row, now = connection.execute(self._then_clock(query), parameters).one()
-        return row, now
-
-    @classmethod
-    @cache
-    def _then_clock(cls, query: Query) -> Query:
-        """Among the columns of a query that locks, the clock would be read before the wait. Around it, it is not."""
-        return select(query.subquery(), literal_column(cls._CLOCK)).execution_options(**ROUTINE)
+        return int(connection.exec_driver_sql(f"SELECT {POSTGRES_CLOCK}").scalar_one())
 
     def takes_writes(self, connection: Connection) -> bool:
         query = "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean"

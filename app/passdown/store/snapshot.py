@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, select
 
-from passdown.store.bulk import read_entries, read_rows
+from passdown.store.bulk import Row, read_entries, read_head_row, read_rows
 from passdown.store.database import Database
 from passdown.store.tables import heads
 from passdown.store.views import Ref, View
@@ -21,22 +21,25 @@ T = TypeVar("T")
 # Given a table's columns, the conditions on them. It is asked for a view's table and for its past.
 Where: TypeAlias = Callable[[Any], Iterable[ColumnElement[bool]]]
 
-_HEAD = select(heads).where(heads.c.id == bindparam("id"))
-_LOCKED_HEAD = _HEAD.with_for_update()  # On SQLite the transaction is the lock, and this adds nothing.
 _PARAMETERS_MAX = 900
 
 
 def read_head(connection: Connection, workspace: str, *, lock: bool = False) -> Head:
-    return Head(*connection.execute(_LOCKED_HEAD if lock else _HEAD, {"id": workspace}).one())
+    return _head(read_head_row(connection, workspace, lock))
 
 
 def head_and_time(
     database: Database, connection: Connection, workspace: str, *, lock: bool = False
 ) -> tuple[Head, Now]:
     """The clock is read after the lock is taken, so time spent waiting counts against nobody."""
-    row, reading = database.row_then_now(connection, _LOCKED_HEAD if lock else _HEAD, {"id": workspace})
-    head = Head(*row)
-    return head, time_at(head, reading)
+    row = read_head_row(connection, workspace, lock)
+    head = _head(row)
+    return head, time_at(head, database.now(connection, row[-1]))
+
+
+def _head(row: Row) -> Head:
+    workspace, name, first, *rest, _clock = row
+    return Head(workspace, name, bool(first), *rest)
 
 
 def all_heads(connection: Connection) -> list[Head]:

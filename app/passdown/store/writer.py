@@ -24,6 +24,8 @@ from passdown_domain.workspaces import notice_step
 
 QUEUE_MAX = limit("queued_writes_max", 4096)
 BATCH_MAX = limit("batch_max_commands", 256)
+_BUSY = 12  # With fewer commands waiting, a batch is neither split nor worth holding answers for.
+_HOLD_SECONDS = 0.02
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -54,6 +56,28 @@ def locked(database: Database, connection: Connection, workspace: str) -> Iterat
     ledger.settle()
 
 
+class _Answers:
+    """The outcomes of a batch that is durable.
+
+    On a busy node they are held until the next batch has only its database to wait for. Sending them, and reading
+    the requests that follow, then takes the interpreter while the writer has no use for it, and not in turns with it.
+    """
+
+    def __init__(self, futures: Sequence[asyncio.Future[Any]], outcomes: Sequence[Any]) -> None:
+        self.count = len(futures)
+        self._held, self._loop = list(zip(futures, outcomes, strict=True)), asyncio.get_running_loop()
+
+    def hand_out(self) -> None:
+        held, self._held = self._held, []
+        for future, outcome in held:
+            settle(future, outcome)
+
+    def hand_out_soon(self) -> None:
+        """From any thread."""
+        if self._held:
+            self._loop.call_soon_threadsafe(self.hand_out)
+
+
 class Writer:
     """Runs each workspace's commands in the order of their submission."""
 
@@ -75,20 +99,30 @@ class Writer:
         await self._lines.finish()
 
     async def _drain(self, workspace: str, queue: _Queue) -> None:
+        earlier = _Answers((), ())
         while queue:
-            commands, futures = zip(*(queue.popleft() for _ in range(min(len(queue), BATCH_MAX))), strict=True)
-            outcomes = await outcomes_of(commands, partial(self._commit, workspace))
-            for future, outcome in zip(futures, outcomes, strict=True):
-                settle(future, outcome)
+            # Callers who come straight back then form two even groups: one is served while the other's sync runs.
+            half = (len(queue) + earlier.count + 1) // 2
+            size = min(len(queue), BATCH_MAX, max(half, _BUSY))
+            commands, futures = zip(*(queue.popleft() for _ in range(size)), strict=True)
+            outcomes = await outcomes_of(commands, partial(self._commit, workspace, earlier))
+            earlier.hand_out()
+            earlier = _Answers(futures, outcomes)
+            if len(queue) < _BUSY:
+                earlier.hand_out()
+            else:
+                asyncio.get_running_loop().call_later(_HOLD_SECONDS, earlier.hand_out)
 
-    async def _commit(self, workspace: str, commands: Sequence[Command[Any]]) -> list[Any]:
+    async def _commit(self, workspace: str, earlier: _Answers, commands: Sequence[Command[Any]]) -> list[Any]:
         BATCH_COMMANDS.observe(len(commands))
         with BATCH_SECONDS.time():
-            outcomes, seq = await self._database.write(partial(self._run, workspace, commands))
+            outcomes, seq = await self._database.write(partial(self._run, workspace, commands, earlier))
         self._committed(workspace, seq)
         return outcomes
 
-    def _run(self, workspace: str, commands: Sequence[Command[Any]], connection: Connection) -> tuple[list[Any], int]:
+    def _run(
+        self, workspace: str, commands: Sequence[Command[Any]], earlier: _Answers, connection: Connection
+    ) -> tuple[list[Any], int]:
         outcomes: list[Any] = []
         with locked(self._database, connection, workspace) as ledger:
             ledger.prefetch(chain.from_iterable(command.wants for command in commands))
@@ -97,4 +131,7 @@ class Writer:
                     outcomes.append(command.run(ledger))
                 except Refusal as refusal:
                     outcomes.append(refusal.with_traceback(None))
+            if self._database.EMBEDDED:
+                ledger.settle()  # Storing rows in this process still needs the interpreter.
+            earlier.hand_out_soon()
         return outcomes, ledger.seq

@@ -1,0 +1,68 @@
+"""Brief reads share a snapshot, and neither harm nor starve each other."""
+
+import asyncio
+import threading
+
+from passdown.store import reader
+from passdown_domain.errors import NotFound
+
+
+def together(app, *reads):
+    workspace = app.admin.whoami().workspace_id
+
+    async def submit():
+        futures = [app.node.reader.submit(workspace, who, view, ()) for who, view in reads]
+        return await asyncio.gather(*futures, return_exceptions=True)
+
+    return app.run(submit())
+
+
+def raising(error):
+    def view(_):
+        raise error
+
+    return view
+
+
+def itself(snapshot):
+    return snapshot
+
+
+def test_reads_that_wait_together_share_a_snapshot_and_a_refusal_is_only_its_own(app, monkeypatch):
+    monkeypatch.setattr(reader, "_TURN_SECONDS", 60)
+    first, refused, last = together(app, ("ada", itself), ("bo", raising(NotFound("no"))), ("cy", itself))
+    assert first is last
+    assert isinstance(refused, NotFound)
+
+
+def test_a_read_that_crashes_spares_its_neighbours(app):
+    first, crashed, last = together(app, ("ada", itself), ("bo", raising(ZeroDivisionError())), ("cy", itself))
+    assert (first.seq, type(crashed)) == (last.seq, ZeroDivisionError)
+
+
+def test_callers_take_turns_also_when_each_read_uses_up_a_turn(lite, monkeypatch):
+    for seconds in (60, -1):
+        monkeypatch.setattr(reader, "_TURN_SECONDS", seconds)
+        order, names = [], [*"a" * 100, "b", "c"]
+        together(lite, *((name, lambda _, name=name, order=order: order.append(name)) for name in names))
+        assert "".join(order) == "abc" + "a" * 99
+
+
+def test_a_read_never_joins_a_snapshot_that_is_older_than_it(app):
+    admin, started, go_on = app.admin, threading.Event(), threading.Event()
+    workspace = admin.whoami().workspace_id
+
+    def slow(snapshot):
+        started.set()
+        assert go_on.wait(60)
+        return snapshot.seq
+
+    async def around_a_write():
+        early = app.node.reader.submit(workspace, "ada", slow, ())
+        await asyncio.to_thread(started.wait, 60)
+        lease = await asyncio.to_thread(admin.claim, "name:x")
+        late = app.node.reader.submit(workspace, "bo", lambda snapshot: snapshot.seq, ())
+        go_on.set()
+        return await early - lease.seq, await late - lease.seq
+
+    assert app.run(around_a_write()) == (-1, 0)
