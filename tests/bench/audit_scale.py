@@ -1,5 +1,5 @@
 """What audit costs as the log grows tenfold. Each query may cost at most 2 times as much; `rebuild` and `verify` must
-grow linearly and stay under 200 MB. It also times writes beside 500 idle subscribers.
+grow linearly and stay under 200 MB.
 
 Run: python -m tests.bench.audit_scale FOLDER [--small 100000] [--large 1000000] [--postgres]
 
@@ -16,17 +16,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from passdown.service import events, feed, holder, leases, proofs, thread_views
+from passdown.service import events, holder, proofs, thread_views
 from passdown.service.call import begin
 from passdown.service.node import Node
 from passdown.settings import Settings
 from passdown.store.database import open_database
 from passdown.wire.audit import HolderQuery
-from passdown.wire.events import EventQuery, FeedQuery
-from passdown.wire.leases import NewLease
+from passdown.wire.events import EventQuery
 from passdown.wire.proofs import ConsistencyQuery, InclusionQuery
 from passdown.wire.threads import RepliesQuery
 from tests.bench.generate import REPOSITORY, Team, sqlite_logs
@@ -36,7 +35,6 @@ from tests.support.servers import ADMIN_TOKEN, ServerProcess, clean_environment
 QUERY_RATIO = 2
 LINEAR_SLACK = 1.5  # On the time for each event. Indexes deepen, and outgrow the cache.
 MEMORY_MB = 200
-IDLE_SUBSCRIBERS = 500
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 LAUNCHER = """
@@ -94,33 +92,6 @@ async def time_queries(urls, rounds):
     return {name: [statistics.median(side) for side in sides] for name, sides in taken.items()}
 
 
-async def time_writes(url, rounds, claims=2000, writers=32):
-    """The median claims a second, with no subscriber and with idle ones."""
-    rates = {0: [], IDLE_SUBSCRIBERS: []}
-
-    async def listen(following):
-        async for batch in following.batches():
-            assert not batch
-
-    async def write(call, prefix):
-        for number in range(claims // writers):
-            await leases.claim(call, NewLease(resource=f"name:{prefix}-{number}"))
-
-    with closing(open_database(url)) as database:
-        node = Node(database, Settings({}))
-        async with node.running(upkeep=False):
-            call = await begin(node, ADMIN_TOKEN)
-            for turn, idle in enumerate(list(rates) * rounds):
-                async with AsyncExitStack() as stack:
-                    for number in range(idle):
-                        opened = await feed.subscribe(call, FeedQuery(subject=f"name:idle-{number}", only_new=True))
-                        stack.callback(asyncio.create_task(listen(await stack.enter_async_context(opened))).cancel)
-                    began = time.perf_counter()
-                    await asyncio.gather(*(write(call, f"{turn}-{each}") for each in range(writers)))
-                    rates[idle].append(claims // writers * writers / (time.perf_counter() - began))
-    return [statistics.median(each) for each in rates.values()]
-
-
 def run(command, **settings):
     """The seconds and the peak megabytes of a command."""
     began = time.perf_counter()
@@ -136,7 +107,7 @@ def time_commands(url, home):
 
 
 def logs(arguments, stack):
-    """The URL and the home folder of each log, and the URL of an empty one."""
+    """The URL and the home folder of each log."""
     sizes = arguments.small, arguments.large
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     if arguments.postgres:
@@ -145,13 +116,13 @@ def logs(arguments, stack):
         team.grow(large, sizes[0])
         cluster.sql(f"CREATE DATABASE small TEMPLATE {large.rpartition('/')[2]}")
         team.grow(large, sizes[1])
-        return [cluster.url("small"), large], [scratch / "small", scratch / "large"], cluster.new_database()
+        return [cluster.url("small"), large], [scratch / "small", scratch / "large"]
     homes = [arguments.folder / str(size) for size in sizes]
     if not all(home.exists() for home in homes):
         if any(home.exists() for home in homes):
             sys.exit(f"{arguments.folder} holds only one of the two logs. Empty it, or name another folder.")
         list(sqlite_logs(arguments.folder, sizes))
-    return [f"sqlite:///{home / 'passdown.db'}" for home in homes], homes, f"sqlite:///{scratch / 'passdown.db'}"
+    return [f"sqlite:///{home / 'passdown.db'}" for home in homes], homes
 
 
 def report(line, met):
@@ -166,10 +137,10 @@ def main():
     parser.add_argument("--large", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--postgres", action="store_true", help="use a throwaway cluster, whose logs are not kept")
-    parser.add_argument("--only", choices=("queries", "writes", "commands"))
+    parser.add_argument("--only", choices=("queries", "commands"))
     arguments, met = parser.parse_args(), []
     with ExitStack() as stack:
-        urls, homes, empty = logs(arguments, stack)
+        urls, homes = logs(arguments, stack)
         print(f"{'':48}{arguments.small:>12,}{arguments.large:>12,}")
         if arguments.only in (None, "queries"):
             for name, (small, large) in asyncio.run(time_queries(urls, arguments.rounds)).items():
@@ -183,10 +154,6 @@ def main():
                 line = f"{name:48}{small:10.1f} s{large:10.1f} s  x{growth:.2f} for each event"
                 met.append(report(line, growth <= LINEAR_SLACK))
                 met.append(report(f"{'  peak memory':48}{small_mb:9.0f} MB{large_mb:9.0f} MB", large_mb < MEMORY_MB))
-        if arguments.only in (None, "writes"):
-            Team(agents=0).grow(empty, 0)
-            alone, watched = asyncio.run(time_writes(empty, max(1, arguments.rounds // 12)))
-            print(f"claims a second: {alone:,.0f} alone, {watched:,.0f} beside {IDLE_SUBSCRIBERS} idle subscribers")
     sys.exit(not all(met))
 
 
