@@ -23,7 +23,7 @@ def pool():
 
 
 def in_line(app):
-    lines = list(app.node.waiting._lines.values())
+    lines = app.node.waiting._lines._lines.copy().values()
     return sum(bool(waiter.blockers) and not waiter.answer.done() for line in lines for waiter in list(line))
 
 

@@ -41,6 +41,7 @@ def test_a_read_that_crashes_spares_its_neighbours(app):
 
 
 def test_callers_take_turns_also_when_each_read_uses_up_a_turn(lite, monkeypatch):
+    monkeypatch.setattr(reader, "_STALLED_SECONDS", 60)
     for seconds in (60, -1):
         monkeypatch.setattr(reader, "_TURN_SECONDS", seconds)
         order, names = [], [*"a" * 100, "b", "c"]
@@ -48,7 +49,7 @@ def test_callers_take_turns_also_when_each_read_uses_up_a_turn(lite, monkeypatch
         assert "".join(order) == "abc" + "a" * 99
 
 
-def test_a_read_never_joins_a_snapshot_that_is_older_than_it(app):
+def test_a_later_read_neither_joins_an_older_snapshot_nor_waits_for_one_that_stalls(app):
     admin, started, go_on = app.admin, threading.Event(), threading.Event()
     workspace = admin.whoami().workspace_id
 
@@ -61,8 +62,8 @@ def test_a_read_never_joins_a_snapshot_that_is_older_than_it(app):
         early = app.node.reader.submit(workspace, "ada", slow, ())
         await asyncio.to_thread(started.wait, 60)
         lease = await asyncio.to_thread(admin.claim, "name:x")
-        late = app.node.reader.submit(workspace, "bo", lambda snapshot: snapshot.seq, ())
+        late = await asyncio.wait_for(app.node.reader.submit(workspace, "bo", lambda snapshot: snapshot.seq, ()), 30)
         go_on.set()
-        return await early - lease.seq, await late - lease.seq
+        return await early - lease.seq, late - lease.seq
 
     assert app.run(around_a_write()) == (-1, 0)

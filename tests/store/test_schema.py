@@ -74,3 +74,12 @@ def test_a_postgres_database_that_does_not_sync_commits_is_overruled(cluster):
     cluster.sql(f"ALTER DATABASE {url.rpartition('/')[2]} SET synchronous_commit = off")
     with closing(open_database(url)) as database, database.writing() as connection:
         assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
+
+
+def test_maintenance_on_sqlite_keeps_its_temporary_data_out_of_memory(tmp_path):
+    with closing(open_database(f"sqlite:///{tmp_path / 'passdown.db'}")) as database:
+        in_memory = []
+        for maintenance in (False, True, False):
+            with database.writing(maintenance=maintenance) as connection:
+                in_memory.append(connection.exec_driver_sql("PRAGMA temp_store").scalar() == 2)
+    assert in_memory == [True, False, True]

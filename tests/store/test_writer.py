@@ -13,7 +13,7 @@ from passdown.service import leases
 from passdown.service.call import begin
 from passdown.store import writer
 from passdown.store.database import system_clock
-from passdown.wire.leases import NewLease
+from passdown.wire.leases import NewLease, NewStatus
 from passdown_domain.clock import to_instant
 from passdown_domain.errors import Conflict, Unavailable
 from passdown_domain.withdrawals import Note
@@ -123,6 +123,20 @@ def test_the_statements_of_a_batch_do_not_grow_with_its_commands(app, monkeypatc
     app.run(claim(["the first batch also sets up its connection"]))
     few, many = app.run(claim(range(16))), app.run(claim(range(100, 300)))
     assert many == few < 16
+
+
+def test_a_batch_of_large_contents_is_stored_in_parts(app, monkeypatch):
+    monkeypatch.setattr("passdown.store.ledger._PENDING_BYTES", 2500)
+    lease, notes = app.admin.claim("name:x"), [letter * 1000 for letter in "abcdefg"]
+    statements = recorded(monkeypatch, app.database._writer)
+
+    async def report():
+        call = await begin(app.node, ADMIN_TOKEN)
+        await asyncio.gather(*(leases.report(call, lease.id, NewStatus(state="working", note=each)) for each in notes))
+
+    app.run(report())
+    assert sum("INSERT INTO contents" in statement for statement, _ in statements) == 3
+    assert [list(each.content.values()) for each in app.events(type="lease.status")] == [[note] for note in notes]
 
 
 def test_nothing_is_answered_or_seen_before_the_commit(app):

@@ -85,4 +85,4 @@ def send(http, tool, arguments, **headers):
 
 def waiting(server):
     """How many claims stand in line."""
-    return sum(not waiter.answer.done() for line in list(server.node.waiting._lines.values()) for waiter in line)
+    return sum(not waiter.answer.done() for line in list(server.node.waiting._lines._lines.values()) for waiter in line)

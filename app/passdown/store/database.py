@@ -1,4 +1,4 @@
-"""Transactions on SQLite and PostgreSQL. Whatever differs between the two stands in this file."""
+"""Transactions on SQLite and PostgreSQL. What differs between the two stands here and in `bulk`."""
 
 import asyncio
 import os
@@ -132,8 +132,9 @@ class Database(ABC):
 class Sqlite(Database):
     EMBEDDED = True
     # A small checkpoint ends while the server is busy with requests. One of the usual 1,000 pages makes them wait.
-    _TUNING = ("wal_autocheckpoint=300", "temp_store=MEMORY")
-    _CACHE_KIB = (8000, 80_000)  # For a batch, and for maintenance, which may change every page.
+    _CHECKPOINTS = "wal_autocheckpoint=300"
+    _FOR_BATCHES = ("cache_size=-8000", "temp_store=MEMORY")
+    _FOR_MAINTENANCE = ("cache_size=-80000", "temp_store=FILE")  # It may change every page, and drop a whole table.
 
     def __init__(self, path: Path, clock: Callable[[], Instant] | None) -> None:
         self.path = path
@@ -145,7 +146,7 @@ class Sqlite(Database):
         self._lock_path = f"{path.resolve()}.lock"
         reader = self._engine(_READERS, "query_only=ON")
         durable = "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON"
-        writer = self._engine(1, *durable, *self._TUNING)
+        writer = self._engine(1, *durable, self._CHECKPOINTS)
         super().__init__(reader, writer, 1, clock)
 
     def _engine(self, connections: int, *pragmas: str) -> Engine:
@@ -191,7 +192,8 @@ class Sqlite(Database):
 
     def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
         if connection.info.get("maintenance") != maintenance:
-            connection.exec_driver_sql(f"PRAGMA cache_size=-{self._CACHE_KIB[maintenance]}")
+            for pragma in self._FOR_MAINTENANCE if maintenance else self._FOR_BATCHES:
+                connection.exec_driver_sql(f"PRAGMA {pragma}")
             connection.info["maintenance"] = maintenance
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 

@@ -24,6 +24,8 @@ E = TypeVar("E", bound=Event)
 
 Handler: TypeAlias = Callable[["Ledger", E, Stamp], None]
 
+_PENDING_BYTES = 2**23  # A full batch of the largest texts would pass what PostgreSQL takes in one value.
+
 
 @cache
 def _in_order(table: Table) -> Callable[[dict[str, Any]], Row]:
@@ -61,6 +63,7 @@ class Ledger(Snapshot):
         self._handlers = handlers
         self._stored_head = head
         self._frontier = Frontier.from_bytes(head.frontier)
+        self._content_bytes = 0
         self._appended: dict[int, Entry] = {}
         self._inserts: defaultdict[Table, list[Row]] = defaultdict(list)
         self._changed: defaultdict[View[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
@@ -84,6 +87,9 @@ class Ledger(Snapshot):
         self._inserts[events].append((self.workspace, *envelope, leaf))
         if content is not None:
             self._inserts[contents].append((self.workspace, entry.seq, salt, content))
+            self._content_bytes += len(content)
+            if self._content_bytes > _PENDING_BYTES:
+                self.flush()
 
     def project(self, entry: Entry, event: Event) -> bytes:
         """Derive all that follows from the next entry of the log, and return its leaf hash."""
@@ -155,6 +161,7 @@ class Ledger(Snapshot):
         write_rows(self.connection, self._inserts, changed)
         self._changed.clear()
         self._inserts.clear()
+        self._content_bytes = 0
 
     def settle(self) -> None:
         """Write all that is pending and the head, and let go of the memory. The transaction stays open."""

@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _TOGETHER = 32
 _TURN_SECONDS = 0.025  # No further read starts after this, so that those who are done get their answers.
+_STALLED_SECONDS = 0.25  # Later reads then go ahead on another thread.
 
 
 class _Read(NamedTuple):
@@ -38,6 +39,7 @@ class Reader:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lines: Lines[dict[str, deque[_Read]]] = Lines(dict, self._drain)
+        self._turns: set[asyncio.Task[None]] = set()
 
     def submit(
         self, workspace: str, who: str, view: Callable[[Snapshot], T], wants: Sequence[Ref]
@@ -51,15 +53,24 @@ class Reader:
         await self._lines.finish()
 
     async def _drain(self, workspace: str, waiting: dict[str, deque[_Read]]) -> None:
-        while waiting:
+        while any(waiting.values()):
             in_turn = filter(None, chain.from_iterable(zip_longest(*waiting.values())))
-            reads = list(islice(in_turn, _TOGETHER))
-            outcomes = await outcomes_of(reads, lambda some: self._database.read(partial(self._run, workspace, some)))
-            for read, outcome in zip(reads, outcomes, strict=False):
-                own = waiting.pop(read.who)
-                settle(own.popleft().future, outcome)
-                if own:
-                    waiting[read.who] = own
+            reads = [waiting[read.who].popleft() for read in list(islice(in_turn, _TOGETHER))]
+            turn = asyncio.create_task(self._turn(workspace, reads))
+            self._turns.add(turn)
+            turn.add_done_callback(self._turns.discard)
+            await asyncio.wait([turn], timeout=_STALLED_SECONDS)
+
+    async def _turn(self, workspace: str, reads: Sequence[_Read]) -> None:
+        """Those who were served go to the back of the line, and those who were not keep their places."""
+        outcomes = await outcomes_of(reads, lambda some: self._database.read(partial(self._run, workspace, some)))
+        waiting = self._lines.of(workspace)
+        for read in reversed(reads[len(outcomes) :]):
+            waiting.setdefault(read.who, deque()).appendleft(read)
+        for read, outcome in zip(reads, outcomes, strict=False):
+            settle(read.future, outcome)
+            if own := waiting.pop(read.who, None):
+                waiting[read.who] = own
 
     def _run(self, workspace: str, reads: Sequence[_Read], connection: Connection) -> list[Any]:
         snapshot, until = live(self._database, connection, workspace), time.monotonic() + _TURN_SECONDS
