@@ -70,6 +70,12 @@ def test_with_no_text_a_template_opens_in_the_editor(lite, at_a_terminal):
     assert lite.events()[-1].seq == posted["seq"]
 
 
+def test_a_kept_draft_is_said_to_hold_its_secret(at_a_terminal):
+    refused = at_a_terminal(["post"], {"Objective:": f"rotate pdt_{'a1B' * 15}."})
+    assert "pdt_" in kept(refused.stderr).read_text()
+    assert "The draft still holds the secret." in refused.stderr
+
+
 def test_what_was_typed_in_the_editor_is_never_lost(at_a_terminal):
     for command in ("post", "check"):
         refused = at_a_terminal([command], {"Objective:": "open the café."})

@@ -16,6 +16,7 @@ from passdown.settings import Settings
 from passdown_domain.errors import Malformed, PassdownError, TooLarge
 from passdown_domain.rubric.document import Kind
 from passdown_domain.rubric.fields import strip_template, template
+from passdown_domain.secrets import SecretDetected
 from passdown_domain.text import decode_text, normal_text, one_line, printable
 
 _FILE_MAX_BYTES = 2**20
@@ -77,6 +78,8 @@ def draft_kept(draft: str | dict[str, Any]) -> Iterator[None]:
         yield
     except (PassdownError, OSError) as error:
         error.add_note(keep_draft(draft))
+        if isinstance(error, SecretDetected):
+            error.add_note("The draft still holds the secret. Take it out first, or delete the file.")
         raise
     except (KeyboardInterrupt, click.ClickException):
         click.echo(printable(keep_draft(draft)), err=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown_domain.rubric.case import Case, Ruling, broken, met, quoted
 from passdown_domain.rubric.cues import Cues, tokenize, word_set
-from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS
+from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS, is_gerund
 from passdown_domain.rubric.layout import Section
 from passdown_domain.rubric.lexicon import Cue
 from passdown_domain.rubric.sentences import Role, Sentence, is_denied
@@ -124,11 +124,19 @@ def _subject(before: str, verb: str) -> frozenset[str]:
         return frozenset()
     if is_denied(words, len(words) - 1) or runs[-1][-1] in ":;":
         return frozenset()
+    if verb.lower() == "on" and not skipped and _ends_with_a_verb(runs):
+        return frozenset()
     joined = runs[-3::2] if len(runs) > 2 and runs[-2] == "and" else runs[-1:]
     if len(runs) > 1 and runs[-2].casefold() in ("the", "a", "each") and joined[-1].islower():
         return frozenset(_GROUPS & {joined[-1]})
     names = {run.casefold().strip("@*_`\"'“”(),.").removesuffix("'s").removesuffix("’s") for run in joined}
     return frozenset(names - _NOT_NAMES - {""})
+
+
+def _ends_with_a_verb(runs: Sequence[str]) -> bool:
+    """As before "on it" in "keep digging on it" or "the fix depends on it", but not in "Bo is working on it"."""
+    continuous = len(runs) > 1 and is_gerund(runs[-1]) and (runs[-2] in _BETWEEN or not runs[-2].isalpha())
+    return runs[-1].isalpha() and runs[-1].islower() and len(runs) > 1 and not continuous
 
 
 def _gives_a_source(sentence: Sentence, names: frozenset[str], sentences: Sequence[Sentence]) -> bool:

@@ -164,6 +164,23 @@ def test_those_said_to_have_taken_the_work_are_named(text, names):
     assert named_acceptors(text) == names
 
 
+@pytest.mark.parametrize(
+    ("text", "claims_it"),
+    [
+        ("Keep digging on it.", False),
+        ("The release depends on it.", False),
+        ("I spent two days on it.", False),
+        ("Bo is on it.", True),
+        ("Bo's on it.", True),
+        ("Bo on it.", True),
+        ("Bo is working on it.", True),
+        ("Bo's working on it.", True),
+    ],
+)
+def test_on_it_claims_an_acceptance_only_where_someone_is_on_it(text, claims_it):
+    assert bool(failures(Draft(post(guess=text)))) == claims_it
+
+
 def test_commons_decides_whether_a_participant_accepted():
     ada = frozenset({"ada"})
     sourced = Draft(post(guess="Ada accepted this in ticket OPS-12."))
