@@ -118,5 +118,5 @@ def drive(connect, connections, seconds, operation, beside=None):
 
 
 def megabytes(process, figure="VmRSS"):
-    """The resident memory of a process on Linux, or with VmHWM the most that it has had."""
+    """The resident memory of a process on Linux, or another of its figures, such as its peak, VmHWM."""
     return int(re.search(rf"{figure}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024

@@ -88,7 +88,7 @@ class Passdown(System):
         assert not any(line.startswith(b"data:") for line in heard)
 
     def verify(self):
-        """The servers are killed first, so the log has only what they had made durable."""
+        """The servers are killed first, so the log has only what they had committed."""
         for server in self._servers:
             server.kill()
         stored = defaultdict(lambda: array("q"))

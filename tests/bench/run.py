@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -18,14 +19,15 @@ def positive(kind):
             raise argparse.ArgumentTypeError("must be above 0")
         return kind(text)
 
+    number.__name__ = kind.__name__  # For argparse's "invalid int value".
     return number
 
 
 def options(arguments):
     parser = argparse.ArgumentParser(
-        "make bench ARGS=", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+        "tests.bench.run", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--only", choices=("side-by-side", "long-log"), help="run one of the two parts")
+    parser.add_argument("--only", choices=("side-by-side", "long-log", "both"), default="both", help="the part to run")
     parser.add_argument("--rounds", type=positive(int), default=7, help="times that each load is measured")
     parser.add_argument("--seconds", type=positive(float), default=1.5, help="the length of one measurement")
     parser.add_argument("--minutes", type=positive(float), default=10, help="the least time to load the long log")
@@ -44,7 +46,7 @@ def options(arguments):
 def main(arguments=None):
     chosen, targets = options(arguments), []
     print(
-        f"{os.cpu_count()} cores, Python {platform.python_version()}, {chosen.rounds} rounds of {chosen.seconds:g} s."
+        f"{os.cpu_count()} cores, Python {platform.python_version()}, rounds: {chosen.rounds} × {chosen.seconds:g} s."
     )
     with tempfile.TemporaryDirectory(prefix="passdown-bench-") as folder:
         shared = Path(folder), chosen.rounds, chosen.seconds
@@ -57,4 +59,8 @@ def main(arguments=None):
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that this too stops the servers.
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The servers are stopped, and their files removed.")

@@ -21,9 +21,10 @@ LOADS = {
     "contend": "contended claims won",
     "post": "judged posts",
     "read": "thread reads",
-    "feed": "claims heard on a feed",
+    "feed": "claims with a follower",
 }
 IDLE_SUBSCRIBERS = 500
+PEAK = "MB at the peak"
 
 
 def run(folder, rounds, seconds):
@@ -38,17 +39,26 @@ def run(folder, rounds, seconds):
         }
         for system in systems.values():
             stack.enter_context(system)
+        at_start = _memory(systems, "VmRSS")
         _round(systems, seconds / 4, defaultdict(list))  # To warm up.
         results = defaultdict(list)
         for number in range(rounds):
             progress(f"Side by side: round {number + 1} of {rounds}")
             _round(dict(reversed(systems.items())) if number % 2 else systems, seconds, results)
-        memory = {name: sum(megabytes(each, "VmHWM") for each in systems[name].processes) for name in systems}
+        memory = {
+            "MB before any load": at_start,
+            PEAK: _memory(systems, "VmHWM"),
+            "MB at the end, without mapped files": _memory(systems, "RssAnon"),
+        }
         for system in systems.values():
             system.verify()
         print(f"etcd {systems[ETCD].version}. Each system holds exactly the writes that it acknowledged.")
     _show(results, memory)
-    return list(_targets(results, memory))
+    return list(_targets(results, memory[PEAK]))
+
+
+def _memory(systems, kind):
+    return {name: sum(megabytes(each, kind) for each in system.processes) for name, system in systems.items()}
 
 
 def _round(systems, seconds, results):
@@ -70,17 +80,20 @@ def _show(results, memory):
 
     heading = "load", "connections", *names
     table("Successes a second: median (lowest to highest)", heading, rows(lambda runs: spread(r.rate for r in runs)))
-    table("Milliseconds: median / 99th percentile", heading, rows(_latencies))
+    table("Milliseconds, with a follower until it hears: median / 99th percentile", heading, rows(_latencies))
     refusals = (spread(run.refused / run.seconds for run in results["contend", MANY, name]) for name in names)
-    others = [("contended claims refused a second", *refusals), ("peak MB", *(figure(memory[name]) for name in names))]
+    others = [(label, *(figure(each[name]) for name in names)) for label, each in memory.items()]
+    others.append(("contended claims refused a second", *refusals))
     table("Other figures", ("", *names), others)
 
-    def against_etcd(load, theirs):
-        return (spread(ratios(results[load, MANY, name], results[theirs, MANY, ETCD])) for name in OURS)
+    def against_etcd(ours, theirs):
+        return (spread(ratios(results[ours, MANY, name], results[theirs, MANY, ETCD])) for name in OURS)
 
-    pairs = {load: load if load != "claim_on_one_lease" else "claim" for load in LOADS}
-    compared = ((LOADS[theirs], *against_etcd(load, theirs)) for theirs, load in pairs.items())
-    table(f"Rates as multiples of etcd's, at {MANY} connections", ("etcd's load", *OURS), compared)
+    compared = [
+        ("claims against its single call", *against_etcd("claim", "claim_on_one_lease")),
+        *((LOADS[load], *against_etcd(load, load)) for load in ("renew", "contend", "post", "read")),
+    ]
+    table(f"Other rates as multiples of etcd's, at {MANY} connections", ("", *OURS), compared)
 
 
 def _latencies(runs):
