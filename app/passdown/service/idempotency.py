@@ -55,7 +55,8 @@ def answer_wanted(caller: Caller, key: str | None) -> list[Ref]:
 
 
 def _own(caller: Caller, key: str) -> str:
-    return f"{caller.name}\n{key}"
+    """The key comes first, so that keys which start with the time stand together, whoever sent them."""
+    return f"{key}\n{caller.name}"
 
 
 @dataclass(slots=True)

@@ -131,8 +131,6 @@ class Database(ABC):
 
 class Sqlite(Database):
     EMBEDDED = True
-    # A small checkpoint ends while the server is busy with requests. One of the usual 1,000 pages makes them wait.
-    _CHECKPOINTS = "wal_autocheckpoint=300"
     _FOR_BATCHES = ("cache_size=-8000", "temp_store=MEMORY")
     _FOR_MAINTENANCE = ("cache_size=-80000", "temp_store=FILE")  # It may change every page, and drop a whole table.
 
@@ -145,8 +143,7 @@ class Sqlite(Database):
         # Checkpoints run inside commits, so one writing connection and this lock between processes rule it out.
         self._lock_path = f"{path.resolve()}.lock"
         reader = self._engine(_READERS, "query_only=ON")
-        durable = "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON"
-        writer = self._engine(1, *durable, self._CHECKPOINTS)
+        writer = self._engine(1, "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON")
         super().__init__(reader, writer, 1, clock)
 
     def _engine(self, connections: int, *pragmas: str) -> Engine:
