@@ -71,7 +71,7 @@ _cached_terms = lru_cache(2**15)(_word_terms)
 
 
 def is_word(term: str) -> bool:
-    return _WORD.fullmatch(term) is not None
+    return term.isalnum() or _WORD.fullmatch(term) is not None
 
 
 def parse_query(text: str, field: str = "keywords") -> Query:

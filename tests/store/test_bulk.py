@@ -83,6 +83,18 @@ def test_statements_are_prepared_on_a_direct_connection(cluster):
     assert prepared_after_a_read(cluster.new_database()) == 1
 
 
+def test_a_reader_keeps_its_prepared_statements_from_one_snapshot_to_the_next(cluster):
+    with closing(open_database(cluster.new_database())) as database:
+        with database.writing() as connection:
+            migrate(connection)
+        for _ in range(3):
+            with database.reading() as connection:
+                read_rows(connection, "ws", {ANSWERS.table: ["a"]})
+                runs = connection.exec_driver_sql("SELECT generic_plans + custom_plans FROM pg_prepared_statements")
+                counted = runs.scalars().all()
+        assert counted == [3]
+
+
 @pytest.mark.skipif(not pgbouncer_program(), reason="PgBouncer is not installed")
 def test_no_statement_is_prepared_through_a_pool(cluster):
     with pgbouncer(cluster, cluster.new_database()) as url:

@@ -67,3 +67,26 @@ def test_a_later_read_neither_joins_an_older_snapshot_nor_waits_for_one_that_sta
         return await early - lease.seq, late - lease.seq
 
     assert app.run(around_a_write()) == (-1, 0)
+
+
+def test_reads_that_stall_leave_half_of_the_threads_free_and_are_waited_for_at_the_end(lite, monkeypatch):
+    monkeypatch.setattr(reader, "_STALLED_SECONDS", 0.001)
+    workspace, started, go_on = lite.admin.whoami().workspace_id, [], threading.Event()
+
+    def stalling(_):
+        started.append(1)
+        return go_on.wait(60)
+
+    async def one_after_another():
+        reads = []
+        for _ in range(6):
+            reads.append(lite.node.reader.submit(workspace, "ada", stalling, ()))
+            await asyncio.sleep(0.05)
+        finishing = asyncio.create_task(lite.node.reader.finish())
+        await asyncio.wait_for(lite.node.database.read(lambda _: None), 30)
+        meanwhile = len(started), finishing.done()
+        go_on.set()
+        await finishing
+        return meanwhile, [read.result() for read in reads]
+
+    assert lite.run(one_after_another()) == ((2, False), [True] * 6)

@@ -135,7 +135,7 @@ def test_a_batch_of_large_contents_is_stored_in_parts(app, monkeypatch):
         await asyncio.gather(*(leases.report(call, lease.id, NewStatus(state="working", note=each)) for each in notes))
 
     app.run(report())
-    assert sum("INSERT INTO contents" in statement for statement, _ in statements) == 3
+    assert sum("INTO contents" in statement for statement, _ in statements) == 3
     assert [list(each.content.values()) for each in app.events(type="lease.status")] == [[note] for note in notes]
 
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from passdown.cli.shell import Shell, command
 from passdown.cli.web import operator_invitation
 from passdown.client import profiles
+from passdown.collector import collect_seldom
 from passdown.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.text import printable
@@ -158,6 +159,7 @@ def opened(*, existing: bool = True) -> Iterator["Database"]:
 
     url = Settings().database_url
     with closing(open_database(url, create=not existing)) as database:
+        collect_seldom()
         yield database
 
 

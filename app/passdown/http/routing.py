@@ -83,7 +83,7 @@ class Route:
     def _arguments(self, request: Request[Any, Any, Any]) -> dict[str, Any]:
         arguments: dict[str, Any] = {}
         for header, name in self.headers.items():
-            arguments[name] = request.headers.get(header)
+            arguments[name] = requests.header(request.scope, header.lower().encode())
         if in_path := request.scope["path_params"]:
             arguments |= msgspec.structs.asdict(decode_query(in_path.items(), self.path_type))
         if "query" in self.types:

@@ -1,7 +1,6 @@
 """Serving the application on a socket."""
 
 import asyncio
-import gc
 import os
 import signal
 import socket
@@ -13,6 +12,7 @@ from types import FrameType
 
 import uvicorn
 
+from passdown.collector import collect_seldom
 from passdown.http.app import create_app
 from passdown.http.connections import Connection
 from passdown.http.requests import BODY_SECONDS
@@ -26,7 +26,6 @@ _EXIT_SECONDS = limit("shutdown_max_seconds", 25)
 _TICKS_A_SECOND = 10
 _SHUTDOWN_SECONDS = 15
 _STALLED_SECONDS = 1
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class CannotListen(PassdownError):
@@ -82,9 +81,7 @@ class Server(uvicorn.Server):
     def serve_until_stopped(self, listener: socket.socket) -> None:
         """Serve as this process's one job. Uvicorn raises the signal again once it has shut down."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        # What start-up made lives for ever, and what a request makes is freed with it. Collections would search both.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        collect_seldom()
         with suppress(KeyboardInterrupt):
             self.run([listener])
 

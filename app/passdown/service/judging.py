@@ -68,7 +68,7 @@ def draft_of(writing: wire.Writing) -> Draft:
 
 
 def judge_reply(snapshot: Snapshot, caller: Caller, thread: Thread, writing: wire.Writing) -> Judged:
-    latest = threads.replies(snapshot, thread.id, None, MAX_RECENT, descending=True)
+    latest = threads.replies(snapshot, thread, None, MAX_RECENT, descending=True)
     seqs = [thread.posted_seq, *(reply.seq for reply in reversed(latest))]
     seen = seen_at(snapshot, caller, seqs)
     parent, *recent = (text.body if (text := thread_views.text_of(seen[seq])) else "" for seq in seqs)

@@ -65,7 +65,7 @@ async def resume_artifact(call: Call, sha256: str, query: ResumeQuery) -> Resump
 
 
 def _of_thread(snapshot: Snapshot, caller: Caller, thread: Thread, query: ResumeQuery) -> Resumption:
-    seqs = [reply.seq for reply in threads.replies(snapshot, thread.id, None, _REPLIES_READ, descending=True)]
+    seqs = [reply.seq for reply in threads.replies(snapshot, thread, None, _REPLIES_READ, descending=True)]
     seen = seen_at(snapshot, caller, [thread.posted_seq, *seqs])
     post, text = seen[thread.posted_seq], thread_views.text_of(seen[thread.posted_seq])
     replies = [(seen[seq], reply.body) for seq in seqs if (reply := thread_views.text_of(seen[seq]))]

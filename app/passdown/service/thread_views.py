@@ -90,7 +90,7 @@ def summaries(snapshot: Snapshot, caller: Caller, found: Sequence[Thread]) -> li
 
 def present(snapshot: Snapshot, caller: Caller, thread: Thread, query: wire.RepliesQuery) -> wire.Thread:
     beyond = paging.position_of(snapshot, query.cursor)
-    found = threads.replies(snapshot, thread.id, beyond, query.limit + 1, query.order == "desc")
+    found = threads.replies(snapshot, thread, beyond, query.limit + 1, query.order == "desc")
     seen = seen_at(snapshot, caller, [thread.posted_seq, *(reply.seq for reply in found)])
     replies = paging.page(
         snapshot,

@@ -47,10 +47,10 @@ def write_rows(
     parts = {(table, False): rows for table, rows in new.items()} | {(t, True): rows for t, rows in changed.items()}
     if connection.dialect.name == "sqlite":
         for (table, replacing), rows in parts.items():
-            # One statement for all rows lets go of the interpreter's lock once, and not for each of them.
-            together = len(rows) if len(rows) <= _ROWS_TOGETHER else 1
-            statement = _sqlite_writing(connection.dialect, table, replacing, together)
-            _run(connection, statement, *([tuple(chain(*rows))] if together == len(rows) else rows))
+            # Each run of a statement opens the indexes and lets go of the interpreter's lock, so rows share a run.
+            together = next(count for count in range(min(len(rows), _ROWS_TOGETHER), 0, -1) if len(rows) % count == 0)
+            runs = (tuple(chain(*rows[start : start + together])) for start in range(0, len(rows), together))
+            _run(connection, _sqlite_writing(connection.dialect, table, replacing, together), *runs)
     elif parts:
         # Not `executemany`, whose pipeline is never idle: no timeout would end a node that was paused in it.
         statement = _postgres_writing(connection.dialect, tuple(parts))
@@ -121,8 +121,9 @@ def _found(dialect: Dialect, table: str, key: str, kind: str) -> str:
 
 @lru_cache(maxsize=512)
 def _sqlite_writing(dialect: Dialect, table: Table, replacing: bool, count: int) -> str:
+    """A failure ends the whole transaction, so SQLite need not keep a journal by which to undo this statement alone."""
     row = f"({', '.join('?' * len(table.columns))})"
-    return _insert(dialect, table, f"VALUES {', '.join([row] * count)}", replacing)
+    return "INSERT OR FAIL " + _into(dialect, table, f"VALUES {', '.join([row] * count)}", replacing)
 
 
 @lru_cache(maxsize=512)
@@ -135,13 +136,13 @@ def _postgres_writing(dialect: Dialect, parts: tuple[tuple[Table, bool], ...]) -
     steps = []
     for table, replacing in parts:
         values = ", ".join(value(place, column) for place, column in enumerate(table.columns))
-        steps.append(_insert(dialect, table, f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS r", replacing))
-    return f"WITH {', '.join(f'step_{number} AS ({step})' for number, step in enumerate(steps))} SELECT"
+        steps.append(_into(dialect, table, f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS r", replacing))
+    return f"WITH {', '.join(f'step_{number} AS (INSERT {step})' for number, step in enumerate(steps))} SELECT"
 
 
-def _insert(dialect: Dialect, table: Table, rows: str, replacing: bool) -> str:
+def _into(dialect: Dialect, table: Table, rows: str, replacing: bool) -> str:
     names = {column: dialect.identifier_preparer.quote(column.name) for column in table.columns}
-    statement = f"INSERT INTO {table.name} ({', '.join(names.values())}) {rows}"
+    statement = f"INTO {table.name} ({', '.join(names.values())}) {rows}"
     if not replacing:
         return statement
     key = ", ".join(names[column] for column in table.primary_key)

@@ -79,6 +79,7 @@ class Database(ABC):
         with _faults(), self._reader.connect() as connection:
             self._begin_reading(connection)
             yield connection
+            connection.commit()  # At a rollback, psycopg drops the statements that it has prepared.
 
     @contextmanager
     def writing(self, *, maintenance: bool = False) -> Iterator[Connection]:
@@ -131,6 +132,14 @@ class Database(ABC):
 
 class Sqlite(Database):
     EMBEDDED = True
+    _FOR_WRITING = (
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "fullfsync=ON",
+        "recursive_triggers=ON",
+        "wal_autocheckpoint=4000",  # Most batches change the same pages again, and a checkpoint copies each once.
+        "secure_delete=FAST",  # Debian's default writes zeros to every freed page, which a rebuild then fills again.
+    )
     _FOR_BATCHES = ("cache_size=-8000", "temp_store=MEMORY")
     _FOR_MAINTENANCE = ("cache_size=-80000", "temp_store=FILE")  # It may change every page, and drop a whole table.
 
@@ -143,7 +152,7 @@ class Sqlite(Database):
         # Checkpoints run inside commits, so one writing connection and this lock between processes rule it out.
         self._lock_path = f"{path.resolve()}.lock"
         reader = self._engine(_READERS, "query_only=ON")
-        writer = self._engine(1, "journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "recursive_triggers=ON")
+        writer = self._engine(1, *self._FOR_WRITING)
         super().__init__(reader, writer, 1, clock)
 
     def _engine(self, connections: int, *pragmas: str) -> Engine:
@@ -207,7 +216,8 @@ class Postgres(Database):
             reader, writer = self._engine(url, _READERS), self._engine(url, self._WRITERS)
         except ImportError:
             raise CannotOpen("PostgreSQL needs psycopg: install Passdown with its `postgres` extra.") from None
-        event.listen(writer, "connect", self._allow_preparing)
+        for engine in (reader, writer):
+            event.listen(engine, "connect", self._allow_preparing)
         super().__init__(reader, writer, self._WRITERS, clock)
 
     @staticmethod
@@ -241,6 +251,7 @@ class Postgres(Database):
 
     def _begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        self._renew_plans(connection)
 
     def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
         wait, idle = (0, 0) if maintenance else (LOCK_WAIT, LOCK_IDLE)
@@ -251,11 +262,14 @@ class Postgres(Database):
             " CASE current_setting('synchronous_commit') WHEN 'off'"
             " THEN set_config('synchronous_commit', 'on', true) END"
         )
-        # A plan that was made for a small table may read all of it, and must not outlive much growth.
-        if next(connection.info.setdefault("transactions", count(1))) % self._TRANSACTIONS_A_PLAN == 0:
-            connection.exec_driver_sql("DISCARD PLANS")
+        self._renew_plans(connection)
         if maintenance:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({self._MAINTENANCE_LOCK})")
+
+    def _renew_plans(self, connection: Connection) -> None:
+        """A plan that was made for a small table may read all of it, and must not outlive much growth."""
+        if next(connection.info.setdefault("transactions", count(1))) % self._TRANSACTIONS_A_PLAN == 0:
+            connection.exec_driver_sql("DISCARD PLANS")
 
 
 def open_database(url: str, clock: Callable[[], Instant] | None = None, *, create: bool = True) -> Database:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 _TOGETHER = 32
 _TURN_SECONDS = 0.025  # No further read starts after this, so that those who are done get their answers.
 _STALLED_SECONDS = 0.25  # Later reads then go ahead on another thread.
+_TURNS_AT_ONCE = 2  # Half of the threads that read.
 
 
 class _Read(NamedTuple):
@@ -33,13 +34,15 @@ class _Read(NamedTuple):
     future: asyncio.Future[Any]
 
 
+_Line: TypeAlias = dict[str, deque[_Read]]  # By caller.
+
+
 class Reader:
     """Callers take turns, so one with many reads waiting delays another by no more than one of them."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lines: Lines[dict[str, deque[_Read]]] = Lines(dict, self._drain)
-        self._turns: set[asyncio.Task[None]] = set()
+        self._lines: Lines[_Line] = Lines(dict, self._drain)
 
     def submit(
         self, workspace: str, who: str, view: Callable[[Snapshot], T], wants: Sequence[Ref]
@@ -52,19 +55,19 @@ class Reader:
     async def finish(self) -> None:
         await self._lines.finish()
 
-    async def _drain(self, workspace: str, waiting: dict[str, deque[_Read]]) -> None:
-        while any(waiting.values()):
-            in_turn = filter(None, chain.from_iterable(zip_longest(*waiting.values())))
-            reads = [waiting[read.who].popleft() for read in list(islice(in_turn, _TOGETHER))]
-            turn = asyncio.create_task(self._turn(workspace, reads))
-            self._turns.add(turn)
-            turn.add_done_callback(self._turns.discard)
-            await asyncio.wait([turn], timeout=_STALLED_SECONDS)
+    async def _drain(self, workspace: str, waiting: _Line) -> None:
+        turns: list[asyncio.Task[None]] = []
+        while turns or any(waiting.values()):
+            if any(waiting.values()) and len(turns) < _TURNS_AT_ONCE:
+                in_turn = filter(None, chain.from_iterable(zip_longest(*waiting.values())))
+                reads = [waiting[read.who].popleft() for read in list(islice(in_turn, _TOGETHER))]
+                turns.append(asyncio.create_task(self._turn(workspace, waiting, reads)))
+            await asyncio.wait(turns[-1:], timeout=_STALLED_SECONDS)
+            turns = [turn for turn in turns if not turn.done()]
 
-    async def _turn(self, workspace: str, reads: Sequence[_Read]) -> None:
+    async def _turn(self, workspace: str, waiting: _Line, reads: Sequence[_Read]) -> None:
         """Those who were served go to the back of the line, and those who were not keep their places."""
         outcomes = await outcomes_of(reads, lambda some: self._database.read(partial(self._run, workspace, some)))
-        waiting = self._lines.of(workspace)
         for read in reversed(reads[len(outcomes) :]):
             waiting.setdefault(read.who, deque()).appendleft(read)
         for read, outcome in zip(reads, outcomes, strict=False):

@@ -103,14 +103,14 @@ def changing_hands(snapshot: Snapshot, limit: int) -> list[Thread]:
 
 
 def replies(
-    snapshot: Snapshot, thread_id: str, beyond: int | None, limit: int, descending: bool = False
+    snapshot: Snapshot, thread: Thread, beyond: int | None, limit: int, descending: bool = False
 ) -> list[Reply]:
     def conditions(c: Any) -> Iterator[ColumnElement[bool]]:
-        yield from (c.thread_id == thread_id, c.seq <= snapshot.seq)
+        yield from (c.thread_id == thread.id, c.seq <= snapshot.seq)
         if beyond is not None:
             yield c.seq < beyond if descending else c.seq > beyond
 
-    return snapshot.select(REPLIES, conditions, "seq", limit, descending)
+    return snapshot.select(REPLIES, conditions, "seq", limit, descending) if thread.replies else []
 
 
 projection = Projection()

@@ -31,18 +31,18 @@ _UPTAKE = Cues(
         "helps": "/ agreed|committed|promised|volunteered to, / signed off, / said yes, / happy to",
     }
 )
-# Looking at a word's first letter spares most words the alternatives.
-_UPTAKE_VERB = re.compile(
-    r"\b(?=[acdfhoprstv])(?:accept(?:ed|s)|claimed|agreed|committed|promised|volunteered|tak(?:e[ns]?|ing)|took"
-    r"|pick(?:ed|ing|s)?|own(?:s|ing|er)?|handl(?:e|ing)|finish|doing|on(?= it| board)"
-    r"|responsible|signed|said|happy)\b",
-    re.IGNORECASE,
-)
+_UPTAKE_VERBS = word_set("""
+    accepted accepts claimed agreed committed promised volunteered take taken takes taking took pick picked picking
+    picks own owns owning owner handle handling finish doing responsible signed said happy
+""")
+_UPTAKE_VERB = re.compile(rf"\b(?:{'|'.join(sorted(_UPTAKE_VERBS))}|on(?= it| board))\b", re.IGNORECASE)
 _GIVEN_TO = re.compile(
-    r"\b(?=[achopt])(?:(?:accepted|claimed|owned|taken over|picked up) by"
+    r"\b(?:(?:accepted|claimed|owned|taken over|picked up) by"
     r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to|(?:owner|assignee):) @?([\w.-]{1,64})",
     re.IGNORECASE,
 )
+# Each of these claims has one such word, so most sentences need no search.
+_SIGNS = _UPTAKE_VERBS | word_set("it board owned assigned handed assignee")
 _BETWEEN = AUXILIARIES | word_set("already now also all both just kindly formally since definitely gladly the new")
 _GROUPS = word_set("everyone everybody team teams agents maintainers reviewers they he she lead group")
 _NOT_NAMES = (FUNCTION_WORDS | word_set("unassigned tbd")) - _GROUPS
@@ -95,9 +95,9 @@ def acceptance(case: Case) -> Ruling:
 
 def uptakes(sentences: Sequence[Sentence]) -> Iterator[Uptake]:
     for sentence in sentences:
-        if sentence.role in (Role.GOAL, Role.CRITERION) or sentence.text.endswith("?"):
-            continue
         text = sentence.text
+        if _SIGNS.isdisjoint(sentence.words) or sentence.role in (Role.GOAL, Role.CRITERION) or text.endswith("?"):
+            continue
         for verb in _UPTAKE_VERB.finditer(text):
             after, _ = tokenize(text[verb.start() : verb.end() + _REACH])
             kinds = {kind for kind, position in _UPTAKE.find(after[:10]) if position == 0}

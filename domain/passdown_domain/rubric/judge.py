@@ -23,7 +23,7 @@ from passdown_domain.text import one_line
 
 JUDGE = "default"
 # Raise this with any change that can alter a verdict: each post records the judge that admitted it.
-JUDGE_VERSION = "3"
+JUDGE_VERSION = "4"
 MAX_CHARACTERS = limit("judged_text_characters", 50_000)
 MAX_RECENT = limit("judged_recent_replies", 5)
 
@@ -42,6 +42,7 @@ _CHECKS: dict[str, Callable[[Case], Ruling]] = {
 }
 _UNREAD = Ruling("unchecked", "The default judge reads only English.", "Write `fields` to be checked in any language.")
 _CITATION = re.compile(r"https?://\w|\b10\.\d{4,9}/\w|\barxiv:\s?\d", re.IGNORECASE)
+_WITHOUT_ASCII_MARKS = {code: code if chr(code).isalnum() else None for code in range(128)}
 
 
 class Draft(Struct, frozen=True):
@@ -143,7 +144,8 @@ def _takers(sentences: Sequence[Sentence]) -> set[str]:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+    most = unicodedata.normalize("NFKC", text).casefold().translate(_WITHOUT_ASCII_MARKS)
+    return most if most.isalnum() else "".join(filter(str.isalnum, most))
 
 
 # Admission runs under the write lock, and a topic's examples are the same for every post.

@@ -74,7 +74,8 @@ _ITEM = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]) (?:\[[ xX]\] )?")
 _JSON_KEY = re.compile(r'[{,]\s{0,20}"([\w -]{1,40})" ?:')
 _JSON_PUNCTUATION = re.compile(r'["{}\[\]]')
 _RULE_OR_FENCE = re.compile(r"[-=_*|:{}\[\], ]*$|```\w*$|~~~")
-_SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<! p\.)(?<!\bDr\.) |(?<=[.!?][\")”]) | \| ")
+# A pattern that starts with a literal is tried only where that stands.
+_SENTENCE_END = re.compile(r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”] )|\| )")
 
 
 class Passage(NamedTuple):

@@ -6,6 +6,8 @@ from enum import Enum
 class Cue(Enum):
     """A sign in a sentence's wording. No single one decides a rule."""
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and a post puts cues into sets 150 times.
+
     # What the author is after.
     GOAL = """
         goal|objective|aim|purpose|task|job|question|target|brief is|was|here, trying|aiming|asked to,

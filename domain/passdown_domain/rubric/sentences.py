@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from passdown_domain.rubric import grammar
 from passdown_domain.rubric.cues import EDGE, REFERENCE, Cues, tokenize, word_set
@@ -41,9 +42,12 @@ _ROLE_OF_SECTION = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sentence:
-    """`specifics` are the figures, references and quotations that a reader could check."""
+    """`specifics` are the figures, references and quotations that a reader could check.
+
+    `written` has the first two as they stand in the text, where `words` has a mark for each.
+    """
 
     number: int
     text: str
@@ -52,7 +56,11 @@ class Sentence:
     words: Sequence[str]
     cues: frozenset[Cue]
     specifics: frozenset[str]
-    terms: frozenset[str]
+    written: Sequence[str]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return grammar.subject_terms([*self.words, *_WORD.findall(" ".join(self.written))])
 
     def has(self, *cues: Cue) -> bool:
         return not self.cues.isdisjoint(cues)
@@ -92,11 +100,10 @@ def _sentence(number: int, passage: Passage) -> Sentence:
         cues.update(
             cue for cue, _ in CUES.find(tokenize(passage.label.replace("_", " "))[0]) if cue in (Cue.VERDICT, Cue.HEDGE)
         )
-    if _BLANK.search(passage.text):
+    if ("__" in passage.text or "XX" in passage.text) and _BLANK.search(passage.text):
         cues.add(Cue.WITHHELD)
     specifics = {*written, *_QUOTATION.findall(passage.text), *grammar.NUMBER_WORDS.intersection(words)}
-    terms = grammar.subject_terms([*words, *_WORD.findall(" ".join(written))])
-    return Sentence(number, passage.text, passage.section, role, words, frozenset(cues), frozenset(specifics), terms)
+    return Sentence(number, passage.text, passage.section, role, words, frozenset(cues), frozenset(specifics), written)
 
 
 def _role(number: int, passage: Passage, words: Sequence[str], cues: set[Cue]) -> Role:
