@@ -10,11 +10,13 @@ from passdown_domain.rubric.step_checks import is_actionable, steps_in
 def outline(body: str) -> dict[str, str]:
     """A labelled part is taken as it stands. Otherwise the sentences that do its job are."""
     case = Case(read(body))
-    reports = [s for s in case.doing(Role.REPORT) if s.section is None and not s.has(Cue.ATTEMPT)]
+    reports = [s for s in case.doing(Role.REPORT) if s.section is None and s.specifics]
+    # "The test shows 14 attempts" has the word of a failed attempt, and tells of none.
+    findings = [s for s in reports if not s.has(Cue.ATTEMPT)] or [s for s in reports if not s.has(Cue.SETBACK, Cue.CRITERION)]
     unlabelled = [sentence for sentence in case.sentences if sentence.section is None]
     parts = {
         "objective": case.doing(Role.GOAL),
-        "progress": case.under(Section.RESULT) or [sentence for sentence in reports if sentence.specifics],
+        "progress": case.under(Section.RESULT) or findings,
         "blockers": case.under(Section.BLOCKER) or [s for s in unlabelled if s.has(Cue.BLOCKED)],
         "next_step": case.under(Section.NEXT) or list(filter(is_actionable, steps_in(case))),
     }

@@ -80,6 +80,19 @@ def test_a_template_keeps_only_what_was_written():
     assert strip_template(text) == "Objective: Ship it\n# My heading\n\nEvidence:\n- a.log"
 
 
+@pytest.mark.parametrize(
+    ("report", "progress"),
+    [
+        ("tests/test_retry.py shows 14 attempts for one card.", "tests/test_retry.py shows 14 attempts for one card."),
+        ("I tried 3 delays. retry.log has 14 lines.", "retry.log has 14 lines."),
+        ("", None),
+    ],
+)
+def test_a_finding_that_speaks_of_attempts_is_progress_where_there_is_no_other(report, progress):
+    text = f"Goal: stop the retries. {report} Lowering max_retries did not help. Progress means 1 attempt."
+    assert sections(text).get("progress") == progress
+
+
 def test_rendered_fields_give_their_sections_back():
     assert sections(render(ENGLISH)) == {
         "objective": ENGLISH.objective,
