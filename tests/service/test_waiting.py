@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 
 import httpx
 import pytest
+from prometheus_client import REGISTRY
 
 from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
 from passdown.service import throttle, waiting
@@ -107,6 +108,19 @@ def test_a_waiter_that_hangs_up_gets_nothing(app, pool):
     until(lambda: in_line(app) == 1)
     ada.release(lease)
     assert behind.result(10).fence == lease.fence + 1
+
+
+def test_a_waiter_that_hangs_up_is_not_counted_as_a_fault_of_the_server(lite):
+    def counted(status):
+        labels = {"method": "POST", "route": "/api/leases", "status": status}
+        return REGISTRY.get_sample_value("passdown_request_seconds_count", labels) or 0
+
+    lite.admin.claim("name:db")
+    faults, gone = counted("503"), counted("408")
+    with hanging_up(lite, "bo", "name:db"):
+        until(lambda: in_line(lite) == 1)
+    until(lambda: counted("408") == gone + 1)
+    assert counted("503") == faults
 
 
 def test_a_lease_that_is_won_as_its_waiter_hangs_up_is_given_back(app, monkeypatch):

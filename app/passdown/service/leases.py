@@ -12,7 +12,7 @@ from passdown.service.call import Call
 from passdown.service.idempotency import Write
 from passdown.service.ids import new_lease_id
 from passdown.service.topics import current_revision
-from passdown.service.waiting import Waiter
+from passdown.service.waiting import HungUp, Waiter
 from passdown.store import leases, threads
 from passdown.store.leases import LEASES, SLOTS
 from passdown.store.ledger import Ledger
@@ -21,7 +21,7 @@ from passdown.store.views import Ref
 from passdown.wire import leases as wire
 from passdown.wire.common import Empty
 from passdown_domain.access import SERVER, Right
-from passdown_domain.errors import Refusal, Unavailable
+from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules
 from passdown_domain.leases.events import LeaseEvent
 from passdown_domain.leases.rules import Claim
@@ -195,7 +195,7 @@ async def _wait(call: Call, write: Write[wire.Lease], wanted: Claim, seconds: fl
             return waiter.answer.result()
         if waiter.answer.done():
             await give_back(waiter.answer.result())
-        raise Unavailable("The connection closed while the claim was waiting.")
+        raise HungUp("The connection closed while the claim was waiting.")
     finally:
         gone.cancel()
         waiter.answer.cancel()

@@ -19,6 +19,12 @@ WAITERS_MAX = limit("waiting_claims_max", 1000)
 WAITERS_EACH_MAX = limit("waiting_claims_per_participant_max", 500)
 
 
+class HungUp(Unavailable):
+    """The caller left while it waited. Only the log sees this answer, and must not count it as a fault."""
+
+    status = 408
+
+
 @dataclass(eq=False)
 class Waiter:
     """`attempt` queues the claim at once. Waiters that share an interest may be after the same resource.
