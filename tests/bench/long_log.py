@@ -31,13 +31,14 @@ def run(folder, rounds, seconds, minutes, events, on_postgres):
             long.measure("claim", MANY, minutes * 60 / _SAMPLES)
             memory.append(megabytes(long.processes[0]))
             progress(f"Long log: {len(granted):,} events, {memory[-1]:.0f} MB")
-        size, on_long, on_empty = len(granted), [], []
+        size, on_long, on_empty, in_order = len(granted), [], [], []
         for number in range(rounds):
             with new(f"empty-{number}") as empty:
                 empty.measure("claim", MANY, seconds / 4)
                 turns = (on_long, long), (on_empty, empty)
                 for results, system in reversed(turns) if number % 2 else turns:
                     results.append(system.measure("claim", MANY, seconds))
+                in_order.append(long.measure("claim_in_order", MANY, seconds))
                 empty.verify()
         long.verify()
         progress("Long log: rebuilding")
@@ -50,6 +51,7 @@ def run(folder, rounds, seconds, minutes, events, on_postgres):
         ("claims a second on an empty log", spread(each.rate for each in on_empty)),
         (f"claims a second after {size:,} events", spread(each.rate for each in on_long)),
         ("99th percentile of those, in ms", spread(each.p99_ms for each in on_long)),
+        ("claims there on names in order, as a share of the empty log's", spread(ratios(in_order, on_empty))),
         (f"events a second in a rebuild of {len(granted):,}", figure(rebuilt)),
     ]
     table(f"A long log on {name}, after {len(memory) / _SAMPLES * minutes:g} minutes of claims", ("", name), rows)

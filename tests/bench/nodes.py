@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import defaultdict
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing
+from itertools import count
 
 from sqlalchemy import select
 
@@ -26,7 +27,7 @@ class Passdown(System):
     def __init__(self, home, database_url=None, nodes=1):
         self.home, self.database_url = home, database_url or f"sqlite:///{home / 'passdown.db'}"
         self._servers = [ServerProcess(home, self.database_url) for _ in range(nodes)]
-        self._leases, self._threads = {}, {}
+        self._leases, self._threads, self._numbers = {}, {}, count()
         self.acknowledged = defaultdict(lambda: array("q"))  # The `seq` of each write, by the type of its event.
 
     def __enter__(self):
@@ -46,6 +47,9 @@ class Passdown(System):
 
     async def claim(self, connection, name=None):
         return await self._claim(connection, name or fresh_name()) is not None
+
+    async def claim_in_order(self, connection):
+        return await self.claim(connection, b"%024x" % next(self._numbers))
 
     async def renew(self, connection):
         if connection.number not in self._leases:
