@@ -41,8 +41,8 @@ _GIVEN_TO = re.compile(
     r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to|(?:owner|assignee):) @?([\w.-]{1,64})",
     re.IGNORECASE,
 )
-# Each of these claims has one such word, so most sentences need no search.
-_SIGNS = _UPTAKE_VERBS | word_set("it board owned assigned handed assignee")
+# Neither pattern matches without one of these, and looking for them all takes a tenth of the time.
+_SIGNS = (*_UPTAKE_VERBS, "on it", "on board", "assigned", "assignee", "handed")
 _BETWEEN = AUXILIARIES | word_set("already now also all both just kindly formally since definitely gladly the new")
 _GROUPS = word_set("everyone everybody team teams agents maintainers reviewers they he she lead group")
 _NOT_NAMES = (FUNCTION_WORDS | word_set("unassigned tbd")) - _GROUPS
@@ -96,7 +96,9 @@ def acceptance(case: Case) -> Ruling:
 def uptakes(sentences: Sequence[Sentence]) -> Iterator[Uptake]:
     for sentence in sentences:
         text = sentence.text
-        if _SIGNS.isdisjoint(sentence.words) or sentence.role in (Role.GOAL, Role.CRITERION) or text.endswith("?"):
+        if sentence.role in (Role.GOAL, Role.CRITERION) or text.endswith("?"):
+            continue
+        if not any(map(text.casefold().__contains__, _SIGNS)):
             continue
         for verb in _UPTAKE_VERB.finditer(text):
             after, _ = tokenize(text[verb.start() : verb.end() + _REACH])

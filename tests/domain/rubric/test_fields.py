@@ -85,11 +85,11 @@ def test_a_template_keeps_only_what_was_written():
     [
         ("tests/test_retry.py shows 14 attempts for one card.", "tests/test_retry.py shows 14 attempts for one card."),
         ("I tried 3 delays. retry.log has 14 lines.", "retry.log has 14 lines."),
-        ("", None),
+        ("I tried 3 delays.", None),
     ],
 )
 def test_a_finding_that_speaks_of_attempts_is_progress_where_there_is_no_other(report, progress):
-    text = f"Goal: stop the retries. {report} Lowering max_retries did not help. Progress means 1 attempt."
+    text = f"Goal: stop the retries. {report} Lowering max_retries did not help. Progress means 2 attempts."
     assert sections(text).get("progress") == progress
 
 

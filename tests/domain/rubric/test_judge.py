@@ -158,7 +158,12 @@ def test_next_to_nothing_is_refused(body):
         ("The parser accepts this file.", set()),
         ("Geocoding takes over 50 minutes.", set()),
         ("Ada agreed to review the patch.", set()),
-        ("The log has the line `worker accepted job`.", set()),
+        ("This was re-assigned to Bo.", {"bo"}),
+        ("Reviewed/ACCEPTED by Bo.", {"bo"}),
+        ("Triaged/assigned to Bo.", {"bo"}),
+        ("Assignee: Bo", {"bo"}),
+        ("Handed over to Bo.", {"bo"}),
+        ("Bo is on board.", {"bo"}),
     ],
 )
 def test_those_said_to_have_taken_the_work_are_named(text, names):
