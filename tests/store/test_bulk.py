@@ -29,7 +29,7 @@ def stored(database, keys, workspace="ws"):
         return sorted(map(tuple, read_rows(connection, workspace, keys)))
 
 
-@pytest.mark.parametrize("count", [1, 6, 64, 65, 1000])
+@pytest.mark.parametrize("count", [1, 6, 64, 65, 67, 257, 1000])
 def test_values_stay_values_when_rows_are_added_and_replaced(database, count):
     keys = [*AWKWARD, *map(str, range(100, 1100))][:count]
     for since, parts in ((1, lambda rows: (rows, {})), (2**62 + 1, lambda rows: ({}, rows))):

@@ -69,7 +69,24 @@ def test_a_later_read_neither_joins_an_older_snapshot_nor_waits_for_one_that_sta
     assert app.run(around_a_write()) == (-1, 0)
 
 
-def test_reads_that_stall_leave_half_of_the_threads_free_and_are_waited_for_at_the_end(lite, monkeypatch):
+def test_a_read_that_has_stalled_makes_nobody_wait_a_second_time(lite, monkeypatch):
+    monkeypatch.setattr(reader, "_STALLED_SECONDS", 0.001)
+    workspace, go_on = lite.admin.whoami().workspace_id, threading.Event()
+
+    async def past_it():
+        stalled = lite.node.reader.submit(workspace, "ada", lambda _: go_on.wait(60), ())
+        await asyncio.sleep(0.01)
+        monkeypatch.setattr(reader, "_STALLED_SECONDS", 600)
+        for _ in range(3):
+            await asyncio.sleep(0.01)
+            await asyncio.wait_for(lite.node.reader.submit(workspace, "bo", itself, ()), 30)
+        go_on.set()
+        return await stalled
+
+    assert lite.run(past_it())
+
+
+def test_a_workspace_whose_reads_stall_leaves_half_of_the_threads_free_and_is_waited_for_at_the_end(lite, monkeypatch):
     monkeypatch.setattr(reader, "_STALLED_SECONDS", 0.001)
     workspace, started, go_on = lite.admin.whoami().workspace_id, [], threading.Event()
 

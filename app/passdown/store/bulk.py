@@ -20,7 +20,8 @@ from passdown.store.tables import heads
 # Every column of a table, in its order.
 Row: TypeAlias = tuple[Any, ...]
 
-_ROWS_TOGETHER = 64  # Each number of rows is a prepared statement of its own.
+_ROWS_A_RUN = 64  # Each number of rows is a prepared statement of its own.
+_ROWS_A_STATEMENT = 4 * _ROWS_A_RUN
 
 
 def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
@@ -47,14 +48,19 @@ def write_rows(
     parts = {(table, False): rows for table, rows in new.items()} | {(t, True): rows for t, rows in changed.items()}
     if connection.dialect.name == "sqlite":
         for (table, replacing), rows in parts.items():
-            # Each run of a statement opens the indexes and lets go of the interpreter's lock, so rows share a run.
-            together = next(count for count in range(min(len(rows), _ROWS_TOGETHER), 0, -1) if len(rows) % count == 0)
-            runs = (tuple(chain(*rows[start : start + together])) for start in range(0, len(rows), together))
-            _run(connection, _sqlite_writing(connection.dialect, table, replacing, together), *runs)
+            for start in range(0, len(rows), _ROWS_A_STATEMENT):
+                _write_to_sqlite(connection, table, replacing, rows[start : start + _ROWS_A_STATEMENT])
     elif parts:
         # Not `executemany`, whose pipeline is never idle: no timeout would end a node that was paused in it.
         statement = _postgres_writing(connection.dialect, tuple(parts))
         _run(connection, statement, tuple(map(_json, parts.values())))
+
+
+def _write_to_sqlite(connection: Connection, table: Table, replacing: bool, rows: Sequence[Row]) -> None:
+    """Each run of a statement opens the indexes and lets go of the interpreter's lock, so rows share a run."""
+    together = next(count for count in range(min(len(rows), _ROWS_A_RUN), 0, -1) if len(rows) % count == 0)
+    runs = (tuple(chain(*rows[start : start + together])) for start in range(0, len(rows), together))
+    _run(connection, _sqlite_writing(connection.dialect, table, replacing, together), *runs)
 
 
 def _run(connection: Connection, statement: str, *parameters: Sequence[Any]) -> list[Row]:
@@ -121,7 +127,7 @@ def _found(dialect: Dialect, table: str, key: str, kind: str) -> str:
 
 @lru_cache(maxsize=512)
 def _sqlite_writing(dialect: Dialect, table: Table, replacing: bool, count: int) -> str:
-    """A failure ends the whole transaction, so SQLite need not keep a journal by which to undo this statement alone."""
+    """A failure ends the whole transaction. Told so, SQLite adds to a view without a journal for this one statement."""
     row = f"({', '.join('?' * len(table.columns))})"
     return "INSERT OR FAIL " + _into(dialect, table, f"VALUES {', '.join([row] * count)}", replacing)
 

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -24,7 +24,7 @@ T = TypeVar("T")
 _TOGETHER = 32
 _TURN_SECONDS = 0.025  # No further read starts after this, so that those who are done get their answers.
 _STALLED_SECONDS = 0.25  # Later reads then go ahead on another thread.
-_TURNS_AT_ONCE = 2  # Half of the threads that read.
+_TURNS_AT_ONCE = 2  # For one workspace, which thus leaves half of the threads that read.
 
 
 class _Read(NamedTuple):
@@ -34,7 +34,10 @@ class _Read(NamedTuple):
     future: asyncio.Future[Any]
 
 
-_Line: TypeAlias = dict[str, deque[_Read]]  # By caller.
+class _Line:
+    def __init__(self) -> None:
+        self.waiting: dict[str, deque[_Read]] = {}  # By caller.
+        self.changed = asyncio.Event()
 
 
 class Reader:
@@ -42,30 +45,35 @@ class Reader:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lines: Lines[_Line] = Lines(dict, self._drain)
+        self._lines: Lines[_Line] = Lines(_Line, self._drain)
 
     def submit(
         self, workspace: str, who: str, view: Callable[[Snapshot], T], wants: Sequence[Ref]
     ) -> asyncio.Future[T]:
         """Run `view` on a snapshot that is taken after this call."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._lines.of(workspace).setdefault(who, deque()).append(_Read(who, view, wants, future))
+        line = self._lines.of(workspace)
+        line.waiting.setdefault(who, deque()).append(_Read(who, view, wants, future))
+        line.changed.set()
         return future
 
     async def finish(self) -> None:
         await self._lines.finish()
 
-    async def _drain(self, workspace: str, waiting: _Line) -> None:
-        turns: list[asyncio.Task[None]] = []
-        while turns or any(waiting.values()):
+    async def _drain(self, workspace: str, line: _Line) -> None:
+        waiting, turns = line.waiting, list[asyncio.Task[None]]()
+        while (turns := [turn for turn in turns if not turn.done()]) or any(waiting.values()):
             if any(waiting.values()) and len(turns) < _TURNS_AT_ONCE:
                 in_turn = filter(None, chain.from_iterable(zip_longest(*waiting.values())))
                 reads = [waiting[read.who].popleft() for read in list(islice(in_turn, _TOGETHER))]
-                turns.append(asyncio.create_task(self._turn(workspace, waiting, reads)))
-            await asyncio.wait(turns[-1:], timeout=_STALLED_SECONDS)
-            turns = [turn for turn in turns if not turn.done()]
+                turns.append(turn := asyncio.create_task(self._turn(workspace, waiting, reads)))
+                turn.add_done_callback(lambda _: line.changed.set())
+                await asyncio.wait([turn], timeout=_STALLED_SECONDS)
+            else:
+                line.changed.clear()
+                await line.changed.wait()
 
-    async def _turn(self, workspace: str, waiting: _Line, reads: Sequence[_Read]) -> None:
+    async def _turn(self, workspace: str, waiting: dict[str, deque[_Read]], reads: Sequence[_Read]) -> None:
         """Those who were served go to the back of the line, and those who were not keep their places."""
         outcomes = await outcomes_of(reads, lambda some: self._database.read(partial(self._run, workspace, some)))
         for read in reversed(reads[len(outcomes) :]):
