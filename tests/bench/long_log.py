@@ -4,7 +4,9 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack
+from itertools import product
 
 from tests.bench.load import CONNECTIONS_MAX as MANY
 from tests.bench.load import megabytes
@@ -31,27 +33,28 @@ def run(folder, rounds, seconds, minutes, events, on_postgres):
             long.measure("claim", MANY, minutes * 60 / _SAMPLES)
             memory.append(megabytes(long.processes[0]))
             progress(f"Long log: {len(granted):,} events, {memory[-1]:.0f} MB")
-        size, on_long, on_empty, in_order = len(granted), [], [], []
+        size, results = len(granted), defaultdict(list)
         for number in range(rounds):
             with new(f"empty-{number}") as empty:
                 empty.measure("claim", MANY, seconds / 4)
-                turns = (on_long, long), (on_empty, empty)
-                for results, system in reversed(turns) if number % 2 else turns:
-                    results.append(system.measure("claim", MANY, seconds))
-                in_order.append(long.measure("claim_in_order", MANY, seconds))
+                turns = ("long", long), ("empty", empty)
+                for load, (log, system) in product(("claim", "claim_in_order"), turns[:: -1 if number % 2 else 1]):
+                    results[load, log].append(system.measure(load, MANY, seconds))
                 empty.verify()
         long.verify()
         progress("Long log: rebuilding")
         rebuilt = len(granted) / _seconds_to_rebuild(long)
 
     name = "PostgreSQL" if on_postgres else "SQLite"
+    on_long, on_empty = results["claim", "long"], results["claim", "empty"]
+    in_order = ratios(results["claim_in_order", "long"], results["claim_in_order", "empty"])
     early, live = memory[_SAMPLES // 10 - 1], statistics.median(each.rate for each in on_empty)
     rows = [
         (f"MB after {minutes / 10:g} min, and the most after that", f"{figure(early)}, {figure(max(memory))}"),
         ("claims a second on an empty log", spread(each.rate for each in on_empty)),
         (f"claims a second after {size:,} events", spread(each.rate for each in on_long)),
         ("99th percentile of those, in ms", spread(each.p99_ms for each in on_long)),
-        ("claims there on names in order, as a share of the empty log's", spread(ratios(in_order, on_empty))),
+        ("with names in order, claims on the long log against the empty one", spread(in_order)),
         (f"events a second in a rebuild of {len(granted):,}", figure(rebuilt)),
     ]
     table(f"A long log on {name}, after {len(memory) / _SAMPLES * minutes:g} minutes of claims", ("", name), rows)

@@ -45,4 +45,6 @@ class Target(NamedTuple):
     @property
     def row(self):
         bound = f"at least {self.least:g}" if self.least else f"at most {self.most:g}"
-        return self.measure, spread(self.ratios), bound, "met" if self.met else "MISSED"
+        middle = statistics.median(self.ratios)
+        narrowly = f" ({middle:.4f})" if figure(middle) == figure(self.least or self.most) else ""
+        return self.measure, spread(self.ratios), bound, "met" if self.met else f"MISSED{narrowly}"

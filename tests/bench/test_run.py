@@ -23,7 +23,7 @@ def test_a_short_run_reports_every_load_and_fails_exactly_if_a_target_is_missed(
     printed = capsys.readouterr().out
     for load in run.side_by_side.LOADS.values():
         assert printed.count(f"| {load} | 1 |") == printed.count(f"| {load} | 64 |") == 2
-    assert printed.count("| met |") + printed.count("| MISSED |") == 18
+    assert printed.count("| met |") + printed.count("| MISSED") == 18
     assert status == ("MISSED" in printed)
 
 
@@ -52,6 +52,10 @@ def test_a_key_that_etcd_acknowledged_and_lacks_is_noticed(tmp_path):
 def test_a_target_is_judged_by_the_median_of_its_rounds():
     assert [Target("", [0.1, 1.0, 1.1], least=bound).met for bound in (1, 1.01)] == [True, False]
     assert [Target("", [1, 2, 9], most=bound).met for bound in (2, 1.99)] == [True, False]
+
+
+def test_a_miss_that_rounds_to_its_target_shows_more_digits():
+    assert Target("", [0.998], least=1).row[1:] == ("1.00", "at least 1", "MISSED (0.9980)")
 
 
 def test_posts_have_150_words_and_differ():
