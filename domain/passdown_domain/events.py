@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct
 
+from passdown_domain import merkle
 from passdown_domain.clock import Instant, Now
 
 SALT_BYTES = 32
@@ -85,6 +86,9 @@ class Entry(Struct, frozen=True):
         digest = "" if self.salt is None or self.content is None else content_digest(self.salt, self.content)
         envelope = f"{self.seq}\n{self.at}\n{self.actor}\n{self.subject}\n{self.type}\n{self.version}"
         return f"passdown-leaf/1\n{workspace}\n{envelope}\n{digest}\n".encode() + self.data
+
+    def leaf_hash(self, workspace: str) -> bytes:
+        return merkle.leaf_hash(self.leaf(workspace))
 
 
 def content_digest(salt: bytes, content: bytes) -> str:

@@ -159,7 +159,7 @@ def _load(connection: Connection, section: archive.Section, progress: archive.Pr
         event = event_of(entry)
         if present:
             _require_room(connection, present, event)
-        replay.add(entry, event)
+        replay.add(entry, leaf_hash, event)
         progress(entry.seq, section.size)
     verifier.finish(section.checkpoint, section.note, Trust())
     replay.settle()

@@ -72,7 +72,7 @@ def compare_with_replay(connection: Connection, head: Head, progress: Progress) 
     ):
         schema.migrate(replayed)
         replay = Replay(start_log(replayed, head.id, Now(0), projections.handlers_of), storing=True)
-        replay.add_all(_reported(proofs.stored(connection, head.id), head.seq, progress), projections.wanted_by)
+        replay.add_all(_hashed_afresh(connection, head, progress), projections.wanted_by)
         if tables := maintenance.differences(connection, replayed, head.id):
             raise ProjectionsDiffer(
                 f"replayable: in the workspace {head.name}, these tables differ from a replay of the log: "
@@ -81,7 +81,7 @@ def compare_with_replay(connection: Connection, head: Head, progress: Progress) 
             )
 
 
-def _reported(stored: Iterator[proofs.Stored], total: int, progress: Progress) -> Iterator[Entry]:
-    for entry, _ in stored:
-        yield entry
-        progress(entry.seq, total)
+def _hashed_afresh(connection: Connection, head: Head, progress: Progress) -> Iterator[tuple[Entry, bytes]]:
+    for entry, _ in proofs.stored(connection, head.id):
+        yield entry, entry.leaf_hash(head.id)
+        progress(entry.seq, head.seq)

@@ -16,7 +16,7 @@ from passdown.store.tables import TREE_LEVEL_KEPT, contents, events, heads, ment
 from passdown.store.views import View
 from passdown_domain.clock import Now
 from passdown_domain.events import SALT_BYTES, Entry, Event, Stamp, split
-from passdown_domain.merkle import Frontier, leaf_hash
+from passdown_domain.merkle import Frontier
 from passdown_domain.workspaces import Head
 
 S = TypeVar("S")
@@ -75,36 +75,32 @@ class Ledger(Snapshot):
             salt = None if content is None else os.urandom(SALT_BYTES)
             position = self.head.seq + 1
             subject = event.subjects[0]
-            self.append(
-                Entry(position, self.now.wall, actor, subject, event.TYPE, event.VERSION, data, salt, content),
-                event,
-            )
+            entry = Entry(position, self.now.wall, actor, subject, event.TYPE, event.VERSION, data, salt, content)
+            self.append(entry, entry.leaf_hash(self.workspace), event)
 
-    def append(self, entry: Entry, event: Event) -> None:
+    def append(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
         """Store an entry exactly as it is, and project it."""
         *envelope, salt, content = astuple(entry)
-        leaf = self.project(entry, event)
-        self._inserts[events].append((self.workspace, *envelope, leaf))
+        self.project(entry, leaf_hash, event)
+        self._inserts[events].append((self.workspace, *envelope, leaf_hash))
         if content is not None:
             self._inserts[contents].append((self.workspace, entry.seq, salt, content))
             self._content_bytes += len(content)
             if self._content_bytes > _PENDING_BYTES:
                 self.flush()
 
-    def project(self, entry: Entry, event: Event) -> bytes:
-        """Derive all that follows from the next entry of the log, and return its leaf hash."""
+    def project(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
+        """Derive all that follows from the next entry of the log. The caller vouches for its hash."""
         head = self.head
         self.head = replace(head, seq=entry.seq, at=entry.at, lag=head.lag + max(0, head.at - entry.at))
         self._appended[entry.seq] = entry
-        leaf = leaf_hash(entry.leaf(self.workspace))
-        for level, position, subtree in self._frontier.append(leaf)[TREE_LEVEL_KEPT:]:
+        for level, position, subtree in self._frontier.append(leaf_hash)[TREE_LEVEL_KEPT:]:
             self.insert(tree, level=level, position=position, hash=subtree)
         for subject in event.subjects[1:]:
             self.insert(mentions, subject=subject, seq=entry.seq)
         stamp = Stamp(entry.seq, Now(entry.at, self.head.lag), entry.actor)
         for handler in self._handlers(type(event)):
             handler(self, event, stamp)
-        return leaf
 
     def found(self, workspace: str) -> "Ledger":
         """Start another workspace's log in the same transaction."""

@@ -28,7 +28,8 @@ from passdown.store.views import Ref
 from passdown_domain.clock import Now
 from passdown_domain.events import Entry, Event
 from passdown_domain.leases.events import LeaseEvent
-from passdown_domain.proofs.leaves import Chain
+from passdown_domain.merkle import Frontier
+from passdown_domain.proofs.leaves import require_as_written, require_whole
 from passdown_domain.proofs.notes import checkpoint_of
 from passdown_domain.workspaces import Head
 
@@ -79,13 +80,12 @@ def rebuild(connection: Connection, workspace: str, progress: Callable[[int, int
         connection.execute(delete(table) if alone else delete(table).where(table.c.workspace == workspace))
     ledger = Ledger(connection, Head(workspace), Now(last.at, last.lag), handlers_of)
     Replay(ledger, storing=False).add_all(_intact(connection, last, progress), wanted_by)
+    require_whole(Frontier.from_bytes(ledger.head.frontier), last.seq, checkpoint_of(last).root)
     return ledger.head
 
 
-def _intact(connection: Connection, head: Head, progress: Callable[[int, int], None]) -> Iterator[Entry]:
-    chain = Chain(head.id)
-    for entry, leaf_hash in proofs.stored(connection, head.id):
-        chain.add(entry.leaf(head.id), leaf_hash)
-        yield entry
-        progress(entry.seq, head.seq)
-    chain.close(head.seq, checkpoint_of(head).root)
+def _intact(connection: Connection, head: Head, progress: Callable[[int, int], None]) -> Iterator[tuple[Entry, bytes]]:
+    for seq, (entry, written_hash) in enumerate(proofs.stored(connection, head.id), 1):
+        require_as_written(seq, entry.seq, entry.leaf_hash(head.id), written_hash)
+        yield entry, written_hash
+        progress(seq, head.seq)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import Connection, LargeBinary, bindparam, cast, select
+from sqlalchemy.exc import OperationalError
 
 from passdown.store.ledger import Ledger, Projection
 from passdown.store.snapshot import Snapshot
@@ -63,8 +64,11 @@ def stored(connection: Connection, workspace: str, after: int = 0, at_once: int 
 def _rows(connection: Connection, span: dict[str, object]) -> Sequence[Any]:
     """In SQLite a flipped bit can leave text that is not UTF-8. That too is a changed event, and not an outage."""
     driver = connection.connection.driver_connection
-    if not isinstance(driver, sqlite3.Connection):
+    try:
         return connection.execute(_STORED, span).all()
+    except OperationalError:
+        if not isinstance(driver, sqlite3.Connection):
+            raise
     driver.text_factory = methodcaller("decode", errors="replace")
     try:
         return connection.execute(_STORED, span).all()

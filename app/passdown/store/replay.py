@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import TypeAlias
 
 from sqlalchemy.exc import DataError, IntegrityError
 
@@ -14,6 +15,8 @@ from passdown_domain.proofs.leaves import damaged
 _PENDING_EVENTS, _PENDING_BYTES = 2000, 2**21
 _AHEAD_EVENTS = 256
 _UNFIT = (LookupError, ValueError, ArithmeticError, IntegrityError, DataError)
+
+_Hashed: TypeAlias = tuple[Entry, bytes]  # With the hash of its leaf, which the caller has checked.
 
 
 class Unreadable(Conflict):
@@ -40,23 +43,23 @@ class Replay:
         self._ledger, self._apply = ledger, ledger.append if storing else ledger.project
         self._events = self._bytes = 0
 
-    def add_all(self, entries: Iterable[Entry], wants: Callable[[Event], Iterable[Ref]]) -> None:
+    def add_all(self, entries: Iterable[_Hashed], wants: Callable[[Event], Iterable[Ref]]) -> None:
         """Add entries and settle. It looks ahead, to load together the rows that `wants` says they will read."""
         for some in _stretches(entries):
-            events = list(map(event_of, some))
+            events = [event_of(entry) for entry, _ in some]
             self._ledger.prefetch(chain.from_iterable(map(wants, events)))
-            for entry, event in zip(some, events, strict=True):
-                self._add(entry, event)
+            for (entry, leaf_hash), event in zip(some, events, strict=True):
+                self._add(entry, leaf_hash, event)
             self._settle_if_full()
         self.settle()
 
-    def add(self, entry: Entry, event: Event) -> None:
-        self._add(entry, event)
+    def add(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
+        self._add(entry, leaf_hash, event)
         self._settle_if_full()
 
-    def _add(self, entry: Entry, event: Event) -> None:
+    def _add(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
         try:
-            self._apply(entry, event)
+            self._apply(entry, leaf_hash, event)
         except _UNFIT as error:
             raise damaged(f"event {entry.seq} does not follow from those before it.", entry.seq) from error
         self._events += 1
@@ -79,12 +82,12 @@ def _size(entry: Entry) -> int:
     return len(entry.data) + len(entry.content or b"")
 
 
-def _stretches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    some: list[Entry] = []
+def _stretches(entries: Iterable[_Hashed]) -> Iterator[list[_Hashed]]:
+    some: list[_Hashed] = []
     size = 0
-    for entry in entries:
-        some.append(entry)
-        size += _size(entry)
+    for each in entries:
+        some.append(each)
+        size += _size(each[0])
         if len(some) >= _AHEAD_EVENTS or size >= _PENDING_BYTES:
             yield some
             some, size = [], 0

@@ -25,6 +25,24 @@ def damaged(problem: str, first_bad: int | None = None) -> LogDamaged:
     return LogDamaged(f"append-only: {problem}", first_bad=first_bad)
 
 
+def require_as_written(seq: int, found_seq: int, found_hash: bytes, written_hash: bytes) -> None:
+    """Refuse the leaf that was found in the place of event `seq`, if it is another or has changed."""
+    if found_seq != seq:
+        raise damaged(f"event {seq} is missing: event {found_seq} stands in its place.", seq)
+    if found_hash != written_hash:
+        raise damaged(f"event {seq} was altered or moved after it was written.", seq)
+
+
+def require_whole(grown: Frontier, size: int, root: bytes) -> None:
+    """Refuse a tree that was grown from a log's leaves, unless it has the size and root on record."""
+    if grown.size < size:
+        raise damaged(f"the log is cut short: event {grown.size + 1} of {size} is missing.", grown.size + 1)
+    if grown.size > size:
+        raise damaged(f"event {size + 1} stands after the log's recorded end.", size + 1)
+    if grown.root() != root:
+        raise damaged("the events do not give the log's recorded root, so one of them or the root was altered.")
+
+
 class Leaf(Struct, frozen=True):
     """What a verifier reads of a leaf. `digest` is empty if the event has no content."""
 
@@ -47,11 +65,8 @@ class Chain:
         seq, found = self.frontier.size + 1, _LEAF.fullmatch(raw)
         if not found or found[1] != self._workspace:
             raise damaged(f"event {seq} is not an event of this log.", seq)
-        if int(found[2]) != seq:
-            raise damaged(f"event {seq} is missing: event {int(found[2])} stands in its place.", seq)
         leaf = Leaf(seq, found[3].decode(), found[4].decode(), found[5], leaf_hash(raw))
-        if leaf.hash != written_hash:
-            raise damaged(f"event {seq} was altered or moved after it was written.", seq)
+        require_as_written(seq, int(found[2]), leaf.hash, written_hash)
         # With a salt of any length, bytes could move between it and the content and leave the digest the same.
         if content is not None and not (
             salt and len(salt) == SALT_BYTES and content_digest(salt, content) == leaf.digest
@@ -62,10 +77,4 @@ class Chain:
 
     def close(self, size: int, root: bytes) -> None:
         """Require that these were all the leaves of the tree with this size and root."""
-        count = self.frontier.size
-        if count < size:
-            raise damaged(f"the log is cut short: event {count + 1} of {size} is missing.", count + 1)
-        if count > size:
-            raise damaged(f"event {size + 1} stands after the log's recorded end.", size + 1)
-        if self.frontier.root() != root:
-            raise damaged("the events do not give the log's recorded root, so one of them or the root was altered.")
+        require_whole(self.frontier, size, root)
