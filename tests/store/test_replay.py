@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from sqlalchemy import select
 from passdown.service import leases, participants, threads, topics, withdrawals
 from passdown.service.call import begin
 from passdown.service.upkeep import tidy
+from passdown.store.database import open_database
 from passdown.store.projections import derived_tables, rebuild
 from passdown.store.tables import heads
 from passdown.wire import leases as lease_wire
@@ -18,6 +20,7 @@ from passdown.wire.common import Empty
 from passdown.wire.participants import NewParticipant
 from passdown.wire.topics import Topic
 from passdown_domain.errors import Refusal
+from tests.support.servers import ADMIN_TOKEN, App
 from tests.support.texts import HANDOFF, REPLY
 
 NAMES = ("admin", "ada", "bo", "cy")
@@ -105,3 +108,22 @@ def test_a_replay_equals_the_live_projections(app, seed):
         live = projections(connection)
         rebuild(connection, app.admin.whoami().workspace_id)
         assert projections(connection) == live
+
+
+def test_a_rebuild_on_postgres_does_not_pass_the_rows_that_it_has_deleted(cluster):
+    count = 2000
+    with App(cluster.new_database()) as app:
+
+        async def claim(number):
+            await leases.claim(await begin(app.node, ADMIN_TOKEN), lease_wire.NewLease(resource=f"name:{number}"))
+
+        async def claim_all():
+            for start in range(0, count, 500):
+                await asyncio.gather(*map(claim, range(start, start + 500)))
+
+        app.run(claim_all())
+        workspace = app.admin.whoami().workspace_id
+        with closing(open_database(app.database_url)) as database, database.writing(maintenance=True) as connection:
+            rebuild(connection, workspace)
+            read = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE starts_with(relname, 'slots')"
+            assert count <= connection.exec_driver_sql(read).scalar_one() <= 5 * count

@@ -33,7 +33,19 @@ def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
 def read_rows(connection: Connection, workspace: str, keys: Mapping[Table, Collection[str]]) -> Sequence[Any]:
     """From the tables of views: the table's place in `keys`, and the row's `key`, `since` and `state`."""
     parameters = [part for some in keys.values() for part in (_json(list(some)), workspace)]
-    return _run(connection, _reading(connection.dialect, tuple(keys)), parameters)
+    emptied = "emptied" in connection.get_execution_options()
+    return _run(connection, _reading(connection.dialect, tuple(keys), emptied), parameters)
+
+
+def prepare_to_empty(connection: Connection, tables: Collection[Table]) -> None:
+    """Call this before a transaction deletes most rows of tables in which it then looks for keys.
+
+    PostgreSQL keeps deleted rows in its indexes until the transaction ends, and the usual look-up would pass them all.
+    A plain one does not, and with fresh statistics it too keeps to the primary key.
+    """
+    if connection.dialect.name != "sqlite" and "emptied" not in connection.get_execution_options():
+        connection.exec_driver_sql(f"ANALYZE {', '.join(table.name for table in tables)}")
+        connection.execution_options(emptied=True)
 
 
 def read_entries(connection: Connection, workspace: str, seqs: Collection[int]) -> Sequence[Any]:
@@ -95,9 +107,9 @@ def _reading_head(dialect: Dialect, lock: bool) -> str:
 
 
 @lru_cache(maxsize=512)
-def _reading(dialect: Dialect, tables: tuple[Table, ...]) -> str:
+def _reading(dialect: Dialect, tables: tuple[Table, ...], plain: bool) -> str:
     return " UNION ALL ".join(
-        f"SELECT {place}, found.key, since, state FROM {_found(dialect, table.name, 'key', 'text')}"
+        f"SELECT {place}, found.key, since, state FROM {_found(dialect, table.name, 'key', 'text', plain)}"
         for place, table in enumerate(tables)
     )
 
@@ -111,16 +123,17 @@ def _reading_entries(dialect: Dialect) -> str:
     return f"SELECT {columns} FROM {_found(dialect, 'events', 'seq', 'bigint')}"
 
 
-def _found(dialect: Dialect, table: str, key: str, kind: str) -> str:
+def _found(dialect: Dialect, table: str, key: str, kind: str, plain: bool = False) -> str:
     """The rows with the keys in a JSON array, in a workspace. Each key is looked up by itself.
 
     Misled by old statistics, PostgreSQL would read a whole workspace unless it is asked for the primary key's order.
     """
     if dialect.name == "sqlite":
         return f"json_each(?) CROSS JOIN {table} AS found ON found.workspace = ? AND found.{key} = json_each.value"
+    comparison = "=" if plain else ">="
     return (
         f"json_array_elements_text(%s::json) AS wanted, (SELECT %s::text AS id) AS here, LATERAL (SELECT * FROM {table}"
-        f" WHERE (workspace, {key}) >= (here.id, wanted::{kind}) ORDER BY workspace, {key} LIMIT 1) AS found"
+        f" WHERE (workspace, {key}) {comparison} (here.id, wanted::{kind}) ORDER BY workspace, {key} LIMIT 1) AS found"
         f" WHERE found.workspace = here.id AND found.{key} = wanted::{kind}"
     )
 

@@ -18,6 +18,7 @@ from passdown.store import (
     withdrawals,
     workspaces,
 )
+from passdown.store.bulk import prepare_to_empty
 from passdown.store.idempotency import ANSWERS
 from passdown.store.ledger import Handler, Ledger
 from passdown.store.replay import Replay
@@ -76,6 +77,7 @@ def rebuild(connection: Connection, workspace: str, progress: Callable[[int, int
     """
     last = read_head(connection, workspace, lock=True)
     alone = len(all_heads(connection)) == 1  # SQLite empties a whole table far sooner than it deletes each row.
+    prepare_to_empty(connection, derived_tables())
     for table in derived_tables():
         connection.execute(delete(table) if alone else delete(table).where(table.c.workspace == workspace))
     ledger = Ledger(connection, Head(workspace), Now(last.at, last.lag), handlers_of)

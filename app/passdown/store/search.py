@@ -42,8 +42,9 @@ postings = workspace_table(
 )
 
 _OWN_DOCUMENTS = documents.c.workspace == bindparam("workspace")
+# The upper bound keeps a rebuild on PostgreSQL from passing all the later rows, which it has deleted.
 _FROM_NUMBER = select(documents.c.number, documents.c.terms).where(
-    _OWN_DOCUMENTS, documents.c.number >= bindparam("first")
+    _OWN_DOCUMENTS, documents.c.number >= bindparam("first"), documents.c.number < bindparam("end")
 )
 _NUMBERED = select(documents.c.number, documents.c.owner).where(
     _OWN_DOCUMENTS, documents.c.number.in_(bindparam("numbers", expanding=True))
@@ -93,7 +94,8 @@ def _extent(snapshot: Snapshot) -> Extent:
 
 
 def _unsealed(snapshot: Snapshot, extent: Extent) -> list[Any]:
-    return list(snapshot.execute(_FROM_NUMBER, {"workspace": snapshot.workspace, "first": extent.block}).all())
+    span = {"workspace": snapshot.workspace, "first": extent.block, "end": extent.next_number}
+    return list(snapshot.execute(_FROM_NUMBER, span).all())
 
 
 projection = Projection()
