@@ -68,7 +68,7 @@ def test_the_proxy_serves_two_nodes_with_the_feed_and_mcp_and_outlives_one(tmp_p
 
             with suppress(httpx.ReadTimeout):
                 client._http.post("/api/leases", json={"resource": "name:first", "wait_seconds": 40}, timeout=1)
-            until(lambda: any('"status":503' in node.log.read_text() for node in (one, two)))  # The waiter has left.
+            until(lambda: any('"status":408' in node.log.read_text() for node in (one, two)))  # The waiter has left.
 
             for dying, surviving in ((one, two), (two, one)):
                 dying.kill()
