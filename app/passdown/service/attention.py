@@ -33,7 +33,7 @@ def needing(snapshot: Snapshot, caller: Caller, states: States, most: int) -> di
 
 def _citing_invalidated(snapshot: Snapshot, caller: Caller, some: Sequence[Thread]) -> list[Thread]:
     seqs = [thread.posted_seq for thread in some]
-    for thread in (each for each in some if each.replies):
+    for thread in some:
         seqs += [reply.seq for reply in threads.replies(snapshot, thread, None, _REPLIES_EXAMINED, descending=True)]
     events = [entry.event() for entry in log.load(snapshot, seqs)]
     cited = [
