@@ -101,7 +101,7 @@ def test_what_makes_no_sense_is_refused_with_its_cause(part, body, cause):
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_a_file_keeps_its_encoding_and_its_mark(encoding, mark):
     text = Text.of(f"{mark}Café\r\n".encode(encoding), "AGENTS.md")
     assert text.with_body(text.body + "é") == f"{mark}Café\r\né".encode(encoding)

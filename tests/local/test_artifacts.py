@@ -68,6 +68,8 @@ def test_damaged_files_are_reported_beside_the_good_ones(tmp_path):
         "plain.md": text.encode(),
         "windows.md": text.replace("\n", "\r\n").encode("utf-8-sig"),
         "wide.md": text.encode("utf-16"),
+        "unmarked.md": text.encode("utf-16-be"),
+        "widest.md": artifact(limitations=["😀" * 400] * 3).decode().encode("utf-32"),
         "long.md": artifact(limitations=["é" * 1000] * 30),
         "bad-body.md": artifact() + b"\xff",
     }

@@ -17,6 +17,7 @@ from tests.support.pages import Visitor, words
 from tests.support.texts import HANDOFF, REPLY
 
 REPOSITORY = "example.com/shop"
+UNMARKED = " is its first letter.\n\n# Billing notes\n"
 
 # What is left out of the comparison: for the paths that match, the members with these names.
 OF_THE_MOMENT = {
@@ -158,6 +159,8 @@ def leave_work_under_way(site, http):
     for clause in ("Blame no one.", "Show what you measured."):
         write("admin", "topics/notes", {"rules": [{"id": 1, "clause": clause}]}, method="PUT")
     write("ada", "artifacts", "# Ночной импорт\r\n\r\nNext: rerun it.\r\n".encode("utf-16"))
+    for first, encoding in (("Ж", "utf-16-le"), ("一", "utf-16-le"), ("一", "utf-16-be")):
+        site.artifacts[first, encoding] = write("ada", "artifacts", f"{first}{UNMARKED}".encode(encoding))["sha256"]
 
     mistake = post("ada")["id"]
     write("admin", f"replies/{write('ada', f'threads/{mistake}/replies', {'body': REPLY})['id']}/withdraw")
@@ -219,7 +222,7 @@ def site(request, tmp_path_factory):
         return json.loads(source.passdown("--json", *arguments, cwd=folder, home=home, database_url=url, **settings))
 
     made = json.loads(release.python(FOLDER / commit / "populate.py", cwd=folder, home=home, database_url=url))
-    site = SimpleNamespace(commit=commit, release=release, run=run, writes=[], before={}, **made)
+    site = SimpleNamespace(commit=commit, release=release, run=run, writes=[], artifacts={}, before={}, **made)
 
     with ExitStack() as stack:
         with release.server(home, url) as old, plain_http(old) as http:
@@ -289,6 +292,13 @@ def test_a_web_session_goes_on(site):
     board = site.browser.get("/")
     assert board.status_code == 200
     assert "Zoë" in words(board)
+
+
+def test_an_artifact_in_utf_16_with_no_mark_is_still_shown_as_its_text(site):
+    for (first, _), digest in site.artifacts.items():
+        line = first + UNMARKED.splitlines()[0]
+        assert line in site.server.admin.resume(digest, full=True).source_text
+        assert line in words(site.browser.get(f"/artifacts/{digest}"))
 
 
 def test_the_saved_profile_finds_the_remembered_lease(site):

@@ -12,9 +12,10 @@ import click
 from passdown.cli.shell import FAILED, Shell, command
 from passdown.wire.artifacts import Candidate, Discovery
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES, digest_named
+from passdown_domain.artifacts.encoding import artifact_text
 from passdown_domain.artifacts.fence import fence
 from passdown_domain.errors import Invalid, PassdownError
-from passdown_domain.text import decode_text, one_line, printable
+from passdown_domain.text import one_line, printable
 
 _WIDTH = 200
 _NO_FILES_DIGEST = "0" * 64
@@ -108,7 +109,7 @@ def fetch(shell: Shell, digest: str) -> None:
     if hashlib.sha256(raw).hexdigest() != digest:
         raise PassdownError("The bytes that came do not have this digest. They were altered; tell the server's admin.")
     if shell.as_json or sys.stdout.isatty():
-        shell.show({"sha256": digest, "file": raw}, lambda _: fence(decode_text(raw, "The artifact"), "source"))
+        shell.show({"sha256": digest, "file": raw}, lambda _: fence(artifact_text(raw, "The artifact"), "source"))
     else:
         click.echo(raw, nl=False)
 

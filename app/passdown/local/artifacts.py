@@ -1,7 +1,7 @@
 """The folder of artifacts: adding a file whole, and reading the headers of those that are there."""
 
-import codecs
 import errno
+import json
 import os
 import re
 import uuid
@@ -20,14 +20,13 @@ from passdown_domain.artifacts.format import (
     parse_header,
 )
 from passdown_domain.errors import Malformed
-from passdown_domain.text import normal_text
+from passdown_domain.text import decode_text
 
 _PRIVATE_FILE = 0o600
 _FIRST_READ_BYTES = 2048
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*---[ \t]*(?=[\r\n])")
 _CLOSING = re.compile(rb"---(?<=[\r\n]---)[ \t]*[\r\n]")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Listing(NamedTuple):
@@ -106,23 +105,19 @@ def _read_header(name: str, directory: int) -> Header:
         front = _front(descriptor)
     finally:
         os.close(descriptor)
-    try:
-        text = front.decode()
-    except UnicodeDecodeError:
-        raise DamagedHeader("Its header is not UTF-8 text.") from None
-    header = parse_header(normal_text(text) if "\r" in text else text)
+    header = parse_header(decode_text(front, "Its header", "utf-8"))
     if header.artifact_contract != CONTRACT or not header.title:
         raise DamagedHeader(f"Its header lacks a `title`, or the `artifact_contract` {CONTRACT}.")
     return header
 
 
 def _front(descriptor: int) -> bytes:
-    """The header's bytes. Reading stops with the block in which it ends, and the rest is not looked at."""
+    """The header, in UTF-8. Reading stops with the block in which it ends, and the rest is not looked at."""
     raw = start = os.read(descriptor, _FIRST_READ_BYTES)
-    wide = raw.startswith(_WIDE_MARKS)
+    encoding = json.detect_encoding(raw)
     while True:
-        if wide:
-            start = raw.decode("utf-16", "replace").encode()
+        if not encoding.startswith("utf-8"):
+            start = raw.decode(encoding, "replace").encode()  # A block may end in the middle of a character.
         if not (opening := _OPENING.match(start)):
             raise DamagedHeader("It does not start with a `---` header.")
         if closing := _CLOSING.search(start, opening.end()):

@@ -4,13 +4,15 @@ The SDK would round a tool's numbers, drop its repeated keys, and itself refuse 
 the arguments pass through it sealed in one string, and are decoded once, as a route's body is.
 """
 
-import codecs
 import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw
+
+from passdown_domain.errors import Malformed
+from passdown_domain.text import decode_text
 
 _SEAL = "passdown/sealed"
 _Members = dict[str, Raw]
@@ -26,7 +28,8 @@ class Message(NamedTuple):
 
 def prepared(body: bytes) -> Message:
     """The message with a tool's arguments sealed. One that cannot be read is left for the SDK to answer."""
-    body = body.removeprefix(codecs.BOM_UTF8)  # PowerShell writes one.
+    with suppress(Malformed):
+        body = decode_text(body, "The message").encode()  # The SDK reads only UTF-8 with no byte order mark.
     for read in (_exactly, _leniently):
         with suppress(ValueError, msgspec.DecodeError, LookupError, TypeError, RecursionError):
             return read(body)

@@ -1,5 +1,7 @@
 """Reading and writing a user's files, so that every byte that is not ours stays as it was."""
 
+import codecs
+import json
 import os
 import re
 from contextlib import suppress
@@ -8,7 +10,7 @@ from typing import NamedTuple
 
 from passdown_domain.errors import Refusal
 from passdown_domain.limits import limit
-from passdown_domain.text import decode_text, normal_text
+from passdown_domain.text import decode_verbatim
 
 FILE_MAX = limit("setup_file_max_bytes", 1024 * 1024)
 
@@ -30,13 +32,15 @@ class Text(NamedTuple):
 
     @classmethod
     def of(cls, raw: bytes, name: str) -> "Text":
-        meant = decode_text(raw, name)
-        for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
-            with suppress(UnicodeDecodeError):
-                if normal_text(whole := raw.decode(encoding)) == meant:
-                    body = whole.lstrip(_MARK)
-                    return cls(body, _MARK * (len(whole) - len(body)), encoding)
-        raise CannotEdit(f"{name} is in an encoding that cannot be kept. Save it as UTF-8.")
+        # Python's codecs that drop a mark would write their own, which may have the other byte order.
+        encoding = json.detect_encoding(raw).removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):
+            encoding += "-le" if raw.startswith(codecs.BOM_LE) else "-be"
+        whole = decode_verbatim(raw, name, encoding)
+        if "\0" in whole:
+            raise CannotEdit(f"{name} is in an encoding that cannot be kept. Save it as UTF-8.")
+        body = whole.lstrip(_MARK)
+        return cls(body, _MARK * (len(whole) - len(body)), encoding)
 
     def with_body(self, body: str) -> bytes:
         return (self.mark + body).encode(self.encoding)

@@ -16,8 +16,8 @@ from passdown.web.wording import url
 from passdown.wire.common import PAGE_DEFAULT, Empty
 from passdown.wire.leases import NewLease, NewStatus, Renewal, Revocation
 from passdown.wire.threads import Closing, NewReply, Reopening, RepliesQuery
+from passdown_domain.artifacts.encoding import artifact_text
 from passdown_domain.errors import NotFound, invalid
-from passdown_domain.text import decode_text
 
 # For each button: the service's function, the field that names what it acts on if that is not the thread, its request.
 _ACTIONS: dict[str, tuple[Callable[[Call, str, Any], Awaitable[object]], str | None, type[Any]]] = {
@@ -75,7 +75,7 @@ async def _artifact(visit: Visit) -> ASGIResponse:
 
 
 async def _text_of(call: Call, sha256: str) -> str:
-    return decode_text(await artifacts.get(call, sha256), "The artifact")
+    return artifact_text(await artifacts.get(call, sha256), "The artifact")
 
 
 HANDLERS = (page("/threads/{id}", _thread), action("/threads/{id}", _act, _thread), page("/artifacts/{id}", _artifact))

@@ -8,6 +8,7 @@ import msgspec
 
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.artifacts.drift import Drift, Observed, compare
+from passdown_domain.artifacts.encoding import artifact_text
 from passdown_domain.artifacts.errors import DamagedHeader, InputTooLarge, SourceUnreadable
 from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.format import (
@@ -24,7 +25,6 @@ from passdown_domain.artifacts.outline import Role, first_paragraph, headings, p
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
 from passdown_domain.secrets import refuse_secrets
-from passdown_domain.text import decode_text
 
 MAX_EXCERPT_CHARS = limit("orientation_excerpt_chars", 1000)
 MAX_QUOTED_CHARS = limit("orientation_quoted_chars", 32_000)
@@ -79,7 +79,7 @@ def read_source(raw: bytes, label: str) -> Source:
     """Read a handoff from wherever its bytes came. `label` tells the user where that was."""
     if len(raw) > MAX_ARTIFACT_BYTES:
         raise InputTooLarge(f"{label} is over {MAX_ARTIFACT_BYTES:,} bytes, which no handoff is.")
-    text = decode_text(raw, label)
+    text = artifact_text(raw, label)
     if not text.strip() or "\0" in text:
         raise SourceUnreadable(f"{label} is {'not text' if text.strip() else 'empty'}. Give a Markdown file.")
     front, body = split_front(text)
