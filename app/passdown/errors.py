@@ -1,6 +1,6 @@
 """What the client raises. Every refusal has a `code`, a `status` and a `detail` that says what to do."""
 
-from passdown.client.plans import Unreachable
+from passdown.client.operations import Unreachable
 from passdown_domain.errors import (
     Conflict,
     Forbidden,
@@ -17,11 +17,11 @@ from passdown_domain.errors import (
 from passdown_domain.evidence.apparatus import TaskOpen
 from passdown_domain.evidence.tasks import TaskEnded
 from passdown_domain.evidence.tools import InvalidCall
+from passdown_domain.identity.names import NameTaken
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost
-from passdown_domain.names import NameTaken
 from passdown_domain.proofs.keys import CannotSign
 from passdown_domain.rubric.verdict import FixtureRepost, RubricRejected
-from passdown_domain.secrets import SecretDetected
+from passdown_domain.secrets.scan import SecretDetected
 from passdown_domain.threads.rules import WrongState
 
 __all__ = [

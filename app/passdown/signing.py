@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from passdown.private_files import replacing
-from passdown.settings import Settings
+from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.limits import limit
 from passdown_domain.proofs.notes import Sign

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Struct
 
-from passdown_domain import merkle
 from passdown_domain.clock import Instant, Now
+from passdown_domain.proofs import merkle
 
 SALT_BYTES = 32
 

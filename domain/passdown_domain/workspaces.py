@@ -7,9 +7,9 @@ from msgspec import Struct
 from passdown_domain.clock import SECOND, Duration, Instant, Now
 from passdown_domain.errors import NotFound
 from passdown_domain.events import Event
+from passdown_domain.identity.names import fold
 from passdown_domain.limits import limit
-from passdown_domain.merkle import Frontier
-from passdown_domain.names import fold
+from passdown_domain.proofs.merkle import Frontier
 
 CLOCK_CLAMP: Duration = limit("clock_clamp_seconds", 5) * SECOND
 

@@ -19,11 +19,14 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from passdown.service import events, holder, proofs, thread_views
-from passdown.service.call import begin
-from passdown.service.node import Node
-from passdown.settings import Settings
-from passdown.store.database import open_database
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.features.audit import holder
+from passdown.server.features.audit import queries as events
+from passdown.server.features.proofs import queries as proofs
+from passdown.server.features.threads import queries as thread_views
+from passdown.server.runtime.context import begin
+from passdown.server.runtime.node import Node
+from passdown.server.settings import Settings
 from passdown.wire.audit import HolderQuery
 from passdown.wire.events import EventQuery
 from passdown.wire.proofs import ConsistencyQuery, InclusionQuery

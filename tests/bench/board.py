@@ -14,10 +14,10 @@ import time
 from contextlib import ExitStack
 from hashlib import sha256
 
-from passdown.service.ids import new_id
-from passdown.store.leases import LEASES
-from passdown.store.snapshot import chunks
-from passdown.store.writer import locked
+from passdown.server.eventstore.read_view import chunks
+from passdown.server.eventstore.writer import locked
+from passdown.server.features.leases.projection import LEASES
+from passdown.server.runtime.ids import new_id
 from passdown_domain.access import SERVER
 from passdown_domain.clock import SECOND, Now
 from passdown_domain.leases import rules

@@ -15,16 +15,16 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import accumulate
 
-from passdown.service.discovery import shortlist
-from passdown.service.workspaces import prepare
-from passdown.store.database import open_database
-from passdown.store.search import Index
-from passdown.store.snapshot import live
-from passdown.store.writer import locked
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.eventstore.read_view import live
+from passdown.server.eventstore.writer import locked
+from passdown.server.features.identity.operator import prepare
+from passdown.server.features.search.projection import Index
+from passdown.server.features.search.queries import shortlist
 from passdown.wire.artifacts import DiscoveryQuery
 from passdown_domain.access import Caller
 from passdown_domain.rubric.verdict import Verdict
-from passdown_domain.search_index import BLOCK_TERMS
+from passdown_domain.search.index import BLOCK_TERMS
 from passdown_domain.threads.events import Judgement, Text, ThreadPosted
 from tests.support.postgres import Cluster
 

@@ -11,8 +11,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from passdown.service.ids import new_id
-from passdown.store.writer import locked
+from passdown.server.eventstore.writer import locked
+from passdown.server.runtime.ids import new_id
 from tests.support.evidence import CERTIFIED
 from tests.support.servers import App
 from tests.support.texts import HANDOFF

@@ -14,13 +14,16 @@ import time
 from collections import Counter, deque
 from pathlib import Path
 
-from passdown.service import leases, participants, threads, withdrawals
-from passdown.service.call import begin
-from passdown.service.node import Node
-from passdown.service.upkeep import tidy
-from passdown.service.workspaces import prepare
-from passdown.settings import Settings
-from passdown.store.database import open_database
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.features.audit import commands as withdrawals
+from passdown.server.features.identity import commands as participants
+from passdown.server.features.identity.operator import prepare
+from passdown.server.features.leases import commands as leases
+from passdown.server.features.threads import commands as threads
+from passdown.server.runtime.context import begin
+from passdown.server.runtime.node import Node
+from passdown.server.runtime.sweeper import tidy
+from passdown.server.settings import Settings
 from passdown.wire.common import Empty
 from passdown.wire.leases import NewLease, NewStatus, Renewal
 from passdown.wire.participants import NewParticipant

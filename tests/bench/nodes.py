@@ -9,9 +9,9 @@ from itertools import count
 
 from sqlalchemy import select
 
-from passdown.client.plans import new_key
-from passdown.store.database import open_database
-from passdown.store.tables import events
+from passdown.client.operations import new_key
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.eventstore.tables import events
 from tests.bench.handoffs import handoff
 from tests.bench.load import CONNECTIONS_MAX, connected
 from tests.bench.systems import CONTENDED_RESOURCES, TTL_SECONDS, System, Unfaithful, fresh_name

@@ -15,20 +15,20 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 
-from passdown.service import leases
-from passdown.service.call import begin
-from passdown.service.ids import new_id
-from passdown.service.node import Node
-from passdown.service.workspaces import prepare
-from passdown.settings import Settings
-from passdown.store.database import open_database
-from passdown.store.leases import SLOTS
-from passdown.store.snapshot import all_heads, chunks
-from passdown.store.writer import locked
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.eventstore.read_view import all_heads, chunks
+from passdown.server.eventstore.writer import locked
+from passdown.server.features.identity.operator import prepare
+from passdown.server.features.leases import commands as leases
+from passdown.server.features.leases.projection import SLOTS
+from passdown.server.runtime.context import begin
+from passdown.server.runtime.ids import new_id
+from passdown.server.runtime.node import Node
+from passdown.server.settings import Settings
 from passdown.wire.common import Empty
 from passdown.wire.leases import NewLease
+from passdown_domain.leases.resources import slot_key
 from passdown_domain.leases.rules import TTL_MAX, Claim, LeaseHeld, grant
-from passdown_domain.resources import slot_key
 from tests.support.postgres import Cluster
 from tests.support.servers import ADMIN_TOKEN
 

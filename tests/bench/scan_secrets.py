@@ -4,7 +4,7 @@ import sys
 from time import process_time
 from timeit import repeat
 
-from passdown_domain.secrets import find_secret
+from passdown_domain.secrets.scan import find_secret
 from tests.support.secret_samples import SENTENCE, hostile
 
 

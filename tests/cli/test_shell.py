@@ -54,7 +54,7 @@ def test_exit_statuses_tell_failures_apart(lite, monkeypatch):
     assert cli.json("show", "th_none", status=1)["code"] == "not_found"
     assert "not a length of time" in cli("claim", "name:y", "--ttl", "soon", status=2).stderr
     assert cli.json("claim", "name:x", status=3)["holder"] == "admin"
-    monkeypatch.setattr("passdown.cli.shell.RETRY_SECONDS", 0)
+    monkeypatch.setattr("passdown.cli.support.context.RETRY_SECONDS", 0)
     cli.environment["PASSDOWN_URL"] = f"http://127.0.0.1:{free_port()}"
     assert cli.json("list", status=4)["code"] == "unreachable"
 

@@ -18,7 +18,7 @@ from tests.support.handoffs import (
     write,
 )
 
-SCRIPT = "import sys; from passdown.cli.spec_handoff import main; sys.exit(main())"
+SCRIPT = "import sys; from passdown.cli.spec_handoff.commands import main; sys.exit(main())"
 
 
 @pytest.fixture
@@ -156,6 +156,6 @@ def test_a_closed_pipe_ends_quietly(root):
 
 
 def test_no_server_library_is_imported():
-    script = "import sys, passdown.cli.spec_handoff; print(*sys.modules)"
+    script = "import sys, passdown.cli.spec_handoff.commands; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"litestar", "sqlalchemy", "alembic", "uvicorn", "mcp"}.isdisjoint(loaded.split())

@@ -4,7 +4,7 @@ import uuid
 
 from freezegun import freeze_time
 
-from passdown.client.plans import new_key
+from passdown.client.operations import new_key
 
 
 def test_keys_are_distinct_uuids_that_sort_by_their_time():

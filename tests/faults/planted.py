@@ -11,7 +11,8 @@ def no_lock():
     Merely leaving the lock out breaks no guarantee, since the log's primary key then refuses the second writer. So the
     events are still numbered under the lock.
     """
-    from passdown.store import snapshot, writer
+    from passdown.server.eventstore import read_view as snapshot
+    from passdown.server.eventstore import writer
 
     run, prefetch = writer.Writer._run, writer.Ledger.prefetch
 
@@ -37,7 +38,7 @@ def no_fence_check():
 
 
 def answer_before_commit():
-    from passdown.store.database import Database
+    from passdown.server.eventstore.databases.base import Database
 
     async def write(self, work):
         loop = asyncio.get_running_loop()
@@ -58,7 +59,7 @@ def answer_before_commit():
 
 
 def clock_of_the_node():
-    from passdown.store import database
+    from passdown.server.eventstore.databases import base as database
 
     opening = database.Postgres.__init__
     database.Postgres.__init__ = lambda self, url, clock: opening(self, url, database.system_clock)

@@ -12,11 +12,11 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
-from passdown.service import archives, signing_keys
-from passdown.service.workspaces import recover_admin
-from passdown.settings import Settings
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.features.identity.operator import recover_admin
+from passdown.server.features.proofs import archives, signing_keys
+from passdown.server.settings import Settings
 from passdown.signing import KeyFile
-from passdown.store.database import open_database
 from passdown_domain.evidence.tools import InvalidCall
 from tests.support.handoffs import artifact
 from tests.support.servers import App, Clock

@@ -12,7 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from passdown import Client, PassdownError
-from passdown.store import database
+from passdown.server.eventstore.databases import base as database
 from tests.support.postgres import Cluster
 from tests.support.servers import App, ServerProcess
 from tests.support.texts import HANDOFF

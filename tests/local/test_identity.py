@@ -1,6 +1,6 @@
 import pytest
 
-from passdown.cli.claims import repository_of, resource_of
+from passdown.cli.support.claims import repository_of, resource_of
 from passdown.local.identity import identity, reduced
 from tests.support.handoffs import commit, git, repository
 

@@ -6,8 +6,8 @@ from functools import cache
 
 from jsonschema import Draft202012Validator
 
-from passdown.http import openapi
-from passdown.http.app import ROUTES
+from passdown.server.app import ROUTES
+from passdown.server.http import openapi
 
 
 @cache

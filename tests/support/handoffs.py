@@ -9,7 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
-from passdown.cli.spec_handoff import main
+from passdown.cli.spec_handoff.commands import main
 from passdown_domain.artifacts.format import render
 from passdown_domain.artifacts.payload import validate
 

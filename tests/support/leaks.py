@@ -4,7 +4,7 @@ import base64
 import html
 import re
 
-from passdown_domain.participants import hash_token
+from passdown_domain.identity.participants import hash_token
 from tests.support.evidence import CERTIFIED, UNCERTIFIED, Solver
 from tests.support.handoffs import artifact
 from tests.support.texts import HANDOFF, REPLY

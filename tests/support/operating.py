@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from sqlalchemy import text
 
 from passdown.cli.main import passdown
-from passdown.store.database import open_database
+from passdown.server.eventstore.databases.base import open_database
 from tests.support.servers import ADMIN_TOKEN, App
 
 

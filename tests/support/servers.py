@@ -16,14 +16,14 @@ import httpx
 import structlog
 
 from passdown import Client
-from passdown.http.server import Server, listen
-from passdown.service.node import Node
-from passdown.service.signing_keys import install
-from passdown.service.upkeep import tidy
-from passdown.service.workspaces import prepare
-from passdown.settings import Settings
+from passdown.server.eventstore.databases.base import open_database
+from passdown.server.features.identity.operator import prepare
+from passdown.server.features.proofs.signing_keys import install
+from passdown.server.http.server import Server, listen
+from passdown.server.runtime.node import Node
+from passdown.server.runtime.sweeper import tidy
+from passdown.server.settings import Settings
 from passdown.signing import KeyFile
-from passdown.store.database import open_database
 from passdown_domain.clock import seconds, to_datetime, to_instant
 from tests.support.contract import check_response
 

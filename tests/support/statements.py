@@ -2,7 +2,7 @@
 
 from sqlalchemy import event
 
-from passdown.store import bulk
+from passdown.server.eventstore.databases import bulk
 
 
 def recorded(monkeypatch, *engines):

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from passdown.cli import (
+from passdown.cli.commands import (
     artifacts,
     audit,
     demo,
@@ -25,7 +25,7 @@ from passdown.cli import (
     web,
     writing,
 )
-from passdown.cli.shell import common_options
+from passdown.cli.support.context import common_options
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),

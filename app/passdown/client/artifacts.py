@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from passdown.client.arguments import Id, id_of, several
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire.artifacts import Discovery, DiscoveryQuery, Published, ResumeQuery, Resumption
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, digest_named

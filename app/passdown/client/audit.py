@@ -1,7 +1,7 @@
 """Past moments."""
 
 from passdown.client.arguments import AsOf, Id, id_of, moment
-from passdown.client.plans import Plan, Planner
+from passdown.client.operations import Plan, Planner
 from passdown.client.transport import operation
 from passdown.wire.audit import HolderQuery, Holding
 from passdown.wire.common import Order

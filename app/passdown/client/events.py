@@ -1,7 +1,7 @@
 """The log."""
 
 from passdown.client.arguments import When, moment
-from passdown.client.plans import Plan, Planner
+from passdown.client.operations import Plan, Planner
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, IdQuery, Order, Page
 from passdown.wire.events import Event, EventQuery

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 
 from passdown.client.arguments import When, moment
-from passdown.client.plans import PASSING, Planner, Send, Unreachable
+from passdown.client.operations import PASSING, Planner, Send, Unreachable
 from passdown.client.transport import Awaiting, Blocking
 from passdown.wire.events import HEARTBEAT_SECONDS, Event, FeedQuery
 from passdown_domain.errors import PassdownError

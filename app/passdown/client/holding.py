@@ -9,7 +9,7 @@ import time
 from datetime import UTC, datetime
 
 from passdown.client.leases import Leases
-from passdown.client.plans import Pause, Plan, Planner, Unreachable
+from passdown.client.operations import Pause, Plan, Planner, Unreachable
 from passdown.wire.leases import Lease
 from passdown_domain.errors import Refusal, Unauthenticated, Unavailable
 from passdown_domain.leases.rules import LeaseLost

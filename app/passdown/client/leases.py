@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from passdown.client.arguments import AsOf, Id, id_of, moment, several
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire import leases as wire
 from passdown.wire.common import PAGE_DEFAULT, Page, Past

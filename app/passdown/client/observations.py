@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from passdown.client.arguments import AsOf, Id, id_of, moment
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire import evidence as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Past

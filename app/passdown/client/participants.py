@@ -1,6 +1,6 @@
 """Participants, tokens and workspaces."""
 
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page, Paged, Written
 from passdown.wire.participants import Identity, NewParticipant, NewWorkspace, Participant, Token, Workspace

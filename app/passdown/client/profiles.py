@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from passdown.client import working_copies
 from passdown.client.working_copies import Member
 from passdown.private_files import write_private
-from passdown.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
+from passdown.server.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
 from passdown_domain.errors import Malformed, Unauthenticated, invalid
-from passdown_domain.participants import hash_token
+from passdown_domain.identity.participants import hash_token
 from passdown_domain.text import decode_text
 
 DEFAULT = "default"

@@ -1,6 +1,6 @@
 """Checkpoints and proofs, as the server gives them. `passdown verify` is what checks them."""
 
-from passdown.client.plans import Plan, Planner
+from passdown.client.operations import Plan, Planner
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page
 from passdown.wire.proofs import (

@@ -1,6 +1,6 @@
 """Signing in to the web pages."""
 
-from passdown.client.plans import Plan, Planner
+from passdown.client.operations import Plan, Planner
 from passdown.client.transport import operation
 from passdown.wire.sign_ins import SignInLink
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from passdown.client.arguments import Id, id_of, several
 from passdown.client.observations import Amount, amount
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire import tasks as wire
 from passdown.wire import tools

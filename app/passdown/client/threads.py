@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from passdown.client.arguments import AsOf, Id, id_of, moment, several
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.transport import operation
 from passdown.wire import threads as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Written

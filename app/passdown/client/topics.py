@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from passdown.client.plans import Plan, Planner, segment
+from passdown.client.operations import Plan, Planner, segment
 from passdown.client.threads import DEFAULT_TOPIC
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page, Paged

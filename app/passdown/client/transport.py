@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import httpx
 
-from passdown.client.plans import Pause, Plan, Planner, Send
+from passdown.client.operations import Pause, Plan, Planner, Send
 from passdown.client.profiles import is_loopback, locate
 from passdown.wire.common import Page
 from passdown_domain.errors import Invalid

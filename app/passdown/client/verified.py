@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from passdown.private_files import replacing, write_private
-from passdown.settings import Settings
+from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.proofs.notes import Checkpoint
 from passdown_domain.proofs.verification import FINGERPRINT_BYTES

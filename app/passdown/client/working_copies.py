@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from passdown.settings import Settings
+from passdown.server.settings import Settings
 from passdown_domain.errors import Unauthenticated, invalid
 from passdown_domain.text import printable
 

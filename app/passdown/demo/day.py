@@ -10,7 +10,7 @@ from passdown.demo import texts
 from passdown.wire.leases import Lease
 from passdown.wire.participants import Workspace
 from passdown_domain.artifacts.format import render, timestamp
-from passdown_domain.names import NameTaken
+from passdown_domain.identity.names import NameTaken
 
 _REPOSITORY = "example.org/shop"
 # Long enough that the board is still busy when someone comes back to it.

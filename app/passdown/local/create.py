@@ -24,7 +24,7 @@ from passdown_domain.artifacts.format import (
 )
 from passdown_domain.artifacts.note import mentioned_paths, note_fields
 from passdown_domain.artifacts.payload import RULES, read_payload, ref_path, unknown_fields, validate
-from passdown_domain.secrets import refuse_secrets
+from passdown_domain.secrets.scan import refuse_secrets
 from passdown_domain.text import decode_text, one_line
 
 LOCAL_ONLY = "The file is local to this machine, and it does not preserve the worktree."

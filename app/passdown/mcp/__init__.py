@@ -1,1 +1,1 @@
-"""The MCP server. It translates; no rule lives here."""
+"""What the server's `/mcp` and `passdown mcp` share. It imports nothing of the server."""

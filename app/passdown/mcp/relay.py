@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from passdown.client.plans import Pause, Plan, Send, Unreachable, new_key
+from passdown.client.operations import Pause, Plan, Send, Unreachable, new_key
 from passdown.client.transport import Awaiting, operation
 from passdown.mcp.results import Result
 from passdown_domain.errors import Malformed, Unavailable

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct, field
 
 from passdown.private_files import write_private
-from passdown.settings import Settings
+from passdown.server.settings import Settings
 from passdown.setup import files, products
 from passdown.setup.files import CannotEdit, Text
 from passdown.setup.json_entry import is_hollow

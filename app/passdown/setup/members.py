@@ -11,7 +11,7 @@ from passdown.client import profiles
 from passdown.client.working_copies import Member, key
 from passdown_domain.artifacts.format import slug
 from passdown_domain.errors import Forbidden, Unauthenticated, invalid
-from passdown_domain.participants import ParticipantGone, hash_token
+from passdown_domain.identity.participants import ParticipantGone, hash_token
 
 _RETRY_SECONDS = 5
 _FOLDER_CHARACTERS = 32

@@ -9,7 +9,7 @@ from passdown.wire.common import Answer, Name, Request, Written
 from passdown_domain.evidence.contracts import Contract
 from passdown_domain.evidence.dynamics import Category
 from passdown_domain.limits import limit
-from passdown_domain.search import MAX_QUERY_CHARS
+from passdown_domain.search.query import MAX_QUERY_CHARS
 
 R = TypeVar("R")
 

@@ -12,8 +12,8 @@ from passdown_domain.artifacts.orientation import Source, title_of
 from passdown_domain.artifacts.outline import first_paragraph
 from passdown_domain.artifacts.payload import RULES
 from passdown_domain.limits import limit
-from passdown_domain.ranking import Match, search
-from passdown_domain.search import parse_query
+from passdown_domain.search.query import parse_query
+from passdown_domain.search.ranking import Match, search
 
 MAX_REMARKS = limit("discovery_remarks", 3)
 MAX_REMARK_CHARS = limit("discovery_remark_chars", 200)

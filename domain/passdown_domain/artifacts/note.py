@@ -12,8 +12,8 @@ from passdown_domain.artifacts.format import Header, length, parse_header, short
 from passdown_domain.artifacts.outline import Heading, first_paragraph, headings, passages
 from passdown_domain.artifacts.payload import MAX_SECTIONS, RULES, SECTION_RULES, is_relative, without_place
 from passdown_domain.limits import limit
-from passdown_domain.search import COMMON_WORDS
-from passdown_domain.secrets import refuse_secrets
+from passdown_domain.search.query import COMMON_WORDS
+from passdown_domain.secrets.scan import refuse_secrets
 
 MAX_MENTIONS = limit("artifact_note_mentions", 500)
 

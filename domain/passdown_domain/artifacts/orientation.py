@@ -24,7 +24,7 @@ from passdown_domain.artifacts.format import (
 from passdown_domain.artifacts.outline import Role, first_paragraph, headings, passages
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
-from passdown_domain.secrets import refuse_secrets
+from passdown_domain.secrets.scan import refuse_secrets
 
 MAX_EXCERPT_CHARS = limit("orientation_excerpt_chars", 1000)
 MAX_QUOTED_CHARS = limit("orientation_quoted_chars", 32_000)

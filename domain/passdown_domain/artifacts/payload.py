@@ -10,7 +10,7 @@ import msgspec
 from passdown_domain.artifacts.errors import invalid_payload
 from passdown_domain.artifacts.format import Handoff, Header, Section, length, trim
 from passdown_domain.limits import limit
-from passdown_domain.secrets import refuse_secrets
+from passdown_domain.secrets.scan import refuse_secrets
 
 MAX_INPUT_BYTES = limit("artifact_input_bytes", 256 * 1024)
 MAX_SECTIONS = limit("artifact_sections", 30)

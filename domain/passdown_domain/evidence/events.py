@@ -8,7 +8,7 @@ from passdown_domain.events import Audience, Event
 from passdown_domain.evidence.contracts import Origin
 from passdown_domain.evidence.dynamics import Category, Endpoints, Interval, Target
 from passdown_domain.evidence.numbers import Exact
-from passdown_domain.participants import TokenHash
+from passdown_domain.identity.participants import TokenHash
 
 CitationScore: TypeAlias = Literal["valid", "missing", "invalid", "not_required"]
 

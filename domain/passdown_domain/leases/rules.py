@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from passdown_domain.access import Right
 from passdown_domain.clock import Duration, Now, rfc3339, seconds, to_datetime
 from passdown_domain.errors import Conflict, Forbidden, invalid
+from passdown_domain.identity.participants import Participant
 from passdown_domain.leases.events import (
     EndReason,
     LeaseAccepted,
@@ -25,10 +26,9 @@ from passdown_domain.leases.events import (
     StatusReported,
     WorkState,
 )
+from passdown_domain.leases.resources import pattern_of, threads_of
 from passdown_domain.leases.state import Lease, Slot
 from passdown_domain.limits import limit
-from passdown_domain.participants import Participant
-from passdown_domain.resources import pattern_of, threads_of
 from passdown_domain.withdrawals import noted
 
 TTL_DEFAULT = limit("lease_default_seconds", 30 * 60)

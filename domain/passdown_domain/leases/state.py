@@ -18,7 +18,7 @@ from passdown_domain.leases.events import (
     StatusReported,
     WorkState,
 )
-from passdown_domain.resources import slot_key
+from passdown_domain.leases.resources import slot_key
 
 
 class Status(Struct, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from passdown_domain.errors import Conflict
 from passdown_domain.events import SALT_BYTES, content_digest
-from passdown_domain.merkle import Frontier, leaf_hash
+from passdown_domain.proofs.merkle import Frontier, leaf_hash
 
 _LEAF = re.compile(
     rb"passdown-leaf/1\n(ws_[0-9a-f]{1,64})\n([1-9][0-9]{0,17})\n-?[0-9]{1,18}\n.*\n.*\n([!-~]+)\n[0-9]{1,9}\n"

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from passdown_domain.errors import Malformed, invalid
 from passdown_domain.limits import limit
-from passdown_domain.merkle import Frontier
 from passdown_domain.proofs.leaves import damaged
+from passdown_domain.proofs.merkle import Frontier
 from passdown_domain.workspaces import Head
 
 NOTE_MAX = limit("signed_note_max_characters", 2**17)

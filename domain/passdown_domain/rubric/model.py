@@ -10,7 +10,7 @@ from passdown_domain.limits import limit
 from passdown_domain.rubric.document import Rule, TopicDocument
 from passdown_domain.rubric.judge import MAX_CHARACTERS, MAX_RECENT, Draft
 from passdown_domain.rubric.verdict import Finding, Status, Verdict
-from passdown_domain.secrets import find_secret
+from passdown_domain.secrets.scan import find_secret
 from passdown_domain.text import one_line
 
 # Raise this with any change to the question: each post records it as the model judge's version.

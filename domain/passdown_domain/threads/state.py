@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from passdown_domain.clock import Instant, Now
 from passdown_domain.events import Stamp
+from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease, Status
-from passdown_domain.names import fold
 from passdown_domain.threads.events import (
     ThreadClosed,
     ThreadEvent,

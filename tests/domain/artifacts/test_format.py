@@ -16,7 +16,7 @@ from passdown_domain.artifacts.format import (
     workspace_folder,
 )
 from passdown_domain.artifacts.payload import read_payload, validate
-from passdown_domain.secrets import SecretDetected
+from passdown_domain.secrets.scan import SecretDetected
 from tests.support.handoffs import CREATED_AT, artifact, payload
 
 

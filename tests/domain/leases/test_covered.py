@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown_domain.paths import covered, covers, normalize
+from passdown_domain.leases.paths import covered, covers, normalize
 
 
 def paths_of(*names):

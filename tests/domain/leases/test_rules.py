@@ -4,9 +4,9 @@ from passdown_domain.clock import Now, seconds
 from passdown_domain.errors import Invalid
 from passdown_domain.events import Stamp
 from passdown_domain.leases import rules
+from passdown_domain.leases.resources import RESOURCES_MAX, slot_key, valid_resource, valid_resources
 from passdown_domain.leases.rules import SHARERS_MAX, Claim, LeaseHeld, LeaseLost, NoOffer, NotHolder
 from passdown_domain.leases.state import Slot, begin, evolve
-from passdown_domain.resources import RESOURCES_MAX, slot_key, valid_resource, valid_resources
 
 
 def at(second, lag=0):

@@ -4,9 +4,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from passdown.signing import check_signature
 from passdown_domain.clock import Now
 from passdown_domain.events import Entry, split
-from passdown_domain.merkle import Frontier, leaf_hash
 from passdown_domain.proofs.keys import KeyAnnounced, rotate
 from passdown_domain.proofs.leaves import LogDamaged
+from passdown_domain.proofs.merkle import Frontier, leaf_hash
 from passdown_domain.proofs.notes import Checkpoint, Note
 from passdown_domain.proofs.restores import LogRestored, restore
 from passdown_domain.proofs.verification import KeyNotTrusted, RestoreNotAccepted, Trust, Verifier

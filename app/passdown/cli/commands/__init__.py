@@ -1,0 +1,1 @@
+"""The commands of `passdown`, a module for each subject."""

@@ -1,0 +1,150 @@
+"""The check, before a commit, that no staged file is under another's lease."""
+
+import os
+import re
+import sys
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+import click
+from msgspec import Struct
+
+from passdown import Client
+from passdown.cli.support import claims
+from passdown.cli.support.context import HELD_OR_LOST, Shell, command, echo
+from passdown.cli.support.layout import local, span
+from passdown.cli.support.local_leases import Remembered
+from passdown.client.operations import Unreachable
+from passdown.local import pre_commit
+from passdown.local.git import Repository
+from passdown.local.staged import staged
+from passdown.wire.common import PAGE_MAX
+from passdown.wire.leases import Lease
+from passdown_domain.errors import Invalid, PassdownError, Unavailable
+from passdown_domain.leases.paths import covered
+from passdown_domain.leases.resources import pattern_of, valid_resource
+from passdown_domain.text import one_line, printable
+
+_ASKED_SINGLY_MAX = 20
+_FILES_SHOWN = 10
+_UNSAFE_IN_A_PATTERN = re.compile(r"[^\w/\\.-]", re.ASCII)
+_BYPASS = "`git commit --no-verify` skips this check."
+
+_allow_offline = click.option(
+    "--allow-offline", is_flag=True, help="If the server is unreachable, warn and let the commit through."
+)
+
+
+class Collision(Struct, frozen=True):
+    lease: Lease
+    files: list[str]
+
+
+@click.group()
+def hook() -> None:
+    """Keep commits off files that others have leased."""
+
+
+@command(group=hook)
+@_allow_offline
+@claims.repository
+def check(shell: Shell, allow_offline: bool, repository: str | None) -> None:
+    """Fail if a staged file is under a path lease that this working copy did not take.
+
+    It also fails if the server is unreachable, unless --allow-offline is given.
+    """
+    files = staged(_top())
+    try:
+        found = collisions(shell.client, files, claims.repository_of(["path:**"], repository)) if files else []
+    except PassdownError as error:
+        if not (allow_offline and isinstance(error, Unreachable | Unavailable)):
+            error.add_note(f"The staged files could not be checked for leases, so the commit is refused. {_BYPASS}")
+            raise
+        shell.note(f"{error}\nThe staged files were not checked for leases, and the commit goes ahead.")
+        found = None
+    if shell.as_json:
+        shell.show({"checked": found is not None, "collisions": found or []}, str)
+    elif found:
+        echo(_render(found), err=True)
+    if found:
+        sys.exit(HELD_OR_LOST)
+
+
+@command(group=hook)
+@_allow_offline
+def install(shell: Shell, allow_offline: bool) -> None:
+    """Add the check to this repository's pre-commit hook, and keep what that already does."""
+    options = ["--allow-offline"] * allow_offline + (["--profile", shell.profile] if shell.profile else [])
+    path = printable(str(pre_commit.install(_top(), options)))
+    shell.show({"hook": path}, lambda _: f"{path} now checks the staged files for leases.")
+
+
+@command(group=hook)
+def remove(shell: Shell) -> None:
+    """Take the check out of the pre-commit hook."""
+    found = pre_commit.remove(_top())
+    path = printable(str(found)) if found else None
+    shell.show({"hook": path}, lambda _: f"Removed the check from {path}." if path else "The check was not installed.")
+
+
+def collisions(client: Client, files: list[str], repository: str | None) -> list[Collision]:
+    """The leases on these files, except on those that a lease of this working copy covers, alone or shared."""
+    by_pattern: defaultdict[str, list[Lease]] = defaultdict(list)
+    leases = {lease.id: lease for lease in _nearby(client, files, repository) if lease.repository == repository}
+    for lease in leases.values():
+        for pattern in filter(None, map(pattern_of, lease.resources)):
+            by_pattern[pattern].append(lease)
+    under: defaultdict[str, set[str]] = defaultdict(set)
+    for pattern, file in covered(by_pattern, files):
+        for lease in by_pattern[pattern]:
+            under[lease.id].add(file)
+    ours = {file for own in Remembered(client).ids() for file in under.get(own, ())} if under else set()
+    return [
+        Collision(leases[lease_id], sorted(os.fsencode(file).decode(errors="backslashreplace") for file in theirs))
+        for lease_id, some in under.items()
+        if (theirs := some - ours)
+    ]
+
+
+def _nearby(client: Client, files: list[str], repository: str | None) -> list[Lease]:
+    """At least the leases that cover these files. One request does, unless the repository has over a page of them."""
+    page = client.leases(repository=repository, limit=PAGE_MAX)
+    if page.next is None:
+        return list(page.items)
+    if len(files) > _ASKED_SINGLY_MAX:
+        return [*page.items, *client.each(client.leases, repository=repository, limit=PAGE_MAX, cursor=page.next)]
+    return [
+        lease
+        for resource in set(map(_resource_around, files))
+        for lease in client.each(client.leases, resource=resource, repository=repository, limit=PAGE_MAX)
+    ]
+
+
+def _resource_around(file: str) -> str:
+    """A pattern that matches the file, whatever is in its name."""
+    try:
+        return valid_resource(f"path:{_UNSAFE_IN_A_PATTERN.sub('*', unicodedata.normalize('NFC', file))}")
+    except Invalid:
+        return "path:**"
+
+
+def _render(found: list[Collision]) -> str:
+    lines = ["These staged files are under leases that this working copy did not take."]
+    for each in found:
+        lease, more = each.lease, len(each.files) - _FILES_SHOWN
+        lines.append(
+            f"{lease.holder} holds {', '.join(lease.resources)} until {local(lease.expires_at)} "
+            f"({span(lease.remaining_seconds)}), lease {lease.id}:"
+        )
+        lines += [f"  {one_line(file, 400)}" for file in each.files[:_FILES_SHOWN]]
+        lines += [f"  and {more} more"] if more > 0 else []
+    lines.append(f"Unstage them, wait, or ask the holder to release the lease or offer it to you. {_BYPASS}")
+    return printable("\n".join(lines))
+
+
+def _top() -> Path:
+    here = Repository.around(Path.cwd())
+    if here is None:
+        raise click.UsageError("This folder is not in a git working copy.")
+    return here.top

@@ -1,0 +1,84 @@
+"""Running a command under a lease."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from passdown.cli.commands.hook import hook
+from passdown.cli.support import claims
+from passdown.cli.support.context import Shell, command
+from passdown.cli.support.local_leases import Remembered
+from passdown.client.holding import CLOCK, HeldLease
+from passdown_domain.leases.rules import LeaseLost
+from passdown_domain.limits import limit
+
+GRACE_MAX = limit("run_grace_max_seconds", 10)
+_CANNOT_RUN, _NOT_FOUND = 126, 127  # As in a shell.
+
+
+class _WithCommand(click.Command):
+    """Click drops the `--`, and with it the line between the resources and the command."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:at])
+        if not args[at + 1 :] and not ctx.resilient_parsing:
+            raise click.UsageError("Put the command after --, as in: passdown run name:staging -- ./deploy.sh", ctx)
+        ctx.params["words"] = args[at + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "-- COMMAND..."]
+
+
+@command(cls=_WithCommand)
+@click.argument("resources", metavar="RESOURCE...", nargs=-1, required=True)
+@claims.claiming
+@click.option("-q", "--quiet", is_flag=True, help="Do not say what was claimed.")
+def run(shell: Shell, words: list[str], quiet: bool, **arguments: Any) -> None:
+    """Run a command under a lease, and stop it if the lease is lost.
+
+    \b
+      passdown run name:staging --ttl 2m --wait 10m -- ./deploy.sh
+
+    The command gets PASSDOWN_LEASE_ID and PASSDOWN_FENCE. The lease is renewed while it runs, and then released.
+    The exit status is the command's, or 3 if the resource is held or the lease is lost.
+    """
+    if os.name != "posix":
+        raise click.UsageError("`passdown run` needs process groups. On Windows, use WSL or Python's `client.lease`.")
+    remembered = Remembered(shell.client)
+    with shell.client.lease(**claims.claim_arguments(**arguments)) as held:
+        remembered.add(lease := held.lease)
+        try:
+            if not quiet:
+                where = f" in {lease.repository}" if lease.repository else ""
+                shell.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
+            status = _supervised(shell, words, held)
+        finally:
+            remembered.forget(held.id)
+    sys.exit(status)
+
+
+def _supervised(shell: Shell, words: list[str], held: HeldLease) -> int:
+    from passdown.local.supervision import Deadline, supervise  # Only here, since it cannot be imported on Windows.
+
+    def deadline() -> Deadline:
+        return Deadline(held._stop_at, min(held._margin / 2, GRACE_MAX))
+
+    lease = {"PASSDOWN_LEASE_ID": held.id, "PASSDOWN_FENCE": str(held.fence)}
+    profile = {"PASSDOWN_PROFILE": shell.profile} if shell.profile else {}
+    try:
+        status = supervise(words, os.environ | lease | profile, deadline, CLOCK or 0)
+    except OSError as error:
+        shell.note(f"Could not run {words[0]}: {error.strerror}.")
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+    if status is None:
+        lost: LeaseLost = held._error or held._ran_out()
+        lost.add_note("Nothing of the command is left running.")
+        raise lost
+    return status
+
+
+COMMANDS = (run, hook)

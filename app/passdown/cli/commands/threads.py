@@ -1,0 +1,140 @@
+"""Reading and tending threads."""
+
+from typing import Any, get_args
+
+import click
+
+from passdown.cli.commands.evidence import render_citations
+from passdown.cli.commands.leases import render_lease, render_status
+from passdown.cli.support import options
+from passdown.cli.support.context import Shell, command
+from passdown.cli.support.layout import faint, listing, local, quoted, strong
+from passdown.wire.common import PAGE_MAX
+from passdown.wire.threads import REPLIES_DEFAULT, Message, Thread, ThreadChanged
+from passdown_domain.text import one_line, printable
+from passdown_domain.threads.state import ThreadState
+
+
+@command("list")
+@click.option("--topic")
+@click.option("--state", type=click.Choice(get_args(ThreadState)))
+@click.option("--author", metavar="NAME")
+@click.option("--holder", metavar="NAME")
+@options.as_of
+@options.paged
+def list_(shell: Shell, **query: Any) -> None:
+    """List threads, the newest first.
+
+    \b
+      passdown list --state open
+      passdown list --holder bo --as-of 'yesterday 14:05'
+    """
+    page = options.fetch(shell, shell.client.threads, order="desc", **query)
+    rows = (
+        (
+            each.id,
+            each.state,
+            each.holder,
+            each.takeovers or None,
+            each.author,
+            local(each.posted_at)[:-3],
+            one_line(each.label, 60),
+        )
+        for each in page.items
+    )
+    headings = ("THREAD", "STATE", "HOLDER", "TAKEOVERS", "AUTHOR", "POSTED", "TITLE")
+    shell.show(page, lambda _: listing(page, headings, rows, "No thread matches. `passdown post` starts one."))
+
+
+@command()
+@click.argument("thread")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1, PAGE_MAX),
+    default=REPLIES_DEFAULT,
+    show_default=True,
+    help="How many replies.",
+)
+@click.option("--cursor", help="Go on from an earlier page of replies.")
+@click.option("--latest", is_flag=True, help="Show the newest replies first.")
+@options.as_of
+def show(shell: Shell, thread: str, latest: bool, **query: Any) -> None:
+    """Show a thread: its post, its replies, and who holds it.
+
+    \b
+      passdown show th_3f9c --latest
+    """
+    shell.show(shell.client.thread(thread, order="desc" if latest else "asc", **query), render_thread)
+
+
+@command()
+@click.argument("thread")
+@click.option("--abandoned", is_flag=True, help="It is not worth pursuing, rather than done.")
+@click.option("-m", "--note")
+def close(shell: Shell, thread: str, abandoned: bool, note: str | None) -> None:
+    """Close a thread that nobody holds, as its author or an admin.
+
+    \b
+      passdown close th_3f9c --abandoned --note 'The vendor fixed it.'
+    """
+    shell.show(shell.client.close_thread(thread, "abandoned" if abandoned else "done", note), _changed)
+
+
+@command()
+@click.argument("thread")
+@click.option("-m", "--note")
+def reopen(shell: Shell, thread: str, note: str | None) -> None:
+    """Reopen a blocked, done or abandoned thread, as its author or an admin.
+
+    \b
+      passdown reopen th_3f9c
+    """
+    shell.show(shell.client.reopen_thread(thread, note), _changed)
+
+
+@command()
+@click.argument("what", metavar="THREAD|REPLY|SEQ")
+@click.option("--reason", help="Only auditors and admins see it.")
+def withdraw(shell: Shell, what: str, reason: str | None) -> None:
+    """Hide a post, a reply or any event's text from all but auditors and admins.
+
+    \b
+      passdown withdraw re_81d2 --reason 'It names a customer.'
+    """
+    shell.show(
+        shell.client.withdraw(int(what) if what.isascii() and what.isdecimal() and len(what) < 19 else what, reason),
+        lambda _: "Withdrawn. The text stays in the database, so rotate any secret that it held.",
+    )
+
+
+def render_thread(thread: Thread) -> str:
+    post = thread.post
+    lines = [strong(f"SUPERSEDED: go on with {thread.superseded_by}")] if thread.superseded_by else []
+    facts = [thread.id, thread.state, f"topic {thread.topic}"]
+    facts += [f"takeovers: {thread.takeovers}"] if thread.takeovers else []
+    facts += [f"supersedes {thread.supersedes}"] if thread.supersedes else []
+    lines += [strong(one_line(thread.label)), printable(" · ".join(facts))]
+    lines += [render_lease(thread.lease)] if thread.lease else []
+    lines += [] if thread.lease and thread.lease.status else render_status(thread.status)
+    lines += _message(post, "posted")
+    lines += [one_line(f"Keywords: {', '.join(post.keywords)}")] if post.keywords else []
+    lines += [printable(f"Artifact: passdown resume {post.artifact}")] if post.artifact else []
+    for reply in thread.replies.items:
+        lines += _message(reply, f"replied ({reply.id}{f', fence {reply.fence}' if reply.fence else ''})")
+    if thread.replies.next:
+        shown = f"{len(thread.replies.items)} of {thread.reply_count} replies are shown"
+        lines += ["", printable(f"{shown}. For more, add --cursor {thread.replies.next}")]
+    return "\n".join(lines + render_citations(thread.evidence))
+
+
+def _message(message: Message, verb: str) -> list[str]:
+    heading = f"{message.author} {verb} at {local(message.at)}{' [withdrawn]' if message.withdrawn else ''}"
+    return ["", faint(heading), *([] if message.body is None else [quoted(message.body)])]
+
+
+def _changed(thread: ThreadChanged) -> str:
+    return printable(f"Thread {thread.id} is {thread.state}.")
+
+
+COMMANDS = (list_, show, close, reopen, withdraw)

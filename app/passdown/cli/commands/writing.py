@@ -1,0 +1,161 @@
+"""Writing: `post`, `reply` and `check`."""
+
+import sys
+from typing import Any
+
+import click
+
+from passdown.cli.commands.artifacts import publish_file
+from passdown.cli.support import options
+from passdown.cli.support.context import FAILED, Shell, command
+from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
+from passdown.cli.support.layout import strong
+from passdown.cli.support.local_leases import Remembered
+from passdown.client.threads import DEFAULT_TOPIC
+from passdown.wire.threads import Posted
+from passdown_domain.rubric.document import Kind
+from passdown_domain.rubric.verdict import Finding, Verdict
+from passdown_domain.text import one_line
+
+_text = options.together(
+    click.argument("text", required=False),
+    click.option("-f", "--file", metavar="FILE", help="Read the text from a file, or with - from standard input."),
+    click.option("--fields", metavar="FILE", help="Write in fields instead: a JSON object, in any language."),
+    click.option("--cite", "cites", metavar="ID", multiple=True, help="An observation that the text rests on."),
+)
+_heading = options.together(
+    click.option("--title"),
+    click.option("-k", "--keywords", "--keyword", metavar="WORDS", multiple=True, help="Separate them with commas."),
+)
+
+
+@command()
+@_text
+@_heading
+@click.option("--topic", default=DEFAULT_TOPIC, show_default=True)
+@click.option("--supersedes", metavar="THREAD", help="An earlier handoff that this one replaces.")
+@click.option("--artifact", metavar="FILE", help="Publish this file as the long form of the post.")
+def post(
+    shell: Shell,
+    text: str | None,
+    file: str | None,
+    fields: str | None,
+    cites: tuple[str, ...],
+    keywords: tuple[str, ...],
+    artifact: str | None,
+    **rest: Any,
+) -> None:
+    """Post a handoff. With no text, a template opens in your editor.
+
+    \b
+      passdown post --file note.md --title "Retry storm in billing" -k billing,retry
+    """
+    draft = _draft(text, file, fields, "post")
+    with draft_kept(draft):
+        content = {**_content(draft, cites), "keywords": options.words(keywords)}
+        digest = publish_file(shell, artifact, content | rest) if artifact else None
+        posted = shell.client.post(**content, artifact=digest, **rest)
+    shell.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))
+
+
+@command()
+@click.argument("thread")
+@_text
+@click.option("--lease", metavar="ID", help="Write under this lease. [default: this working copy's on the thread]")
+@click.option("--no-lease", is_flag=True, help="Reply as anyone may, under no lease.")
+def reply(
+    shell: Shell,
+    thread: str,
+    text: str | None,
+    file: str | None,
+    fields: str | None,
+    cites: tuple[str, ...],
+    lease: str | None,
+    no_lease: bool,
+) -> None:
+    """Reply to a thread with progress, or with exactly what is missing.
+
+    \b
+      passdown reply th_3f9c --file progress.md
+    """
+    if lease and no_lease:
+        raise click.UsageError("Give --lease or --no-lease, not both.")
+    draft = _draft(text, file, fields, "reply")
+    with draft_kept(draft):
+        remembered = Remembered(shell.client)
+        lease_id = remembered.choose(lease) if lease else None if no_lease else remembered.on_thread(thread)
+        with remembered.watching(lease_id, "To reply without the lease, add --no-lease."):
+            posted = shell.client.reply(thread, **_content(draft, cites), lease=lease_id)
+    shell.show(posted, lambda _: _posted(f"Replied as {posted.id}", posted))
+
+
+@command()
+@_text
+@_heading
+@click.option("--topic", help=f"[default: the thread's, or {DEFAULT_TOPIC}]")
+@click.option("--thread", metavar="THREAD", help="Judge it as a reply to this thread.")
+@click.option("--parent", metavar="FILE", help="Judge it as a reply to the text in this file.")
+def check(
+    shell: Shell,
+    text: str | None,
+    file: str | None,
+    fields: str | None,
+    cites: tuple[str, ...],
+    keywords: tuple[str, ...],
+    parent: str | None,
+    **rest: Any,
+) -> None:
+    """Judge a draft, and store nothing. The exit status is 1 if the verdict is to reject it.
+
+    \b
+      passdown check --file note.md
+      passdown check --file progress.md --thread th_3f9c
+    """
+    if parent and rest["thread"]:
+        raise click.UsageError("Give --thread or --parent, not both.")
+    rest["parent_body"] = read_text(parent) if parent else None
+    draft = _draft(text, file, fields, "reply" if parent or rest["thread"] else "post")
+    from_editor = text is None and file is None and fields is None and sys.stdin.isatty()
+    if from_editor:
+        shell.note(keep_draft(draft))
+    verdict = shell.client.check(**_content(draft, cites), keywords=options.words(keywords), **rest)
+    shell.show(verdict, render_verdict)
+    sys.exit(FAILED if verdict.outcome == "reject" else 0)
+
+
+def render_verdict(verdict: Verdict) -> str:
+    heading = strong(f"{verdict.outcome.capitalize()}: {_words(verdict)}, judged by {verdict.judge}")
+    return "\n".join([heading, *map(_finding, verdict.findings), *_fallback(verdict)])
+
+
+def _words(verdict: Verdict) -> str:
+    return "1 word" if verdict.words == 1 else f"{verdict.words:,} words"
+
+
+def _fallback(verdict: Verdict) -> list[str]:
+    return [one_line(verdict.fallback)] if verdict.fallback else []
+
+
+def _finding(finding: Finding) -> str:
+    rule = "" if finding.rule is None else f"Rule {finding.rule}: "
+    fix = f"\n{'':13}{one_line(finding.fix)}" if finding.fix else ""
+    return f"  {finding.status:<10} {rule}{one_line(finding.message)}{fix}"
+
+
+def _posted(done: str, posted: Posted) -> str:
+    advice = [_finding(each) for each in posted.verdict.findings if each.fix or each.status != "pass"]
+    heading = f"{strong(done)} ({_words(posted.verdict)})."
+    return "\n".join([heading, *(["Advice:", *advice] if advice else []), *_fallback(posted.verdict)])
+
+
+def _draft(text: str | None, file: str | None, fields: str | None, kind: Kind) -> str | dict[str, Any]:
+    if fields and (text or file):
+        raise click.UsageError("Give a text or --fields, not both.")
+    return read_json(fields) if fields else read_body(text, file, kind)
+
+
+def _content(draft: str | dict[str, Any], cites: tuple[str, ...]) -> dict[str, Any]:
+    return {"body" if isinstance(draft, str) else "fields": draft, "cites": options.words(cites)}
+
+
+COMMANDS = (post, reply, check)

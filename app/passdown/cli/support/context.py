@@ -1,0 +1,110 @@
+"""What every `passdown` command shares: `--json`, the client, and how a failure becomes an exit status."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from passdown import Client
+from passdown.cli.support.prefixes import expanded
+from passdown.client.operations import Unreachable
+from passdown.wire.problems import to_problem
+from passdown_domain.errors import PassdownError, Refusal
+from passdown_domain.leases.rules import LeaseHeld, LeaseLost
+from passdown_domain.text import printable
+
+T = TypeVar("T")
+
+FAILED, HELD_OR_LOST, UNREACHABLE = 1, 3, 4
+RETRY_SECONDS = 5
+
+
+class Shell:
+    """One run of a command."""
+
+    def __init__(self, as_json: bool, profile: str | None) -> None:
+        self.as_json, self.profile = as_json, profile
+
+    @functools.cached_property
+    def client(self) -> Client:
+        return click.get_current_context().with_resource(Client(profile=self.profile, retry_seconds=RETRY_SECONDS))
+
+    def show(self, answer: T, render: Callable[[T], str]) -> None:
+        """Print an answer as JSON, or for people. `render` makes other people's text printable."""
+        if self.as_json:
+            print_json(answer)
+        else:
+            echo(render(answer))
+
+    def note(self, text: str) -> None:
+        """Say something beside the answer, on standard error."""
+        echo(printable(text), err=True)
+
+
+def command(
+    name: str | None = None, *, group: click.Group | None = None, **settings: Any
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Declare a command whose first parameter is a `Shell`."""
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def run(as_json: bool, profile: str | None, **arguments: Any) -> None:
+            outer = click.get_current_context().find_root().params
+            shell = Shell(as_json or outer.get("as_json", False), profile or outer.get("profile"))
+            try:
+                function(shell, **expanded(arguments, lambda: shell.client))
+            except BrokenPipeError:
+                raise  # Click ends quietly when a reader such as `head` has had enough.
+            except (PassdownError, OSError) as error:
+                sys.exit(report(shell, error))
+
+        made: click.Command = click.command(name, **settings)(run)
+        made.params += common_options()
+        if group:
+            group.add_command(made)
+        return made
+
+    return declare
+
+
+def common_options() -> list[click.Parameter]:
+    return [
+        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON, whose shape is stable."),
+        click.Option(["--profile"], metavar="NAME", help="Use a saved server and token."),
+    ]
+
+
+def report(shell: Shell, error: PassdownError | OSError) -> int:
+    """Print a failure with its notes, and return its exit status."""
+    notes = getattr(error, "__notes__", [])
+    detail = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
+    detail = f"{detail} ({cause})" if (cause := getattr(error, "cause", None)) else detail
+    if shell.as_json:
+        code = "unreachable" if isinstance(error, Unreachable) else "failed"
+        problem = to_problem(error) if isinstance(error, Refusal) else {"code": code, "detail": detail}
+        print_json(problem | ({"notes": notes} if notes else {}))
+    else:
+        echo(click.style("Error: ", fg="red") + printable("\n".join([detail, *notes])), err=True)
+    if isinstance(error, Unreachable):
+        return UNREACHABLE
+    return HELD_OR_LOST if isinstance(error, LeaseHeld | LeaseLost) else FAILED
+
+
+def print_json(value: object) -> None:
+    click.echo(safe_json(value))
+
+
+def safe_json(value: object) -> bytes:
+    """JSON in UTF-8, with no raw control character. JSON itself lets through some that a terminal obeys."""
+    text = msgspec.json.encode(value).decode()
+    if printable(text) != text:
+        text = "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
+    return text.encode()
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)

@@ -1,0 +1,1 @@
+"""The server. `app.py` wires it together."""

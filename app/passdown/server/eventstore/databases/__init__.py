@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL. All that differs between the two stands here."""

@@ -1,0 +1,112 @@
+"""The signing key, what a restore does to the head, and reading the Merkle tree and its leaves."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import methodcaller
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, LargeBinary, bindparam, cast, select
+from sqlalchemy.exc import OperationalError
+
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, tree
+from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown_domain.events import Entry, Stamp
+from passdown_domain.proofs.keys import KeyAnnounced, SigningKey
+from passdown_domain.proofs.leaves import LogDamaged
+from passdown_domain.proofs.merkle import Frontier, Subtree
+from passdown_domain.proofs.restores import LogRestored
+
+_CURRENT = "current"
+_ENTRIES_AT_ONCE = 128
+
+SIGNING_KEYS = View("signing_keys", SigningKey, key=lambda _: _CURRENT)
+
+
+def _as_declared(column: Any) -> Any:
+    """SQLite lets an edit by hand leave text where bytes were. That must read as a changed event, and not crash."""
+    return cast(column, LargeBinary) if isinstance(column.type, LargeBinary) else column
+
+
+_ENVELOPE = events.c["seq", "at", "actor", "subject", "type", "version", "data"]
+_HERE = events.c.workspace == bindparam("workspace"), events.c.seq > bindparam("after")
+_STORED = (
+    select(*map(_as_declared, (*_ENVELOPE, contents.c.salt, contents.c.content, events.c.leaf_hash)))
+    .outerjoin_from(events, contents, (contents.c.workspace == events.c.workspace) & (contents.c.seq == events.c.seq))
+    .where(*_HERE)
+    .order_by(events.c.seq)
+    .limit(bindparam("count"))
+)
+_LEAF_HASHES = (
+    select(_as_declared(events.c.leaf_hash)).where(*_HERE, events.c.seq <= bindparam("through")).order_by(events.c.seq)
+)
+_NODE = select(tree.c.hash).where(*(tree.c[name] == bindparam(name) for name in ("workspace", "level", "position")))
+
+
+class Stored(NamedTuple):
+    """An entry, and the hash that its leaf had when it was written."""
+
+    entry: Entry
+    leaf_hash: bytes
+
+
+def stored(connection: Connection, workspace: str, after: int = 0, at_once: int = _ENTRIES_AT_ONCE) -> Iterator[Stored]:
+    """The log in order, in constant memory, with content that nothing has yet checked the reader's right to."""
+    count = min(at_once, _ENTRIES_AT_ONCE)
+    while rows := _rows(connection, {"workspace": workspace, "after": after, "count": count}):
+        yield from (Stored(Entry(*row[:-1]), row[-1]) for row in rows)
+        after = rows[-1][0]
+
+
+def _rows(connection: Connection, span: dict[str, object]) -> Sequence[Any]:
+    """In SQLite a flipped bit can leave text that is not UTF-8. That too is a changed event, and not an outage."""
+    driver = connection.connection.driver_connection
+    try:
+        return connection.execute(_STORED, span).all()
+    except OperationalError:
+        if not isinstance(driver, sqlite3.Connection):
+            raise
+    driver.text_factory = methodcaller("decode", errors="replace")
+    try:
+        return connection.execute(_STORED, span).all()
+    finally:
+        driver.text_factory = str
+
+
+def signing_key(snapshot: Snapshot) -> SigningKey | None:
+    return snapshot.get(SIGNING_KEYS, _CURRENT)
+
+
+def subtrees(snapshot: Snapshot) -> Subtree:
+    return partial(_subtree, snapshot)
+
+
+def _subtree(snapshot: Snapshot, level: int, index: int) -> bytes:
+    after, through = index << level, (index + 1) << level
+    if level >= TREE_LEVEL_KEPT:
+        place = {"workspace": snapshot.workspace, "level": level, "position": index}
+        if found := snapshot.execute(_NODE, place).scalar():
+            return bytes(found)
+    else:
+        frontier, span = Frontier(), {"workspace": snapshot.workspace, "after": after, "through": through}
+        for leaf_hash in snapshot.execute(_LEAF_HASHES, span).scalars():
+            frontier.append(leaf_hash)
+        if frontier.size == through - after:
+            return frontier.root()
+    raise LogDamaged(f"The database lacks hashes of events {after + 1} to {through}. Run `passdown verify --database`.")
+
+
+projection = Projection()
+
+
+@projection.on(KeyAnnounced)
+def _announced(ledger: Ledger, event: KeyAnnounced, stamp: Stamp) -> None:
+    ledger.put(SIGNING_KEYS, SigningKey(event.public_key, stamp.seq))
+
+
+@projection.on(LogRestored)
+def _restored(ledger: Ledger, event: LogRestored, stamp: Stamp) -> None:
+    ledger.head = replace(ledger.head, history=event.history, fence=event.fence)

@@ -1,0 +1,179 @@
+"""Writing to one workspace: appending events and projecting them, inside a transaction that holds its lock."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any, TypeAlias, TypeVar
+
+from msgspec.structs import asdict, astuple, replace
+from sqlalchemy import Connection, Executable, Result, Table, insert
+
+from passdown.server.eventstore.databases.bulk import Row, write_rows
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, tree
+from passdown_domain.clock import Now
+from passdown_domain.events import SALT_BYTES, Entry, Event, Stamp, split
+from passdown_domain.proofs.merkle import Frontier
+from passdown_domain.workspaces import Head
+
+S = TypeVar("S")
+E = TypeVar("E", bound=Event)
+
+Handler: TypeAlias = Callable[["Ledger", E, Stamp], None]
+
+_PENDING_BYTES = 2**23  # A full batch of the largest texts would pass what PostgreSQL takes in one value.
+
+
+@cache
+def _in_order(table: Table) -> Callable[[dict[str, Any]], Row]:
+    return itemgetter(*table.columns.keys())
+
+
+class Projection:
+    """What one feature derives from events. A handler reads no clock and draws no random number."""
+
+    def __init__(self) -> None:
+        self.handlers: list[tuple[type[Event], Handler[Any]]] = []
+
+    def on(self, kind: type[E]) -> Callable[[Handler[E]], Handler[E]]:
+        """Handle a class of event and its subclasses."""
+
+        def register(handler: Handler[E]) -> Handler[E]:
+            self.handlers.append((kind, handler))
+            return handler
+
+        return register
+
+
+class Ledger(Snapshot):
+    """Changes gather in memory, where later reads see them, and `flush` writes them together."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        head: Head,
+        now: Now,
+        handlers: Callable[[type[Event]], Sequence[Handler[Any]]],
+    ) -> None:
+        super().__init__(connection, head, now)
+        self.founded: list[Ledger] = []
+        self._handlers = handlers
+        self._stored_head = head
+        self._frontier = Frontier.from_bytes(head.frontier)
+        self._content_bytes = 0
+        self._appended: dict[int, Entry] = {}
+        self._inserts: defaultdict[Table, list[Row]] = defaultdict(list)
+        self._changed: defaultdict[View[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
+
+    def emit(self, actor: str, *happened: Event) -> None:
+        """Append events and project them."""
+        for event in happened:
+            data, content = split(event)
+            salt = None if content is None else os.urandom(SALT_BYTES)
+            position = self.head.seq + 1
+            subject = event.subjects[0]
+            entry = Entry(position, self.now.wall, actor, subject, event.TYPE, event.VERSION, data, salt, content)
+            self.append(entry, entry.leaf_hash(self.workspace), event)
+
+    def append(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
+        """Store an entry exactly as it is, and project it."""
+        *envelope, salt, content = astuple(entry)
+        self.project(entry, leaf_hash, event)
+        self._inserts[events].append((self.workspace, *envelope, leaf_hash))
+        if content is not None:
+            self._inserts[contents].append((self.workspace, entry.seq, salt, content))
+            self._content_bytes += len(content)
+            if self._content_bytes > _PENDING_BYTES:
+                self.flush()
+
+    def project(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
+        """Derive all that follows from the next entry of the log. The caller vouches for its hash."""
+        head = self.head
+        self.head = replace(head, seq=entry.seq, at=entry.at, lag=head.lag + max(0, head.at - entry.at))
+        self._appended[entry.seq] = entry
+        for level, position, subtree in self._frontier.append(leaf_hash)[TREE_LEVEL_KEPT:]:
+            self.insert(tree, level=level, position=position, hash=subtree)
+        for subject in event.subjects[1:]:
+            self.insert(mentions, subject=subject, seq=entry.seq)
+        stamp = Stamp(entry.seq, Now(entry.at, self.head.lag), entry.actor)
+        for handler in self._handlers(type(event)):
+            handler(self, event, stamp)
+
+    def found(self, workspace: str) -> "Ledger":
+        """Start another workspace's log in the same transaction."""
+        ledger = start_log(self.connection, workspace, Now(self.now.wall), self._handlers)
+        self.founded.append(ledger)
+        return ledger
+
+    def add(self, view: View[S], state: S) -> None:
+        """Keep a state whose key is known to be new, without looking for it."""
+        self._loaded[view].setdefault(view.key(state), None)
+        self.put(view, state)
+
+    def put(self, view: View[S], state: S) -> None:
+        key, seq = view.key(state), self.head.seq
+        if self.get(view, key) == state:
+            return
+        before = self._loaded[view][key]
+        if before and view.past is not None and before[0] < seq:
+            self._inserts[view.past].append(view.past_row(self.workspace, key, before[0], seq, before[1]))
+        self._loaded[view][key] = seq, state
+        self._changed[view].setdefault(key, before is None)
+
+    def insert(self, table: Table, **row: Any) -> None:
+        """Add a row to a table of this workspace that is only ever added to."""
+        row["workspace"] = self.workspace
+        self._inserts[table].append(_in_order(table)(row))
+
+    def forget(self, view: View[S]) -> None:
+        """Load a view's rows afresh, after a statement has changed them."""
+        self.flush()
+        self._loaded[view].clear()
+
+    def entries(self, seqs: Iterable[int]) -> dict[int, Entry]:
+        seqs = set(seqs)
+        return super().entries(seqs - self._appended.keys()) | {
+            seq: self._appended[seq] for seq in seqs if seq in self._appended
+        }
+
+    def execute(self, statement: Executable, parameters: dict[str, Any] | None = None) -> Result[Any]:
+        """Run a statement that sees every change made so far."""
+        self.flush()
+        return super().execute(statement, parameters)
+
+    def flush(self, *, with_head: bool = False) -> None:
+        changed: defaultdict[Table, list[Row]] = defaultdict(list)
+        for view, keys in self._changed.items():
+            loaded = self._loaded[view]
+            for key, is_new in keys.items():
+                since, state = loaded[key] or (0, None)
+                (self._inserts if is_new else changed)[view.table].append(view.row(self.workspace, key, since, state))
+        if with_head and self.head != self._stored_head:
+            self._stored_head = self.head = replace(self.head, frontier=self._frontier.to_bytes())
+            changed[heads].append(astuple(self.head))
+        write_rows(self.connection, self._inserts, changed)
+        self._changed.clear()
+        self._inserts.clear()
+        self._content_bytes = 0
+
+    def settle(self) -> None:
+        """Write all that is pending and the head, and let go of the memory. The transaction stays open."""
+        for ledger in self.founded:
+            ledger.settle()
+        self.flush(with_head=True)
+        self._loaded.clear()
+        self._appended.clear()
+
+
+def start_log(
+    connection: Connection,
+    workspace: str,
+    now: Now,
+    handlers: Callable[[type[Event]], Sequence[Handler[Any]]],
+) -> Ledger:
+    head = Head(workspace)
+    connection.execute(insert(heads), asdict(head))
+    return Ledger(connection, head, now, handlers)

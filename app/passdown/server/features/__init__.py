@@ -1,0 +1,1 @@
+"""One folder for each feature. Imports run from routes to commands, to queries, to projections."""

@@ -1,0 +1,1 @@
+"""Handoff files that are published in the log."""

@@ -1,0 +1,1 @@
+"""Reading the log: lists, the live feed, past holders and withdrawals."""

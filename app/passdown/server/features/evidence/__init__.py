@@ -1,0 +1,1 @@
+"""Apparatus, observations, and whether a cited observation still applies."""

@@ -1,0 +1,1 @@
+"""Workspaces, participants, their tokens, and signing in to the pages."""

@@ -1,0 +1,1 @@
+"""Taking work, keeping it and giving it up."""

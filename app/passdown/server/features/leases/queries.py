@@ -1,0 +1,121 @@
+"""Leases as readers see them."""
+
+from collections.abc import Sequence
+
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.features.identity.projection import spelling
+from passdown.server.features.leases import projection as leases
+from passdown.server.runtime import paging
+from passdown.server.runtime.context import Call
+from passdown.server.runtime.visibility import notes_at
+from passdown.wire import leases as wire
+from passdown.wire.common import Page, Past
+from passdown_domain.access import Caller, Right
+from passdown_domain.clock import SECOND, Now, to_datetime
+from passdown_domain.errors import NotFound
+from passdown_domain.leases.resources import valid_repository, valid_resource
+from passdown_domain.leases.state import Lease, Status
+
+
+async def get(call: Call, lease_id: str, query: Past) -> wire.Lease:
+    """Show one lease, valid or ended."""
+    return await call.read_briefly(
+        Right.READ,
+        lambda at: present_one(at, call.caller, find(at, lease_id)),
+        [(leases.LEASES, lease_id)],
+        query.as_of,
+    )
+
+
+async def listed(call: Call, query: wire.LeaseQuery) -> Page[wire.Lease]:
+    """List the valid leases, in the order of their fences."""
+    resource = query.resource and valid_resource(query.resource)
+
+    def view(snapshot: Snapshot) -> Page[wire.Lease]:
+        after = paging.position_of(snapshot, query.cursor) or 0
+        holder, offered_to = (name and spelling(snapshot, name) for name in (query.holder, query.offered_to))
+        if resource:
+            found = [
+                lease
+                for lease in leases.valid_on(snapshot, resource, valid_repository(query.repository))
+                if lease.fence > after and holder in (None, lease.holder) and offered_to in (None, lease.offered_to)
+            ]
+        else:
+            found = leases.valid(
+                snapshot, query.limit + 1, after, holder, offered_to, valid_repository(query.repository)
+            )
+        return paging.page(
+            snapshot,
+            found,
+            query.limit,
+            lambda each: each.fence,
+            lambda some: present(snapshot, call.caller, some),
+        )
+
+    return await call.read(Right.READ, view, query.as_of)
+
+
+def find(snapshot: Snapshot, lease_id: str) -> Lease:
+    lease = snapshot.get(leases.LEASES, lease_id)
+    if lease is None:
+        when = "is" if snapshot.as_of is None else "was then"
+        raise NotFound(f"There {when} no lease {lease_id!r}. A claim's answer has the id, which starts with ls_.")
+    return lease
+
+
+def present_one(snapshot: Snapshot, caller: Caller, lease: Lease) -> wire.Lease:
+    return present(snapshot, caller, [lease])[0]
+
+
+def present(snapshot: Snapshot, caller: Caller, found: Sequence[Lease]) -> list[wire.Lease]:
+    reports = [
+        status.seq for lease in found for status in (lease.status, lease.previous and lease.previous.status) if status
+    ]
+    notes = notes_at(snapshot, caller, reports) if reports else {}
+    return [_lease(lease, notes, snapshot.now) for lease in found]
+
+
+def present_status(status: Status | None, notes: dict[int, str]) -> wire.Status | None:
+    if status is None:
+        return None
+    return wire.Status(
+        state=status.state,
+        note=notes.get(status.seq),
+        by=status.by,
+        at=to_datetime(status.at),
+        seq=status.seq,
+    )
+
+
+def _lease(lease: Lease, notes: dict[int, str], now: Now) -> wire.Lease:
+    end, before = lease.ending(now), lease.previous
+    previous = None
+    if before:
+        previous = wire.Previous(
+            id=before.id,
+            holder=before.holder,
+            fence=before.fence,
+            end_reason=before.end.reason,
+            ended_at=to_datetime(before.end.at),
+            status=present_status(before.status, notes),
+        )
+    return wire.Lease(
+        seq=lease.seq,
+        id=lease.id,
+        resources=lease.resources,
+        repository=lease.repository,
+        holder=lease.holder,
+        mode=lease.mode,
+        fence=lease.fence,
+        active=end is None,
+        granted_at=to_datetime(lease.granted_at),
+        expires_at=to_datetime(lease.expiry(now)),
+        ttl_seconds=lease.ttl / SECOND,
+        remaining_seconds=0.0 if end else (lease.deadline - now.steady) / SECOND,
+        status=present_status(lease.status, notes),
+        offered_to=None if end else lease.offered_to,
+        end_reason=end.reason if end else None,
+        ended_at=to_datetime(end.at) if end else None,
+        takeovers=lease.takeovers,
+        previous=previous,
+    )

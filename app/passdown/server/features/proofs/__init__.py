@@ -1,0 +1,1 @@
+"""Checkpoints, proofs, and the files that hold a whole log."""

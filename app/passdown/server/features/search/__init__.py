@@ -1,0 +1,1 @@
+"""Finding threads and artifacts by their words."""

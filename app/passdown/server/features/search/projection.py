@@ -1,0 +1,147 @@
+"""The index that finds posts, replies and artifacts by their words. A withdrawal removes all of a text's terms."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, LargeBinary, Text, bindparam, delete, select
+
+from passdown.server.eventstore.read_view import Snapshot, chunks
+from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.tables import Key, workspace_table
+from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown_domain.artifacts.discovery import described, searchable
+from passdown_domain.artifacts.orientation import read_source
+from passdown_domain.artifacts.published import ArtifactPublished
+from passdown_domain.events import Stamp
+from passdown_domain.limits import limit
+from passdown_domain.search import index as layout
+from passdown_domain.search.index import Extent, Unsealed
+from passdown_domain.search.ranking import Holders
+from passdown_domain.threads.events import ThreadPosted, ThreadReplied
+from passdown_domain.withdrawals import ContentWithdrawn
+
+_LONGER_FORMS_MAX = limit("search_longer_forms_max_postings", 1000)
+_TERMS_SOUGHT_SINGLY = 16
+
+_ONLY = "extent"
+EXTENT = View("search_extent", Extent, key=lambda _: _ONLY)
+documents = workspace_table(
+    "search_documents",
+    Column("number", BigInteger, primary_key=True),
+    Column("seq", BigInteger, nullable=False),
+    Column("block", BigInteger, nullable=False),
+    Column("owner", Key, nullable=False),
+    Column("terms", Text, nullable=False),
+    indexes={"event": ("seq",)},
+)
+postings = workspace_table(
+    "search_postings",
+    Column("term", Key, primary_key=True),
+    Column("block", BigInteger, primary_key=True),
+    Column("holders", LargeBinary, nullable=False),
+)
+
+_OWN_DOCUMENTS = documents.c.workspace == bindparam("workspace")
+# The upper bound keeps a rebuild on PostgreSQL from passing all the later rows, which it has deleted.
+_FROM_NUMBER = select(documents.c.number, documents.c.terms).where(
+    _OWN_DOCUMENTS, documents.c.number >= bindparam("first"), documents.c.number < bindparam("end")
+)
+_NUMBERED = select(documents.c.number, documents.c.owner).where(
+    _OWN_DOCUMENTS, documents.c.number.in_(bindparam("numbers", expanding=True))
+)
+_POSTINGS = select(postings.c.term, postings.c.block, postings.c.holders).where(
+    postings.c.workspace == bindparam("workspace")
+)
+_OF_TERMS = _POSTINGS.where(postings.c.term.in_(bindparam("keys", expanding=True)))
+_OF_LONGER = (
+    _POSTINGS.where(postings.c.term > bindparam("low"), postings.c.term < bindparam("high"))
+    .order_by(postings.c.term, postings.c.block)
+    .limit(_LONGER_FORMS_MAX)
+)
+
+
+class Index:
+    """The index as one query sees it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._own = snapshot, {"workspace": snapshot.workspace}
+        self.extent = _extent(snapshot)
+        self._unsealed = Unsealed(_unsealed(snapshot, self.extent))
+
+    def holders(self, terms: Collection[str], starts: Collection[str]) -> Holders:
+        """The holders of these terms, and of longer ones with these starts."""
+        run = self._snapshot.execute
+        rows: list[Any] = []
+        for keys in chunks(map(layout.key_of, terms)):
+            rows += run(_OF_TERMS, self._own | {"keys": keys}).all()
+        for key in map(layout.key_of, starts):
+            rows += run(_OF_LONGER, self._own | {"low": key, "high": f"{key}\U0010ffff"}).all()
+        found = layout.sealed_holders(rows, self.extent)
+        present = self._unsealed.vocabulary.intersection(terms) if len(terms) > _TERMS_SOUGHT_SINGLY else terms
+        whole = [f"{term}\t" for term in present if not term.startswith(tuple(starts))]
+        for place, members in self._unsealed.holders([*whole, *starts]).items():
+            found[place] = found.get(place, 0) | members
+        return found
+
+    def owners(self, numbers: Iterable[int]) -> dict[int, str]:
+        """The thread's id or the artifact's digest for each document that is not withdrawn."""
+        rows = self._snapshot.execute(_NUMBERED, self._own | {"numbers": list(numbers)})
+        return {row.number: row.owner for row in rows}
+
+
+def _extent(snapshot: Snapshot) -> Extent:
+    return snapshot.get(EXTENT, _ONLY) or Extent()
+
+
+def _unsealed(snapshot: Snapshot, extent: Extent) -> list[Any]:
+    span = {"workspace": snapshot.workspace, "first": extent.block, "end": extent.next_number}
+    return list(snapshot.execute(_FROM_NUMBER, span).all())
+
+
+projection = Projection()
+
+
+@projection.on(ThreadPosted)
+def _posted(ledger: Ledger, event: ThreadPosted, stamp: Stamp) -> None:
+    text = event.content
+    fields = {"title": text.title or "", "keywords": " ".join(text.keywords), "body": text.body}
+    _add(ledger, stamp.seq, event.thread_id, fields)
+
+
+@projection.on(ThreadReplied)
+def _replied(ledger: Ledger, event: ThreadReplied, stamp: Stamp) -> None:
+    _add(ledger, stamp.seq, event.thread_id, {"reply": event.content.body})
+
+
+@projection.on(ArtifactPublished)
+def _published(ledger: Ledger, event: ArtifactPublished, stamp: Stamp) -> None:
+    header = described(read_source(event.content.file, "The artifact"))
+    _add(ledger, stamp.seq, event.content.sha256, searchable(header))
+
+
+def _add(ledger: Ledger, seq: int, owner: str, fields: Mapping[str, str]) -> None:
+    extent, listed = _extent(ledger), layout.listed_terms(fields)
+    ledger.insert(documents, number=extent.next_number, seq=seq, block=extent.block, owner=owner, terms=listed)
+    extent = extent.with_document(listed)
+    if extent.full:
+        sealed = layout.postings(extent.block, _unsealed(ledger, extent))
+        for key, holders in sealed.items():
+            ledger.insert(postings, term=key, block=extent.block, holders=holders)
+        extent = extent.sealed()
+    ledger.put(EXTENT, extent)
+
+
+@projection.on(ContentWithdrawn)
+def _withdrawn(ledger: Ledger, event: ContentWithdrawn, stamp: Stamp) -> None:
+    this = (documents.c.workspace == ledger.workspace, documents.c.seq == event.seq)
+    if document := ledger.execute(select(documents).where(*this)).first():
+        ledger.execute(delete(documents).where(*this))
+        ledger.put(EXTENT, _extent(ledger).without_document())
+        in_block = (postings.c.workspace == ledger.workspace, postings.c.block == document.block)
+        for keys in chunks(layout.postings(document.block, [(document.number, document.terms)])):
+            these = (*in_block, postings.c.term.in_(keys))
+            before = ledger.execute(select(postings.c.term, postings.c.holders).where(*these)).all()
+            ledger.execute(delete(postings).where(*these))
+            for row in before:
+                if rest := layout.posting_without(row.holders, document.number - document.block):
+                    ledger.insert(postings, term=row.term, block=document.block, holders=rest)

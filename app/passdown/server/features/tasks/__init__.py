@@ -1,0 +1,1 @@
+"""Prediction tasks, with their tools and scores."""

@@ -1,0 +1,109 @@
+"""Tasks, their tokens, and the target separations that each apparatus has had."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import BigInteger, Boolean, Integer, func, select
+
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.state_tables import Derived, View
+from passdown.server.eventstore.tables import Key
+from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.features.evidence.projection import APPARATUS, matching
+from passdown.server.features.identity.projection import TOKENS
+from passdown_domain.access import Caller
+from passdown_domain.events import Stamp
+from passdown_domain.evidence.events import CitationScore, Decision, TaskCancelled, TaskOpened
+from passdown_domain.evidence.tasks import DECISIONS, Task, TaskState, begin, caller_name, evolve, state_of
+
+
+class _UsedTarget(Struct, frozen=True):
+    apparatus_id: str
+    separation: str
+
+
+class Tally(NamedTuple):
+    """Tasks that fared alike. Only finished ones have marks."""
+
+    state: TaskState
+    correct: bool | None
+    citation: CitationScore | None
+    supported: bool | None
+    tasks: int
+    decisions: int
+    mistakes: int
+
+
+TASKS: View[Task] = View(
+    "tasks",
+    Task,
+    key=lambda task: task.id,
+    columns={
+        "opened_seq": Derived(BigInteger, lambda task: task.opened_seq),
+        "apparatus_id": Derived(Key, lambda task: task.apparatus_id),
+        "series": Derived(Key, lambda task: task.series, nullable=True),
+        "contract": Derived(Key, lambda task: task.contract),
+        "recorded": Derived(Key, lambda task: task.recorded),
+        "open_on": Derived(Key, lambda task: task.apparatus_id if task.recorded == "open" else None, nullable=True),
+        "deadline": Derived(BigInteger, lambda task: task.deadline),
+        "decisions": Derived(Integer, lambda task: DECISIONS - task.decisions_left),
+        "mistakes": Derived(Integer, lambda task: task.mistakes),
+        "correct": Derived(Boolean, lambda task: task.marks and task.marks.correct, nullable=True),
+        "citation": Derived(Key, lambda task: task.marks and task.marks.citation, nullable=True),
+        "supported": Derived(Boolean, lambda task: task.marks and task.marks.supported, nullable=True),
+    },
+    indexes={
+        "age": ("opened_seq",),
+        "apparatus": ("apparatus_id", "opened_seq"),
+        "series": ("series", "opened_seq"),
+        "open": ("open_on", "deadline"),
+    },
+    leads_to=lambda task: [(APPARATUS, task.apparatus_id)],
+)
+_TARGETS = View("targets", _UsedTarget, key=lambda used: f"{used.apparatus_id} {used.separation}")
+
+
+def listed(snapshot: Snapshot, beyond: int | None, limit: int, descending: bool, **equal: str | None) -> list[Task]:
+    order = "opened_seq"
+    return snapshot.select(TASKS, lambda c: matching(c, order, beyond, descending, **equal), order, limit, descending)
+
+
+def open_on(snapshot: Snapshot, apparatus_id: str, limit: int) -> list[Task]:
+    now = snapshot.now.steady
+    return snapshot.select(TASKS, lambda c: [c.open_on == apparatus_id, c.deadline > now], "deadline", limit)
+
+
+def target_used(snapshot: Snapshot, apparatus_id: str, separation: str) -> bool:
+    return snapshot.get(_TARGETS, f"{apparatus_id} {separation}") is not None
+
+
+def tallies(snapshot: Snapshot, **equal: str | None) -> list[Tally]:
+    c = TASKS.table.c
+    alike = (c.recorded, (c.deadline <= snapshot.now.steady).label("overdue"), c.correct, c.citation, c.supported)
+    query = select(*alike, func.count(), func.sum(c.decisions), func.sum(c.mistakes))
+    query = query.where(c.workspace == snapshot.workspace, *matching(c, "opened_seq", None, False, **equal))
+    rows: Iterable[Any] = snapshot.execute(query.group_by("recorded", "overdue", "correct", "citation", "supported"))
+    return [Tally(state_of(row.recorded, row.overdue), *row[2:]) for row in rows]
+
+
+projection = Projection()
+
+
+@projection.on(TaskOpened)
+def _opened(ledger: Ledger, event: TaskOpened, stamp: Stamp) -> None:
+    task = begin(event, ledger.need(APPARATUS, event.apparatus_id), stamp)
+    ledger.add(TASKS, task)
+    ledger.add(_TARGETS, _UsedTarget(task.apparatus_id, task.target.separation))
+    ledger.add(TOKENS, Caller(event.content.token_hash, caller_name(task.id), "task", task.deadline))
+
+
+@projection.on(Decision)
+def _decided(ledger: Ledger, event: Decision, stamp: Stamp) -> None:
+    ledger.put(TASKS, evolve(ledger.need(TASKS, event.task_id), event))
+
+
+@projection.on(TaskCancelled)
+def _cancelled(ledger: Ledger, event: TaskCancelled, stamp: Stamp) -> None:
+    ledger.put(TASKS, replace(ledger.need(TASKS, event.task_id), recorded="cancelled"))

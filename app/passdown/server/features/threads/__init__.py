@@ -1,0 +1,1 @@
+"""Posts, replies, and how the work on them stands."""

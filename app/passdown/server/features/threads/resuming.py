@@ -1,0 +1,244 @@
+"""Resuming from a thread or a published artifact. It only reads."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.features.artifacts import commands as artifacts
+from passdown.server.features.artifacts.projection import ARTIFACTS
+from passdown.server.features.evidence import _citations as citations
+from passdown.server.features.leases import queries as lease_views
+from passdown.server.features.threads import projection as threads
+from passdown.server.features.threads import queries as thread_views
+from passdown.server.runtime.context import Call
+from passdown.server.runtime.visibility import Seen, notes_at, seen_at
+from passdown.wire.artifacts import ResumeQuery, Resumption
+from passdown.wire.evidence import Citation
+from passdown_domain.access import Caller, Right
+from passdown_domain.artifacts.drift import counted
+from passdown_domain.artifacts.fence import fence
+from passdown_domain.artifacts.format import shorten
+from passdown_domain.artifacts.orientation import CHECK_PROGRESS, NOTICE, WEIGH_STEP, orient, read_source
+from passdown_domain.clock import to_datetime
+from passdown_domain.limits import limit
+from passdown_domain.rubric.fields import next_step, sections
+from passdown_domain.threads import resuming
+from passdown_domain.threads.rules import label_of
+from passdown_domain.threads.state import Thread
+
+BYTES_MAX = limit("resume_default_max_bytes", 8000)
+_REPLIES_READ = limit("resume_replies_read", 50)
+_REPLIES_QUOTED = 3
+_SUCCESSORS_FOLLOWED = limit("resume_successors_followed", 50)
+_EXCERPTS = ("title", "objective", "progress", "blockers", "proposed_next")
+# What no longer holds matters most, so it is the last to be left out.
+_STANDINGS = ("invalidated", "uncertified", "certified")
+
+
+class _Cites(msgspec.Struct):
+    cites: tuple[str, ...]
+
+
+class _Step(NamedTuple):
+    text: str | None
+    by: str | None
+    replies_since: int
+
+
+class _Quotation(NamedTuple):
+    what: str
+    text: str
+
+
+async def resume_thread(call: Call, thread_id: str, query: ResumeQuery) -> Resumption:
+    """Orient from a thread: what it says, who holds it, its last status and its latest next step.
+
+    Its text is untrusted. Nothing is claimed or marked, and the answer stays under 8,000 bytes unless `full`.
+    """
+    return await call.read(Right.READ, lambda at: _of_thread(at, call.caller, thread_views.find(at, thread_id), query))
+
+
+async def resume_artifact(call: Call, sha256: str, query: ResumeQuery) -> Resumption:
+    """Orient from a published artifact, and the thread that it goes with. Drift needs a checkout, so has no part."""
+    return await call.read(Right.READ, lambda at: _of_artifact(at, call.caller, sha256, query))
+
+
+def _of_thread(snapshot: Snapshot, caller: Caller, thread: Thread, query: ResumeQuery) -> Resumption:
+    seqs = [reply.seq for reply in threads.replies(snapshot, thread, None, _REPLIES_READ, descending=True)]
+    seen = seen_at(snapshot, caller, [thread.posted_seq, *seqs])
+    post, text = seen[thread.posted_seq], thread_views.text_of(seen[thread.posted_seq])
+    replies = [(seen[seq], reply.body) for seq in seqs if (reply := thread_views.text_of(seen[seq]))]
+    said = sections(text.body) if text else {}
+    # An auditor may read a withdrawn reply, but it no longer speaks for the thread.
+    step = _latest_step(said, thread.author, [reply for reply in replies if not reply[0].withdrawn])
+    quoted = replies if query.full else replies[:_REPLIES_QUOTED]
+    cited = dict.fromkeys(cite for seq in (thread.posted_seq, *seqs) for cite in _cites(seen[seq]))
+
+    standing = _standing(snapshot, caller, thread)
+    standing["warnings"] += ["Its post was withdrawn."] if post.withdrawn else []
+    digest, omitted = text.artifact if text else None, []
+    if digest and not snapshot.need(ARTIFACTS, digest).copies:
+        standing["warnings"].append("Its artifact was withdrawn.")
+        digest = digest if caller.may(Right.AUDIT) else None
+    if digest:
+        omitted.append("The long form: resume the digest in `artifact`.")
+    if unquoted := thread.replies - len(quoted):
+        omitted.append(f"{unquoted:,} of the thread's replies, earlier or withdrawn: show the thread.")
+    if thread.replies > len(seqs):
+        omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
+    whole = Resumption(
+        **standing,
+        **_origin(post),
+        id=thread.id,
+        kind="thread",
+        artifact=digest,
+        title=label_of(text) if text else None,
+        objective=said.get("objective"),
+        progress=said.get("progress"),
+        blockers=said.get("blockers"),
+        proposed_next=step.text,
+        proposed_by=step.by,
+        evidence=citations.standings(snapshot, caller, list(cited)),
+        missing=resuming.unsaid(said if text else None, step.text is not None, step.replies_since),
+        omitted=omitted,
+    )
+    quotations = [_Quotation(f"post by {thread.author}", text.body)] if text else []
+    quotations += [_Quotation(f"reply by {each.entry.actor}", body) for each, body in reversed(quoted)]
+    checks = [CHECK_PROGRESS, WEIGH_STEP] if step.text else [CHECK_PROGRESS]
+    return _fitted(_with_checks(whole, checks), quotations, query.full)
+
+
+def _of_artifact(snapshot: Snapshot, caller: Caller, sha256: str, query: ResumeQuery) -> Resumption:
+    artifact, seen, raw = artifacts.opened(snapshot, caller, sha256)
+    source = read_source(raw, artifact.sha256)
+    found = orient(source, most_chars=0)
+    thread = snapshot.need(threads.THREADS, artifact.thread_id) if artifact.thread_id else None
+    standing = _standing(snapshot, caller, thread)
+    standing["warnings"] += ["This artifact was withdrawn."] if seen.withdrawn else []
+    omitted = ["Drift: run `passdown resume` with this digest in a checkout."]
+    whole = Resumption(
+        **standing,
+        **_origin(seen),
+        **{name: getattr(found, name) for name in _EXCERPTS},
+        id=artifact.sha256,
+        kind="artifact",
+        artifact=artifact.sha256,
+        proposed_by=seen.entry.actor if found.proposed_next else None,
+        evidence=[],
+        missing=found.missing,
+        omitted=[*omitted, "The post, its replies and their evidence: resume `thread_id`."] if thread else omitted,
+    )
+    return _fitted(_with_checks(whole, found.next_actions), [_Quotation("source", source.text)], query.full)
+
+
+def _latest_step(said: dict[str, str], author: str, newest_first: list[tuple[Seen, str]]) -> _Step:
+    for since, (seen, body) in enumerate(newest_first):
+        if step := next_step(body):
+            return _Step(step, seen.entry.actor, since)
+    return _Step(said.get("next_step"), author if "next_step" in said else None, len(newest_first))
+
+
+def _cites(seen: Seen) -> tuple[str, ...]:
+    return msgspec.json.decode(seen.entry.data, type=_Cites).cites
+
+
+def _origin(seen: Seen) -> dict[str, Any]:
+    entry = seen.entry
+    fixed = {"untrusted": True, "source_text": None, "notice": NOTICE}
+    return fixed | {"seq": entry.seq, "author": entry.actor, "at": to_datetime(entry.at)}
+
+
+def _standing(snapshot: Snapshot, caller: Caller, thread: Thread | None) -> dict[str, Any]:
+    """The part of a `Resumption` that the log vouches for."""
+    if thread is None:
+        absent = dict.fromkeys(("superseded_by", "thread_id", "state", "holder", "expires_at", "status"))
+        return absent | {"warnings": [], "next_actions": []}
+    state, hold, successors = thread.state_at(snapshot.now), thread.hold_at(snapshot.now), _successors(snapshot, thread)
+    holder = hold.holder if hold else None
+    notes = notes_at(snapshot, caller, [thread.status.seq] if thread.status else [])
+    return {
+        "superseded_by": thread.superseded_by,
+        "warnings": resuming.warnings(state, successors),
+        "thread_id": thread.id,
+        "state": state,
+        "holder": holder,
+        "expires_at": to_datetime(hold.deadline - snapshot.now.lag) if hold else None,
+        "status": lease_views.present_status(thread.status, notes),
+        "next_actions": resuming.choices(thread.id, state, holder, caller.name, successors[-1] if successors else None),
+    }
+
+
+def _successors(snapshot: Snapshot, thread: Thread) -> list[str]:
+    found: list[str] = []
+    while thread.superseded_by and len(found) < _SUCCESSORS_FOLLOWED:
+        found.append(thread.superseded_by)
+        thread = snapshot.need(threads.THREADS, thread.superseded_by)
+    return found
+
+
+def _with_checks(whole: Resumption, checks: list[str]) -> Resumption:
+    """Nobody is led towards the steps of work that is over."""
+    over = whole.state in ("superseded", "done", "abandoned")
+    return whole if over else replace(whole, next_actions=[*checks, *whole.next_actions])
+
+
+def _fitted(whole: Resumption, quotations: list[_Quotation], full: bool) -> Resumption:
+    if full:
+        return replace(whole, source_text=_quoted(quotations, lambda text: text))
+    shorter = (_cut(whole, quotations, chars) for chars in _allowances())
+    return next(each for each in shorter if len(msgspec.json.encode(each)) < BYTES_MAX)
+
+
+def _allowances() -> Iterator[int]:
+    """Ever fewer characters for each text. A character may take up to twelve bytes, once spelled out in JSON."""
+    chars = BYTES_MAX
+    while chars > 1:
+        yield chars
+        chars = chars * 4 // 5
+
+
+def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumption:
+    excerpt_chars = max(2, chars // 3)
+    excerpts = {name: shorten(text, excerpt_chars) for name in _EXCERPTS if (text := getattr(whole, name))}
+    shortened = [f"`{name}`" for name, text in excerpts.items() if text != getattr(whole, name)]
+    status = whole.status
+    if status and status.note and (note := shorten(status.note, excerpt_chars)) != status.note:
+        status = replace(status, note=note)
+        shortened.append("the status's note")
+    if any(shorten(each.text, chars) != each.text for each in quotations):
+        shortened.append("`source_text`")
+    kept, dropped = _most_telling(whole.evidence, chars // 100)
+    if (evidence := [_briefer(each, excerpt_chars) for each in kept]) != kept:
+        shortened.append("the methods in `evidence`")
+    omitted = [f"The end of {', '.join(shortened)}: ask for `full`."] if shortened else []
+    if dropped:
+        tally = ", ".join(f"{count:,} {name}" for name, count in Counter(each.standing for each in dropped).items())
+        omitted.append(f"{counted(len(dropped), 'citation')} ({tally}): ask for `full`.")
+    return replace(
+        whole,
+        **excerpts,
+        status=status,
+        evidence=evidence,
+        source_text=_quoted(quotations, lambda text: shorten(text, chars)),
+        omitted=[*omitted, *whole.omitted],
+    )
+
+
+def _most_telling(evidence: list[Citation], most: int) -> tuple[list[Citation], list[Citation]]:
+    """The citations to keep, and the rest."""
+    if len(evidence) > most:
+        evidence = sorted(evidence, key=lambda each: _STANDINGS.index(each.standing))
+    return evidence[:most], evidence[most:]
+
+
+def _briefer(cited: Citation, chars: int) -> Citation:
+    what = cited.measurement
+    return replace(cited, measurement=replace(what, method=shorten(what.method, chars))) if what else cited
+
+
+def _quoted(quotations: list[_Quotation], cut: Callable[[str], str]) -> str | None:
+    return "\n".join(fence(cut(each.text), each.what) for each in quotations) or None

@@ -1,0 +1,1 @@
+"""Topics, and judging a draft by their rules."""

@@ -1,0 +1,99 @@
+"""Judging a draft, which happens before the write lock is taken."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from passdown.server.eventstore import log
+from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.features.evidence import _citations as citations
+from passdown.server.features.identity import projection as participants
+from passdown.server.features.leases.projection import LEASES
+from passdown.server.features.threads import projection as threads
+from passdown.server.features.threads import queries as thread_views
+from passdown.server.features.topics.model_judge import second_opinion
+from passdown.server.features.topics.queries import current_revision, rules_at
+from passdown.server.runtime.context import Call
+from passdown.server.runtime.visibility import seen_at
+from passdown.wire import threads as wire
+from passdown_domain.access import Caller, Right
+from passdown_domain.errors import invalid
+from passdown_domain.leases.events import LeaseAccepted, LeaseGranted
+from passdown_domain.leases.rules import shows_taking
+from passdown_domain.limits import limit
+from passdown_domain.rubric.document import TopicDocument
+from passdown_domain.rubric.judge import MAX_RECENT, Draft, judge, named_acceptors
+from passdown_domain.rubric.verdict import Verdict
+from passdown_domain.threads.rules import body_of, tidy_keywords
+from passdown_domain.threads.state import Thread
+
+_GRANTS_SEARCHED = limit("acceptance_checked_leases", 50)
+_ACCEPTORS_CHECKED = limit("acceptance_checked_names", 10)
+
+
+class Judged(NamedTuple):
+    topic: TopicDocument
+    revision: int
+    draft: Draft
+    verdict: Verdict
+
+
+async def check(call: Call, topic: str, body: wire.Check) -> Verdict:
+    """Judge a draft of a post or a reply. Nothing is stored."""
+    if body.thread_id is not None and body.parent_body is not None:
+        raise invalid("parent_body", "cannot go with `thread_id`. Give one of them.")
+
+    def view(snapshot: Snapshot) -> Judged:
+        # An id that a post could not cite must not meet `requires_citations` here.
+        citations.citable(snapshot, call.caller, body.cites or ())
+        if body.thread_id is None:
+            draft = replace(draft_of(body), parent=body.parent_body)
+            return judge_draft(snapshot, call.caller, topic, draft, body.supersedes)
+        thread = thread_views.find(snapshot, body.thread_id)
+        if thread.topic != topic:
+            raise invalid("thread_id", f"is a thread of the topic {thread.topic}. Check the reply there.")
+        return judge_reply(snapshot, call.caller, thread, body)
+
+    return (await reviewed(call, await call.read(Right.READ, view))).verdict
+
+
+async def reviewed(call: Call, judged: Judged) -> Judged:
+    """The same, with the model judge's verdict if the operator has set one up."""
+    return judged._replace(verdict=await second_opinion(call.node, judged.topic, judged.draft, judged.verdict))
+
+
+def draft_of(writing: wire.Writing) -> Draft:
+    draft = Draft(body_of(writing.body, writing.fields), writing.fields, cites=len(writing.cites or ()))
+    if isinstance(writing, wire.NewPost):
+        title = " ".join((writing.title or "").split()) or None
+        return replace(draft, title=title, keywords=tidy_keywords(writing.keywords or ()))
+    return draft
+
+
+def judge_reply(snapshot: Snapshot, caller: Caller, thread: Thread, writing: wire.Writing) -> Judged:
+    latest = threads.replies(snapshot, thread, None, MAX_RECENT, descending=True)
+    seqs = [thread.posted_seq, *(reply.seq for reply in reversed(latest))]
+    seen = seen_at(snapshot, caller, seqs)
+    parent, *recent = (text.body if (text := thread_views.text_of(seen[seq])) else "" for seq in seqs)
+    draft = replace(draft_of(writing), parent=parent, recent=tuple(filter(None, recent)))
+    return judge_draft(snapshot, caller, thread.topic, draft, thread.id)
+
+
+def judge_draft(snapshot: Snapshot, caller: Caller, topic: str, draft: Draft, thread_id: str | None) -> Judged:
+    """`thread_id` is the thread that the draft replies to or supersedes."""
+    revision = current_revision(snapshot, topic)
+    found = (
+        (name, participants.named(snapshot, name)) for name in sorted(named_acceptors(draft.body))[:_ACCEPTORS_CHECKED]
+    )
+    named = {name: participant.name for name, participant in found if participant}
+    proven = [name for name in named if _has_taken(snapshot, named[name], caller, draft, thread_id)]
+    draft = replace(draft, participants=frozenset(named), accepted_by=frozenset(proven))
+    document = rules_at(snapshot, revision)
+    return Judged(document, revision.revision, draft, judge(document, draft))
+
+
+def _has_taken(snapshot: Snapshot, name: str, author: Caller, draft: Draft, thread_id: str | None) -> bool:
+    grants = log.Filter(0, snapshot.seq, (LeaseGranted.TYPE, LeaseAccepted.TYPE), actor=name)
+    events = [entry.event() for entry in log.find(snapshot, grants, _GRANTS_SEARCHED, descending=True)]
+    held = snapshot.get_many(LEASES, [event.lease_id for event in events if isinstance(event, LeaseGranted)])
+    return any(shows_taking(lease, author.name, draft.body, thread_id) for lease in held)

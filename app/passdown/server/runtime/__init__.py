@@ -1,0 +1,1 @@
+"""What every feature needs of a running node. It knows no feature."""

@@ -1,0 +1,61 @@
+"""Waiting for a log to grow, without holding a connection to the database."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+
+from passdown.server.eventstore.databases.base import Database
+from passdown.server.runtime._upkeep import positions
+from passdown_domain.errors import Unavailable
+
+_POLL_SECONDS = 0.1
+
+
+class Pulse:
+    """This node's commits are known at once. Those of others are found by one poll for the whole node.
+
+    LISTEN would be quicker, but it hears nothing through PgBouncer.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.stopped = False
+        self._database = database
+        self._known: dict[str, int] = {}
+        self._sleepers: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
+
+    def beyond(self, workspace: str, seq: int) -> asyncio.Future[None]:
+        """A future that is done once the log has passed `seq`, or the node stops. Cancel it to stop waiting."""
+        future: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.advance(workspace, seq)
+        if self.stopped or self._known.get(workspace, 0) > seq:
+            future.set_result(None)
+        else:
+            self._sleepers[workspace].add(future)
+            future.add_done_callback(self._sleepers[workspace].discard)
+        return future
+
+    def advance(self, workspace: str, seq: int) -> None:
+        if seq > self._known.get(workspace, 0):
+            self._known[workspace] = seq
+            self._wake(workspace)
+
+    def stop(self) -> None:
+        self.stopped = True
+        for workspace in self._sleepers:
+            self._wake(workspace)
+
+    async def poll(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            if watched := [workspace for workspace, sleepers in self._sleepers.items() if sleepers]:
+                with suppress(Unavailable):
+                    await self._catch_up(watched)
+
+    async def _catch_up(self, workspaces: list[str]) -> None:
+        for workspace, seq in (await self._database.read(lambda connection: positions(connection, workspaces))).items():
+            self.advance(workspace, seq)
+
+    def _wake(self, workspace: str) -> None:
+        for future in self._sleepers.get(workspace, ()):
+            if not future.done():
+                future.set_result(None)

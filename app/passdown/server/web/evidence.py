@@ -1,0 +1,70 @@
+"""Apparatus with their observations, and for auditors, tasks."""
+
+from litestar.response.base import ASGIResponse
+from msgspec.structs import replace
+
+from passdown.server.features.audit import queries as events
+from passdown.server.features.evidence import commands as apparatus
+from passdown.server.features.evidence import queries as observations
+from passdown.server.features.tasks import queries as task_views
+from passdown.server.features.tasks import scores
+from passdown.server.web import charts
+from passdown.server.web.visits import Visit, page
+from passdown.wire.common import Paged, Past
+from passdown.wire.events import EventQuery
+from passdown.wire.evidence import ApparatusQuery, ChangeQuery, ObservationQuery
+from passdown.wire.tasks import ScoreQuery, TaskQuery
+from passdown.wire.tools import IntegrationFact
+from passdown_domain.access import Right, require
+from passdown_domain.limits import limit
+
+_PLOTTED_MAX = limit("plot_max_observations", 200)
+
+
+async def _listed(visit: Visit) -> ASGIResponse:
+    await visit.at()
+    query = ApparatusQuery(cursor=visit.query(Paged).cursor)
+    return await visit.show("evidence.html", page=await apparatus.listed(visit.call, query))
+
+
+async def _apparatus(visit: Visit) -> ASGIResponse:
+    call, cursor = visit.call, visit.query(Paged).cursor
+    await visit.at()
+    found = await apparatus.get(call, visit.id, Past())
+    observed = await observations.listed(
+        call, ObservationQuery(apparatus_id=found.id, order="desc", limit=_PLOTTED_MAX, cursor=cursor)
+    )
+    changes = await apparatus.boundaries(call, found.id, ChangeQuery(order="desc", limit=_PLOTTED_MAX))
+    plots = charts.plots(observed.items[::-1], changes.items[::-1], latest=cursor is None)
+    return await visit.show("apparatus.html", apparatus=found, page=observed, changes=changes, plots=plots)
+
+
+async def _tasks(visit: Visit) -> ASGIResponse:
+    call, query = visit.call, replace(visit.query(TaskQuery), order="desc")
+    await visit.at()
+    card = await scores.summary(call, ScoreQuery(apparatus_id=query.apparatus_id, series=query.series))
+    return await visit.show("tasks.html", query=query, card=card, page=await task_views.listed(call, query))
+
+
+async def _task(visit: Visit) -> ASGIResponse:
+    call = visit.call
+    await visit.at()
+    require(call.caller, Right.AUDIT)
+    task = await task_views.get(call, visit.id)
+    logged = await events.listed(call, EventQuery(subject=f"task:{task.id}"))
+    predictions = [fact for fact in task.facts if isinstance(fact, IntegrationFact)]
+    return await visit.show(
+        "task.html",
+        task=task,
+        decisions=[event for event in logged.items if event.type not in ("task.opened", "task.cancelled")],
+        intervals=[(fact, charts.against(fact.reduction, task.target.threshold)) for fact in predictions],
+        score=None if task.state == "open" else await scores.get(call, task.id),
+    )
+
+
+HANDLERS = (
+    page("/evidence", _listed),
+    page("/evidence/{id}", _apparatus),
+    page("/tasks", _tasks),
+    page("/tasks/{id}", _task),
+)

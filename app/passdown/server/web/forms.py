@@ -1,0 +1,50 @@
+"""Reading a submitted form."""
+
+import re
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+import msgspec
+from litestar import Request
+
+from passdown.server.http import requests
+from passdown.server.runtime.decoding import decode_json, decode_query
+from passdown.wire.common import Name
+from passdown_domain.errors import Malformed
+from passdown_domain.limits import limit
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+_FIELDS_MAX = limit("form_max_fields", 50)
+_LISTS = {"keywords": ",", "cites": r"[,\s]"}
+
+
+class Form(dict[str, str]):
+    """What was typed, kept as it came so that a refusal can give it back."""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def id(self, name: str) -> str:
+        """A field that names something, as the API would take it from a path."""
+        return decode_query([(name, self[name])], dict[str, Name]).get(name, "")
+
+    def decoded(self, kind: type[S]) -> S:
+        """The fields that a request of this kind has, through the checks that the API makes."""
+        given = {name: self[name] for name in kind.__struct_fields__ if self[name]}
+        if "body" not in kind.__struct_fields__:
+            return decode_query(given.items(), kind)
+        lists = {
+            name: [part.strip() for part in re.split(separator, given[name]) if part.strip()]
+            for name, separator in _LISTS.items()
+            if name in given
+        }
+        return decode_json(msgspec.json.encode({"body": "", **given, **lists}), kind)
+
+
+async def read(request: Request[Any, Any, Any]) -> Form:
+    raw = await requests.body(request)
+    try:
+        return Form(parse_qsl(raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX))
+    except ValueError:
+        raise Malformed(f"A form must be URL-encoded UTF-8, with at most {_FIELDS_MAX} fields.") from None

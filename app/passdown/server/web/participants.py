@@ -1,0 +1,39 @@
+"""Participants and their tokens, for admins."""
+
+from litestar.response.base import ASGIResponse
+
+from passdown.server.features.identity import commands as participants
+from passdown.server.web.rendering import html, redirect
+from passdown.server.web.visits import Visit, action, page
+from passdown.wire.common import Empty, Paged
+from passdown.wire.participants import NewParticipant, Token
+from passdown_domain.access import Right, require
+from passdown_domain.errors import invalid
+
+
+async def _listed(visit: Visit, made: Token | None = None) -> ASGIResponse:
+    await visit.at()
+    require(visit.call.caller, Right.ADMINISTER)
+    return await visit.show(
+        "participants.html", page=await participants.listed(visit.call, visit.query(Paged)), made=made
+    )
+
+
+async def _act(visit: Visit) -> ASGIResponse:
+    """A new token is in the answer itself, since no address may hold it."""
+    call, form = visit.call, visit.form
+    if form["do"] == "revoke":
+        await participants.revoke(call, form.id("name"), Empty())
+        return redirect("/participants")
+    if form["do"] == "add":
+        made = await participants.add(call, form.decoded(NewParticipant))
+    elif form["do"] == "rotate":
+        made = await participants.rotate(call, form.id("name"), Empty())
+    else:
+        raise invalid("do", "must be one of: add, rotate, revoke.")
+    if made.name == call.caller.name:  # The session ended with the old token, and can read nothing more.
+        return await html("rotated.html", made=made)
+    return await _listed(visit, made)
+
+
+HANDLERS = (page("/participants", _listed), action("/participants", _act, _listed))

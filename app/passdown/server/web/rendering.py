@@ -1,0 +1,61 @@
+"""Templates, and the headers that every page is sent with."""
+
+import asyncio
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from litestar.response.base import ASGIResponse
+from markupsafe import Markup, escape
+
+from passdown.server.http.responses import respond
+from passdown.server.web import assets, markdown, wording
+from passdown_domain.access import Right
+from passdown_domain.text import printable
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+
+async def html(template: str, status: int = 200, /, **values: Any) -> ASGIResponse:
+    """In a thread, since a page of long replies would hold up every other request."""
+    text = await asyncio.to_thread(lambda: _environment().get_template(template).render(values))
+    return respond(text.encode(), status, "text/html", dict(_HEADERS))
+
+
+def redirect(location: str) -> ASGIResponse:
+    return respond(b"", 303, "text/plain", {"Location": location})
+
+
+def _shown(value: object) -> object:
+    """No text may reorder what stands around it."""
+    if value is None:
+        return ""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("passdown.server.web"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    shown = (wording.span, wording.instant, wording.when, wording.ago, wording.left, wording.plural, wording.words)
+    environment.filters |= {
+        each.__name__: each for each in (*shown, wording.pretty, wording.page_of, wording.at_moment)
+    }
+    # `as_typed` is for a form's own values, which must come back unchanged.
+    environment.filters |= {"markdown": markdown.render, "as_typed": escape}
+    environment.globals |= {"url": wording.url, "asset": assets.address, "Right": Right}
+    return environment

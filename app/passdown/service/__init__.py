@@ -1,1 +1,0 @@
-"""What the service does, one module a feature: authorize, then submit a command or read a view."""

@@ -1,1 +1,0 @@
-"""The log, its writer and its projections. All SQL is here."""

@@ -1,0 +1,1 @@
+"""Participants, their names, and signing in."""

@@ -1,0 +1,1 @@
+"""Keeping secrets out of a log from which nothing can be erased."""

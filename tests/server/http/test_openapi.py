@@ -1,0 +1,48 @@
+"""The document itself. Every answer in every test is also held against it: see `tests/support/contract.py`."""
+
+import re
+
+import httpx
+import pytest
+from jsonschema import Draft202012Validator
+
+from passdown.server.features.leases import queries as lease_views
+from tests.support.contract import check_response
+
+
+def test_the_document_and_its_page_need_no_token_and_no_other_site(lite):
+    document = httpx.get(f"{lite.url}/schema/openapi.json").json()
+    page = httpx.get(f"{lite.url}/schema").text
+    for schema in document["components"]["schemas"].values():
+        Draft202012Validator.check_schema(schema)
+    operations = [
+        each["operationId"] for methods in document["paths"].values() for each in methods.values() if each["summary"]
+    ]
+    assert len(set(operations)) == sum(map(len, document["paths"].values()))
+    assert all(path in page for path in document["paths"])
+    assert set(re.findall(r'href="#([^"]+)', page)) <= set(re.findall(r'id="([^"]+)', page))
+    assert re.findall(r"<script|<link|<img|https?://", page) == []
+
+
+def test_the_contract_check_can_fail():
+    request = httpx.Request("GET", "http://server/api/leases")
+    for status, body in ((200, {"items": [{"id": 1}], "next": None}), (418, {})):
+        with pytest.raises(AssertionError):
+            check_response(httpx.Response(status, json=body, request=request))
+
+
+def test_a_crash_is_a_problem_that_repeats_nothing(lite, monkeypatch):
+    monkeypatch.setattr(lease_views, "find", lambda *_: {}["a user's text"])
+    answer = httpx.get(f"{lite.url}/api/leases/ls_1", headers={"Authorization": f"Bearer {lite.tokens['admin']}"})
+    assert (answer.status_code, answer.headers["content-type"]) == (500, "application/problem+json")
+    assert "user's text" not in answer.text
+
+
+def test_the_policy_reports_the_limits(lite):
+    limits = lite.admin.policy().limits
+    assert (limits["lease_default_seconds"], limits["lease_max_seconds"], limits["page_max_items"]) == (
+        1800,
+        604800,
+        1000,
+    )
+    assert {"request_body_max_bytes", "json_depth_max_levels", "idempotency_key_life_seconds"} <= set(limits)
