@@ -8,7 +8,6 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from passdown.private_files import replacing
-from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.limits import limit
 from passdown_domain.proofs.notes import Sign
@@ -33,9 +32,8 @@ class KeyFile:
     The file is read at each use, so that a rotation needs no restart.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        named = settings.get("SIGNING_KEY_FILE")
-        self.path = Path(named).expanduser().absolute() if named else settings.home / "signing-key.pem"
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
     def signer(self, public_key: bytes) -> Sign | None:
         return next((key.sign for key in self._keys() if _public(key) == public_key), None)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from passdown_domain.clock import Instant, Now
 from passdown_domain.errors import Forbidden, Unauthenticated
-from passdown_domain.events import EVENT_TYPES, Audience
+from passdown_domain.events import Audience, Entry
 
 T = TypeVar("T")
 
@@ -58,9 +58,12 @@ def require_valid(caller: Caller | None, now: Now) -> Caller:
     return caller
 
 
-def may_see(caller: Caller, event_type: str, withdrawn: bool) -> bool:
-    """Whether the caller may see an event's content. Every path that shows content asks here."""
-    audience = EVENT_TYPES[event_type].AUDIENCE
-    if audience is Audience.NOBODY:
+def may_see(caller: Caller, entry: Entry, withdrawn: bool) -> bool:
+    """Whether the caller may see an event's content. Every path that shows content asks here.
+
+    Nothing says whom the content of an event from a later release is for, so it is hidden from everyone.
+    """
+    kind = entry.kind
+    if kind is None or kind.AUDIENCE is Audience.NOBODY:
         return False
-    return caller.may(Right.AUDIT if withdrawn or audience is Audience.AUDITORS else Right.READ)
+    return caller.may(Right.AUDIT if withdrawn or kind.AUDIENCE is Audience.AUDITORS else Right.READ)

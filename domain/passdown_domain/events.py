@@ -2,12 +2,13 @@
 
 from enum import Enum
 from hashlib import sha256
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 from msgspec import Struct
 
 from passdown_domain.clock import Instant, Now
+from passdown_domain.errors import Conflict
 from passdown_domain.proofs import merkle
 
 SALT_BYTES = 32
@@ -21,7 +22,9 @@ class Audience(Enum):
     NOBODY = "nobody"
 
 
-EVENT_TYPES: dict[str, type["Event"]] = {}
+EventClass: TypeAlias = type["Event"]
+
+EVENT_TYPES: dict[str, EventClass] = {}
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -67,16 +70,11 @@ class Entry(Struct, frozen=True):
     salt: bytes | None = None
     content: bytes | None = None
 
-    def event(self) -> Event:
-        kind = EVENT_TYPES[self.type]
-        if self.content is None and self.version == kind.VERSION:
-            return msgspec.json.decode(self.data, type=kind)
-        fields = msgspec.json.decode(self.data)
-        if self.content is not None:
-            fields["content"] = msgspec.json.decode(self.content)
-        if self.version != kind.VERSION:
-            fields = kind.upcast(self.version, fields)
-        return msgspec.convert(fields, kind)
+    @property
+    def kind(self) -> EventClass | None:
+        """The event's class, or None if its type or version is from a later release."""
+        kind = EVENT_TYPES.get(self.type)
+        return kind if kind and self.version <= kind.VERSION else None
 
     def leaf(self, workspace: str) -> bytes:
         """The bytes that the Merkle tree covers. This encoding never changes.
@@ -91,11 +89,38 @@ class Entry(Struct, frozen=True):
         return merkle.leaf_hash(self.leaf(workspace))
 
 
+class UnknownEvent(Conflict):
+    """The log has an event that this release does not know."""
+
+    code = "unreadable_event"
+
+
+def decode(entry: Entry) -> Event:
+    """The event that an entry holds, in its present version. Refuses one from a later release."""
+    if entry.kind is None:
+        raise UnknownEvent(
+            f"Event {entry.seq} is version {entry.version} of {entry.type}, which needs a later release of Passdown."
+        )
+    return msgspec.convert(decode_fields(entry), entry.kind)
+
+
+def decode_fields(entry: Entry) -> dict[str, Any]:
+    """An entry's fields, upcast. This is the only place that decodes stored bytes.
+
+    Those of an event from a later release are left as they were stored.
+    """
+    fields: dict[str, Any] = msgspec.json.decode(entry.data)
+    if entry.content is not None:
+        fields["content"] = msgspec.json.decode(entry.content)
+    kind = entry.kind
+    return kind.upcast(entry.version, fields) if kind and entry.version < kind.VERSION else fields
+
+
 def content_digest(salt: bytes, content: bytes) -> str:
     return sha256(salt + content).hexdigest()
 
 
-def split(event: Event) -> tuple[bytes, bytes | None]:
+def encode(event: Event) -> tuple[bytes, bytes | None]:
     """The event's data and its content, each as compact JSON."""
     fields = msgspec.structs.asdict(event)
     content = fields.pop("content", None)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from passdown_domain.access import Caller, Right, require
 from passdown_domain.clock import Instant
 from passdown_domain.errors import Conflict
-from passdown_domain.events import EVENT_TYPES, Audience, Entry, Event
+from passdown_domain.events import Audience, Entry, Event
 from passdown_domain.limits import limit
 from passdown_domain.text import normal_text
 
@@ -53,7 +53,7 @@ class NotWithdrawable(Conflict):
 def withdraw(entry: Entry, earlier: Withdrawal | None, by: Caller, reason: str | None) -> ContentWithdrawn:
     """Hide the text of an event. Its author may, and an admin."""
     require(by, Right.WORK if entry.actor == by.name else Right.ADMINISTER)
-    if entry.content is None or EVENT_TYPES[entry.type].AUDIENCE is not Audience.READERS:
+    if entry.content is None or entry.kind is None or entry.kind.AUDIENCE is not Audience.READERS:
         raise NotWithdrawable(f"Event {entry.seq} ({entry.type}) shows no text that could be withdrawn.")
     if earlier:
         raise NotWithdrawable(f"{earlier.by} has withdrawn this text already.")

@@ -19,12 +19,12 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from passdown.server.eventstore.databases.base import open_database
-from passdown.server.features.audit import holder
-from passdown.server.features.audit import queries as events
-from passdown.server.features.proofs import queries as proofs
-from passdown.server.features.threads import queries as thread_views
-from passdown.server.runtime.context import begin
+from passdown.server.app import FEATURES, open_store
+from passdown.server.features.audit.holder import find_holder
+from passdown.server.features.audit.queries import list_events
+from passdown.server.features.proofs.queries import prove_consistency, prove_inclusion
+from passdown.server.features.threads.queries import get_thread
+from passdown.server.runtime.context import create_context
 from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown.wire.audit import HolderQuery
@@ -49,12 +49,12 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.pla
 
 async def queries(call, chance):
     """One of each query, about a random place in the log."""
-    size = await call.read(None, lambda snapshot: snapshot.seq)
+    size = await call.read(None, lambda view: view.seq)
 
     async def granted(kind):
         while True:
             query = EventQuery(type="lease.granted", after=chance.randrange(size), limit=10)
-            for event in (await events.listed(call, query)).items:
+            for event in (await list_events(call, query)).items:
                 if event.subject.startswith(kind):
                     return event, event.at.isoformat()
 
@@ -62,7 +62,7 @@ async def queries(call, chance):
     file = path.subject.replace("**", "file0.py")
 
     def page(**query):
-        return lambda: events.listed(call, EventQuery(**query))
+        return lambda: list_events(call, EventQuery(**query))
 
     return {
         "page: a type prefix since a time": page(type="lease.", since=thread_at),
@@ -70,13 +70,13 @@ async def queries(call, chance):
         "page: a rare actor, newest first": page(actor="admin", order="desc"),
         "page: a busy actor and a common type, no match": page(actor="system:server", type="lease.renewed"),
         "page: a subject": page(subject=thread.subject),
-        "a thread as of a time": lambda: thread_views.get(call, thread.subject[7:], RepliesQuery(as_of=thread_at)),
-        "the holder of a thread": lambda: holder.find(call, HolderQuery(resource=thread.subject, at=thread_at)),
-        "the holder of a file": lambda: holder.find(
+        "a thread as of a time": lambda: get_thread(call, thread.subject[7:], RepliesQuery(as_of=thread_at)),
+        "the holder of a thread": lambda: find_holder(call, HolderQuery(resource=thread.subject, at=thread_at)),
+        "the holder of a file": lambda: find_holder(
             call, HolderQuery(resource=file, at=path_at, repository=REPOSITORY)
         ),
-        "an inclusion proof": lambda: proofs.inclusion(call, InclusionQuery(seq=path.seq)),
-        "a consistency proof": lambda: proofs.consistency(call, ConsistencyQuery(old=path.seq)),
+        "an inclusion proof": lambda: prove_inclusion(call, InclusionQuery(seq=path.seq)),
+        "a consistency proof": lambda: prove_consistency(call, ConsistencyQuery(old=path.seq)),
     }
 
 
@@ -84,8 +84,10 @@ async def time_queries(urls, rounds):
     """The median milliseconds of each query on each log. The logs take turns, so that noise falls on both."""
     chance, taken = random.Random(1), {}
     with ExitStack() as stack:
-        databases = [stack.enter_context(closing(open_database(url))) for url in urls]
-        calls = [await begin(Node(database, Settings({})), ADMIN_TOKEN) for database in databases]
+        stores = [stack.enter_context(closing(open_store(url))) for url in urls]
+        calls = [
+            await create_context(Node(store, Settings.from_environment({}), FEATURES), ADMIN_TOKEN) for store in stores
+        ]
         for _ in range(rounds):
             for side, call in enumerate(calls):
                 for name, query in (await queries(call, chance)).items():

@@ -15,9 +15,9 @@ from contextlib import ExitStack
 from hashlib import sha256
 
 from passdown.server.eventstore.read_view import chunks
-from passdown.server.eventstore.writer import locked
 from passdown.server.features.leases.projection import LEASES
 from passdown.server.runtime.ids import new_id
+from passdown_domain import ids
 from passdown_domain.access import SERVER
 from passdown_domain.clock import SECOND, Now
 from passdown_domain.leases import rules
@@ -32,34 +32,34 @@ VERDICT = Verdict(outcome="accept", words=2, rules_sha256="", judge="default", j
 JUDGEMENT = Judgement(1, "", "default", "1", "accept")
 
 
-def claim(ledger, resource, ttl_seconds=3600):
+def claim(uow, resource, ttl_seconds=3600):
     wanted = rules.Claim((resource,), None, "admin", "exclusive", ttl_seconds)
-    granted = rules.grant(wanted, new_id("ls"), ledger.head.fence, [], ledger.now)
-    ledger.emit("admin", granted)
-    return ledger.need(LEASES, granted.lease_id)
+    granted = rules.grant(wanted, new_id(ids.LEASE), uow.head.fence, [], uow.now)
+    uow.emit("admin", granted)
+    return uow.need(LEASES, granted.lease_id)
 
 
-def add_thread(ledger, number, observation):
+def add_thread(uow, number, observation):
     """The text is short, because indexing it for search is most of the cost of a post, and none of the board's."""
-    thread_id, kind, body = new_id("th"), number % 100, f"Case {number % 1000}"
+    thread_id, kind, body = new_id(ids.THREAD), number % 100, f"Case {number % 1000}"
     text = Text(body=body, sha256=sha256(body.encode()).hexdigest(), verdict=VERDICT)
     cites = (observation,) if 64 <= kind < 67 else ()
-    ledger.emit(
+    uow.emit(
         "admin",
         ThreadPosted(
             thread_id=thread_id, topic="handoffs", supersedes=None, cites=cites, judgement=JUDGEMENT, content=text
         ),
     )
     if kind < 55:
-        ledger.emit("admin", ThreadClosed(thread_id=thread_id, state="done" if kind < 50 else "abandoned"))
+        uow.emit("admin", ThreadClosed(thread_id=thread_id, state="done" if kind < 50 else "abandoned"))
     elif kind < 64:
         for _ in range(2 if kind >= 61 else 0):
-            lease = claim(ledger, f"thread:{thread_id}", 1)
-            ledger.now = Now(ledger.now.wall + SECOND)
-            ledger.emit(SERVER, rules.expire(lease, ledger.now))
-        lease = claim(ledger, f"thread:{thread_id}", rules.TTL_MAX)
+            lease = claim(uow, f"thread:{thread_id}", 1)
+            uow.now = Now(uow.now.wall + SECOND)
+            uow.emit(SERVER, rules.expire(lease, uow.now))
+        lease = claim(uow, f"thread:{thread_id}", rules.TTL_MAX)
         if kind < 58:
-            ledger.emit("admin", rules.report(lease, "admin", "blocked", "No sandbox account.", ledger.now))
+            uow.emit("admin", rules.report(lease, "admin", "blocked", "No sandbox account.", uow.now))
 
 
 def fill(app, threads):
@@ -73,11 +73,11 @@ def fill(app, threads):
     for some in chunks(range(threads), 1000):
         with (
             app.database.writing(maintenance=True) as connection,
-            locked(app.database, connection, workspace) as ledger,
+            app.store.locked(connection, workspace) as uow,
         ):
             for number in some:
-                add_thread(ledger, number, observation)
-        app.clock.instant = ledger.now.wall
+                add_thread(uow, number, observation)
+        app.clock.instant = uow.now.wall
 
 
 def main():

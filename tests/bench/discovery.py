@@ -15,9 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import accumulate
 
-from passdown.server.eventstore.databases.base import open_database
-from passdown.server.eventstore.read_view import live
-from passdown.server.eventstore.writer import locked
+from passdown.server.app import open_store
+from passdown.server.eventstore.read_view import current_view
 from passdown.server.features.identity.operator import prepare
 from passdown.server.features.search.projection import Index
 from passdown.server.features.search.queries import shortlist
@@ -66,45 +65,45 @@ def posted(number):
     )
 
 
-def grow(database, workspace, size):
+def grow(store, workspace, size):
     """Returns the writer's milliseconds for each post, all its projections included."""
     spent = 0
     for first in range(0, size, BATCH):
         events = [posted(number) for number in range(first, min(first + BATCH, size))]
         began = time.perf_counter()
-        with database.writing() as connection, locked(database, connection, workspace) as ledger:
-            ledger.emit("bench", *events)
+        with store.database.writing() as connection, store.locked(connection, workspace) as uow:
+            uow.emit("bench", *events)
         spent += time.perf_counter() - began
     return 1000 * spent / size
 
 
-def level(database, workspace, posts):
+def level(store, workspace, posts):
     """Post until the open block is half full, since every query scans it. Returns how many posts there then are."""
-    with database.reading() as connection:
-        extent = Index(live(database, connection, workspace)).extent
+    with store.database.reading() as connection:
+        extent = Index(current_view(store.database, connection, workspace)).extent
     while not 0 <= extent.unsealed_terms - BLOCK_TERMS // 2 < 2000:
-        with database.writing() as connection, locked(database, connection, workspace) as ledger:
-            ledger.emit("bench", *map(posted, range(posts, posts := posts + 10)))
-            extent = Index(ledger).extent
+        with store.database.writing() as connection, store.locked(connection, workspace) as uow:
+            uow.emit("bench", *map(posted, range(posts, posts := posts + 10)))
+            extent = Index(uow).extent
     return posts
 
 
 def build(url, size):
     """Returns the workspace, the number of its threads, and the writer's cost for each."""
-    with closing(open_database(url)) as database:
-        workspace = prepare(database, None).id
-        writing = grow(database, workspace, size)
-        posts = level(database, workspace, size)
+    with closing(open_store(url)) as store:
+        workspace = prepare(store, None).id
+        writing = grow(store, workspace, size)
+        posts = level(store, workspace, size)
         if url.startswith("postgresql"):
-            with database.writing() as connection:
+            with store.database.writing() as connection:
                 connection.exec_driver_sql("ANALYZE")  # As autovacuum does within a minute.
     return workspace, posts, writing
 
 
-def ask(database, workspace, words):
+def ask(store, workspace, words):
     began = time.perf_counter()
-    with database.reading() as connection:
-        found = shortlist(live(database, connection, workspace), READER, DiscoveryQuery(q=words))
+    with store.database.reading() as connection:
+        found = shortlist(current_view(store.database, connection, workspace), READER, DiscoveryQuery(q=words))
     assert bool(found.candidates) == (words != QUERIES["no match"]), words
     return 1000 * (time.perf_counter() - began), [(each.id, each.score) for each in found.candidates]
 
@@ -114,7 +113,7 @@ def compare(name, urls, built):
     (small, few, _), (large, many, writing) = built
     print(f"\n{name}: {writing:.2f} ms of the writer for each post\n{'threads':26}{few:>10,}{many:>10,}")
     growths, answers = [], []
-    with closing(open_database(urls[0])) as one, closing(open_database(urls[1])) as other:
+    with closing(open_store(urls[0])) as one, closing(open_store(urls[1])) as other:
         for query, words in QUERIES.items():
             runs = [(ask(one, small, words), ask(other, large, words)) for _ in range(RUNS)]
             before, after = (statistics.median(run[size][0] for run in runs) for size in (0, 1))

@@ -11,8 +11,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from passdown.server.eventstore.writer import locked
 from passdown.server.runtime.ids import new_id
+from passdown_domain import ids
+from passdown_domain.events import decode
 from tests.support.evidence import CERTIFIED
 from tests.support.servers import App
 from tests.support.texts import HANDOFF
@@ -35,10 +36,10 @@ def measure(app, threads):
     cited = [admin.observe(each, "latency", 212, "ms", method="wrk").id for each in (rare, common)]
     first, workspace = admin.post(HANDOFF, cites=cited[0]), admin.whoami().workspace_id
     for start in range(1, threads, BATCH):
-        with app.database.writing() as connection, locked(app.database, connection, workspace) as ledger:
-            posted = ledger.entries([first.seq])[first.seq].event()
+        with app.database.writing() as connection, app.store.locked(connection, workspace) as uow:
+            posted = decode(uow.entry(first.seq))
             for _ in range(min(BATCH, threads - start)):
-                ledger.emit("admin", replace(posted, thread_id=new_id("th"), cites=(cited[1],)))
+                uow.emit("admin", replace(posted, thread_id=new_id(ids.THREAD), cites=(cited[1],)))
     for apparatus, share in ((rare, "the oldest"), (common, "all")):
         timed(f"a change that invalidates {share}", partial(admin.change_apparatus, apparatus, certified_version="b"))
         timed(f"a page, with {share} invalidated", admin.invalidated_threads, 21)

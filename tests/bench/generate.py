@@ -14,15 +14,14 @@ import time
 from collections import Counter, deque
 from pathlib import Path
 
-from passdown.server.eventstore.databases.base import open_database
-from passdown.server.features.audit import commands as withdrawals
-from passdown.server.features.identity import commands as participants
+from passdown.server.app import FEATURES, open_store
+from passdown.server.features.audit.commands import withdraw_event
+from passdown.server.features.identity.commands import add_participant
 from passdown.server.features.identity.operator import prepare
-from passdown.server.features.leases import commands as leases
-from passdown.server.features.threads import commands as threads
-from passdown.server.runtime.context import begin
+from passdown.server.features.leases.commands import claim_lease, release_lease, renew_lease, report_status
+from passdown.server.features.threads.commands import post_thread, reply_to_thread
+from passdown.server.runtime.context import create_context
 from passdown.server.runtime.node import Node
-from passdown.server.runtime.sweeper import tidy
 from passdown.server.settings import Settings
 from passdown.wire.common import Empty
 from passdown.wire.leases import NewLease, NewStatus, Renewal
@@ -51,25 +50,25 @@ class Team:
 
     def grow(self, database_url, events):
         """Work until the log has at least this many events."""
-        database = open_database(database_url, self.clock)
+        store = open_store(database_url, self.clock)
         try:
-            prepare(database, ADMIN_TOKEN)
-            asyncio.run(self._work(Node(database, Settings({})), events))
+            prepare(store, ADMIN_TOKEN)
+            asyncio.run(self._work(Node(store, Settings.from_environment({}), FEATURES), events))
         finally:
-            database.close()
+            store.close()
 
     async def _work(self, node, events):
-        async with node.running(upkeep=False):
-            admin = await begin(node, ADMIN_TOKEN)
+        async with node.running(sweeping=False):
+            admin = await create_context(node, ADMIN_TOKEN)
             for name in self.names:
                 if name not in self._tokens:
-                    self._tokens[name] = (await participants.add(admin, NewParticipant(name=name, role="member"))).token
-            calls = [await begin(node, self._tokens[name]) for name in self.names]
+                    self._tokens[name] = (await add_participant(admin, NewParticipant(name=name, role="member"))).token
+            calls = [await create_context(node, self._tokens[name]) for name in self.names]
             while self.seq < events:
                 await asyncio.gather(*map(self._step, calls))
                 self.clock.move(self._chance.uniform(50, 70))
-                await tidy(node.database, node.writer)
-                self.seq = await admin.read(None, lambda snapshot: snapshot.seq)
+                await node.sweeper.sweep()
+                self.seq = await admin.read(None, lambda view: view.seq)
 
     async def _step(self, call):
         name = call.caller.name
@@ -97,7 +96,7 @@ class Team:
         else:
             resources = [f"{folder}/file{chance.randrange(FILES)}.py" for _ in range(chance.choice((1, 1, 2, 3)))]
         try:
-            return await leases.claim(
+            return await claim_lease(
                 call, NewLease(resources=resources, repository=REPOSITORY, ttl_seconds=TTL_SECONDS)
             )
         except LeaseHeld:
@@ -107,11 +106,11 @@ class Team:
     async def _post(self, call):
         number = self._chance.randrange(10**6)
         post = NewPost(body=HANDOFF.replace("14", str(number)), title=f"Declined cards, case {number}")
-        posted = await threads.post(call, "handoffs", post)
+        posted = await post_thread(call, "handoffs", post)
         if number % 100:
             self._open.append(f"thread:{posted.id}")
         else:
-            await withdrawals.withdraw_event(call, posted.seq, Withdrawal())
+            await withdraw_event(call, posted.seq, Withdrawal())
 
     async def _go_on(self, call, lease):
         draw, resource = self._chance.random(), lease.resources[0]
@@ -120,16 +119,16 @@ class Team:
             return self._put_back(resource)
         if draw < 0.016:
             if kind == "thread" and draw < 0.008:
-                return await leases.report(call, lease.id, NewStatus(state="done", note="The tests pass."))
+                return await report_status(call, lease.id, NewStatus(state="done", note="The tests pass."))
             self._put_back(resource)
-            return await leases.release(call, lease.id, Empty())
+            return await release_lease(call, lease.id, Empty())
         if draw < 0.022 and kind == "thread":
-            return await leases.report(call, lease.id, NewStatus(state="working", note="Two of five cases pass."))
+            return await report_status(call, lease.id, NewStatus(state="working", note="Two of five cases pass."))
         if draw < 0.034 and kind == "thread":
             body = REPLY.replace("212", str(lease.seq)).replace("9d0e7aa", f"9d{self._chance.getrandbits(20):05x}")
-            await threads.reply(call, thread_id, NewReply(body=body, lease_id=lease.id))
+            await reply_to_thread(call, thread_id, NewReply(body=body, lease_id=lease.id))
             return lease
-        return await leases.renew(call, lease.id, Renewal())
+        return await renew_lease(call, lease.id, Renewal())
 
     def _put_back(self, resource):
         if resource.startswith("thread:"):

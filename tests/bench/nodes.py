@@ -10,7 +10,7 @@ from itertools import count
 from sqlalchemy import select
 
 from passdown.client.operations import new_key
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.eventstore.databases.urls import open_database
 from passdown.server.eventstore.tables import events
 from tests.bench.handoffs import handoff
 from tests.bench.load import CONNECTIONS_MAX, connected

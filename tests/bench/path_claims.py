@@ -15,18 +15,18 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.app import FEATURES, open_store
 from passdown.server.eventstore.read_view import all_heads, chunks
-from passdown.server.eventstore.writer import locked
 from passdown.server.features.identity.operator import prepare
-from passdown.server.features.leases import commands as leases
+from passdown.server.features.leases.commands import claim_lease, release_lease
 from passdown.server.features.leases.projection import SLOTS
-from passdown.server.runtime.context import begin
+from passdown.server.runtime.context import create_context
 from passdown.server.runtime.ids import new_id
 from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown.wire.common import Empty
 from passdown.wire.leases import NewLease
+from passdown_domain import ids
 from passdown_domain.leases.resources import slot_key
 from passdown_domain.leases.rules import TTL_MAX, Claim, LeaseHeld, grant
 from tests.support.postgres import Cluster
@@ -48,38 +48,40 @@ MIXES = (
 
 def fill(url, count, shapes, mode):
     """Append the grants directly, since deciding each one would take minutes. They do not conflict."""
-    with closing(open_database(url)) as database:
-        prepare(database, ADMIN_TOKEN)
+    with closing(open_store(url)) as store:
+        prepare(store, ADMIN_TOKEN)
         for numbers in chunks(range(count), 5000):
             resources = [SHAPES[shapes[n % len(shapes)]](n) for n in numbers]
             with (
-                database.writing(maintenance=True) as connection,
-                locked(database, connection, all_heads(connection)[0].id) as ledger,
+                store.database.writing(maintenance=True) as connection,
+                store.locked(connection, all_heads(connection)[0].id) as uow,
             ):
-                ledger.get_many(SLOTS, [slot_key(resource, "shop") for resource in resources])
+                uow.get_many(SLOTS, [slot_key(resource, "shop") for resource in resources])
                 for resource in resources:
                     claim = Claim((resource,), "shop", "admin", mode, TTL_MAX)
-                    ledger.emit("admin", grant(claim, new_id("ls"), ledger.head.fence, [], ledger.now))
+                    uow.emit("admin", grant(claim, new_id(ids.LEASE), uow.head.fence, [], uow.now))
         if url.startswith("postgres"):
-            with database.writing(maintenance=True) as connection:
+            with store.database.writing(maintenance=True) as connection:
                 connection.exec_driver_sql("ANALYZE")  # As autovacuum would have by now.
 
 
 async def timed(call, resource, mode):
     started = time.perf_counter()
     try:
-        lease = await leases.claim(call, NewLease(resource=resource, repository="shop", mode=mode))
+        lease = await claim_lease(call, NewLease(resource=resource, repository="shop", mode=mode))
     except LeaseHeld:
         return time.perf_counter() - started, "refused"
     spent = time.perf_counter() - started
-    await leases.release(call, lease.id, Empty())
+    await release_lease(call, lease.id, Empty())
     return spent, "granted"
 
 
 async def compare(urls, count, rounds, label):
     with ExitStack() as stack:
-        databases = [stack.enter_context(closing(open_database(url))) for url in urls]
-        calls = [await begin(Node(database, Settings({})), ADMIN_TOKEN) for database in databases]
+        stores = [stack.enter_context(closing(open_store(url))) for url in urls]
+        calls = [
+            await create_context(Node(store, Settings.from_environment({}), FEATURES), ADMIN_TOKEN) for store in stores
+        ]
         worst = 0
         for mode in ("exclusive", "shared"):
             for name, shape in SHAPES.items():

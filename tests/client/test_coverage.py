@@ -74,7 +74,7 @@ def route_of(request, routes):
 
 
 def used_on_a_client(source):
-    """The attributes that code takes from `client`, `shell.client` or `client()`."""
+    """The attributes that code takes from `client`, `context.client` or `client()`."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Attribute):
             match node.value.func if isinstance(node.value, ast.Call) else node.value:

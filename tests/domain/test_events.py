@@ -3,7 +3,7 @@ from hashlib import sha256
 import pytest
 
 from passdown_domain import events
-from passdown_domain.events import Entry, Event, split
+from passdown_domain.events import Entry, Event, UnknownEvent, decode, encode
 from passdown_domain.withdrawals import ContentWithdrawn, Note
 
 
@@ -19,9 +19,9 @@ def test_the_leaf_encoding_is_fixed():
 
 def test_content_is_stored_apart_and_joined_again():
     event = ContentWithdrawn(seq=3, type="thread.posted", subject="thread:t", content=Note("private"))
-    data, content = split(event)
+    data, content = encode(event)
     assert (data, content) == (b'{"seq":3,"type":"thread.posted","subject":"thread:t"}', b'{"note":"private"}')
-    assert Entry(4, 0, "ada", "thread:t", event.TYPE, 1, data, b"salt", content).event() == event
+    assert decode(Entry(4, 0, "ada", "thread:t", event.TYPE, 1, data, b"salt", content)) == event
 
 
 def test_an_old_version_is_upcast_and_an_unknown_one_is_refused(monkeypatch):
@@ -35,6 +35,6 @@ def test_an_old_version_is_upcast_and_an_unknown_one_is_refused(monkeypatch):
         def upcast(cls, version, fields):
             return {"seconds": fields["minutes"] * 60} if version == 1 else super().upcast(version, fields)
 
-    assert Entry(1, 0, "a", "s", "test.timed", 1, b'{"minutes":2}').event() == Timed(seconds=120)
-    with pytest.raises(ValueError, match="version 3"):
-        Entry(1, 0, "a", "s", "test.timed", 3, b"{}").event()
+    assert decode(Entry(1, 0, "a", "s", "test.timed", 1, b'{"minutes":2}')) == Timed(seconds=120)
+    with pytest.raises(UnknownEvent, match="version 3"):
+        decode(Entry(1, 0, "a", "s", "test.timed", 3, b"{}"))

@@ -11,14 +11,14 @@ def no_lock():
     Merely leaving the lock out breaks no guarantee, since the log's primary key then refuses the second writer. So the
     events are still numbered under the lock.
     """
-    from passdown.server.eventstore import read_view as snapshot
+    from passdown.server.eventstore import read_view as view
     from passdown.server.eventstore import writer
 
-    run, prefetch = writer.Writer._run, writer.Ledger.prefetch
+    run, prefetch = writer.Writer._run, writer.UnitOfWork.prefetch
 
     def read_first(self, workspace, commands, earlier, connection):
-        early = snapshot.live(self._database, connection, workspace)
-        early.prefetch(ref for command in commands for ref in command.wants)
+        early = view.current_view(self._database, connection, workspace)
+        early.prefetch(ref for command in commands for ref in command.prefetch)
         connection.info["early"] = early
         time.sleep(0.02)
         return run(self, workspace, commands, earlier, connection)
@@ -28,7 +28,7 @@ def no_lock():
             self._loaded.update(early._loaded)
         prefetch(self, *arguments)
 
-    writer.Writer._run, writer.Ledger.prefetch = read_first, keep_stale
+    writer.Writer._run, writer.UnitOfWork.prefetch = read_first, keep_stale
 
 
 def no_fence_check():
@@ -60,9 +60,10 @@ def answer_before_commit():
 
 def clock_of_the_node():
     from passdown.server.eventstore.databases import base as database
+    from passdown.server.eventstore.databases.postgres import Postgres
 
-    opening = database.Postgres.__init__
-    database.Postgres.__init__ = lambda self, url, clock: opening(self, url, database.system_clock)
+    opening = Postgres.__init__
+    Postgres.__init__ = lambda self, url, clock: opening(self, url, database.system_clock)
 
 
 PLANTS = {

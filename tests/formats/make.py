@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.app import open_store
 from passdown.server.features.identity.operator import recover_admin
 from passdown.server.features.proofs import archives, signing_keys
 from passdown.server.settings import Settings
@@ -34,7 +34,7 @@ def team(app):
     admin.revoke_participant("gone")
     admin.rotate_token("forgetful")
     app.join("deputy", "admin")
-    recover_admin(app.database, None, "deputy")
+    recover_admin(app.store, None, "deputy")
     admin.add_workspace("other")
 
 
@@ -84,7 +84,7 @@ def work(app, observed):
     ada.claim(["path:billing/**", "name:schema"], repository="example.com/shop", ttl_seconds=30)
     for seconds in (60, -20):
         app.clock.move(seconds)
-        app.tidy()
+        app.sweep()
     zoe.claim("name:lost-in-the-restore")
 
 
@@ -105,14 +105,14 @@ def views(app):
 
 def make(log, recorded, home):
     url, clock, environment = f"sqlite:///{home / 'passdown.db'}", Clock(), {"PASSDOWN_HOME": str(home)}
-    keys, quiet = KeyFile(Settings(environment)), lambda *_: None
+    keys, quiet = KeyFile(Settings.from_environment(environment).signing_key_file), lambda *_: None
     with App(url, clock, environment) as app:
         team(app)
         work(app, evidence(app))
-        signing_keys.rotate_all(app.database, keys, lost=False)
+        signing_keys.rotate_all(app.store, keys, lost=False)
         archives.write(app.database, keys, home / "backup", "backup", None, quiet)
-    with closing(open_database(url, clock)) as database:
-        archives.restore_file(database, keys, home / "backup", home / "replaced", quiet)
+    with closing(open_store(url, clock)) as store:
+        archives.restore_file(store, keys, home / "backup", home / "replaced", quiet)
     with App(url, clock, environment) as app:
         app.admin.claim("path:docs/**", repository="example.com/shop", mode="shared")
         archives.write(app.database, keys, log, "export", "default", quiet)

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from passdown.errors import Unauthenticated
-from passdown.server.eventstore.databases.base import Postgres
+from passdown.server.eventstore.databases.postgres import Postgres
 from tests.support import postgres
 from tests.support.servers import ServerProcess
 from tests.support.shared import unavailable

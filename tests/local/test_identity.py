@@ -1,7 +1,7 @@
 import pytest
 
 from passdown.cli.support.claims import repository_of, resource_of
-from passdown.local.identity import identity, reduced
+from passdown.local.identity import identity, normalize_remote
 from tests.support.handoffs import commit, git, repository
 
 
@@ -25,17 +25,17 @@ def root(tmp_path, monkeypatch):
     ],
 )
 def test_the_spellings_of_a_remote_agree_and_keep_no_credentials(url):
-    assert reduced(url) == "example.com/acme/shop"
+    assert normalize_remote(url) == "example.com/acme/shop"
 
 
 def test_azures_two_layouts_agree():
-    over_https = reduced("https://acme@dev.azure.com/acme/web/_git/shop")
-    assert over_https == reduced("git@ssh.dev.azure.com:v3/acme/web/shop") == "dev.azure.com/acme/web/shop"
+    over_https = normalize_remote("https://acme@dev.azure.com/acme/web/_git/shop")
+    assert over_https == normalize_remote("git@ssh.dev.azure.com:v3/acme/web/shop") == "dev.azure.com/acme/web/shop"
 
 
 @pytest.mark.parametrize("url", ["/srv/shop.git", "../shop", "./a:b", "C:\\shop", "file:///srv/shop"])
 def test_a_local_path_is_no_name(url):
-    assert reduced(url) is None
+    assert normalize_remote(url) is None
 
 
 def test_each_source_of_the_name_gives_way_to_the_next(root, monkeypatch):

@@ -6,19 +6,13 @@ from functools import cache
 
 from jsonschema import Draft202012Validator
 
-from passdown.server.app import ROUTES
-from passdown.server.http import openapi
-
-
-@cache
-def _document():
-    return json.loads(json.dumps(openapi.document(ROUTES)))
+from tests.support.api import DOCUMENT
 
 
 @cache
 def _operations():
     """Paths without a parameter come first, as they do for the router."""
-    paths = sorted(_document()["paths"].items(), key=lambda item: item[0].count("{"))
+    paths = sorted(DOCUMENT["paths"].items(), key=lambda item: item[0].count("{"))
     return [
         (method.upper(), re.compile(re.sub(r"{\w+}", "[^/]+", path)), each)
         for path, methods in paths
@@ -38,6 +32,6 @@ def check_response(response):
     described = operation["responses"].get(str(response.status_code))
     assert described is not None, f"{operation['operationId']} does not declare the status {response.status_code}"
     if kind.endswith("json"):
-        schema = {**described["content"][kind]["schema"], "components": _document()["components"]}
+        schema = {**described["content"][kind]["schema"], "components": DOCUMENT["components"]}
         problems = [error.message for error in Draft202012Validator(schema).iter_errors(json.loads(response.read()))]
         assert not problems, f"{operation['operationId']} answered outside its schema: {problems}"

@@ -114,7 +114,7 @@ class Model:
             raise Refused("thread_state")
         self.threads[thread] = state
 
-    def tidy(self):
+    def sweep(self):
         for lease in self.leases:
             lease.ended = not self.left(lease)
 

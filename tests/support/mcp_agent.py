@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from passdown.server.features.leases.waiting import WaitingRoom
 from tests.support.servers import clean_environment
 
 CURRENT, WITH_INITIALIZE = "2026-07-28", "2025-11-25"
@@ -85,4 +86,5 @@ def send(http, tool, arguments, **headers):
 
 def waiting(server):
     """How many claims stand in line."""
-    return sum(not waiter.answer.done() for line in list(server.node.waiting._lines._lines.values()) for waiter in line)
+    lines = list(server.node.service(WaitingRoom)._queues._queues.values())
+    return sum(not waiter.answer.done() for line in lines for waiter in line)

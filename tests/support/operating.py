@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from sqlalchemy import text
 
 from passdown.cli.main import passdown
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.app import open_store
 from tests.support.servers import ADMIN_TOKEN, App
 
 
@@ -30,7 +30,7 @@ class Site:
 
     def tamper(self, *statements, **parameters):
         """Run SQL with the log's guards taken away."""
-        database = open_database(self.database_url)
+        database = open_store(self.database_url).database
         with database.writing() as connection:
             for table in ("events", "contents"):
                 guards = [f"{table}_no_{change}" for change in ("update", "delete", "replace")]

@@ -16,12 +16,10 @@ import httpx
 import structlog
 
 from passdown import Client
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.app import create_app, open_store
 from passdown.server.features.identity.operator import prepare
 from passdown.server.features.proofs.signing_keys import install
 from passdown.server.http.server import Server, listen
-from passdown.server.runtime.node import Node
-from passdown.server.runtime.sweeper import tidy
 from passdown.server.settings import Settings
 from passdown.signing import KeyFile
 from passdown_domain.clock import seconds, to_datetime, to_instant
@@ -100,18 +98,19 @@ class Clients:
 
 
 class App(Clients):
-    """A server on a thread. It does no upkeep unless asked to, since nothing may depend on that."""
+    """A server on a thread. It sweeps only when asked to, since nothing may depend on that."""
 
     def __init__(self, database_url, clock=None, environment=None):
         super().__init__()
         self.database_url, self.clock, self.environment = database_url, clock, environment or {}
 
     def start(self):
-        self.database = open_database(self.database_url, self.clock)
-        prepare(self.database, ADMIN_TOKEN)
-        settings = Settings({"PASSDOWN_HOME": _SERVERS_HOME, **self.environment})
-        install(self.database, KeyFile(settings))
-        self.node = Node(self.database, settings)
+        self.store = open_store(self.database_url, self.clock)
+        prepare(self.store, ADMIN_TOKEN)
+        settings = Settings.from_environment({"PASSDOWN_HOME": _SERVERS_HOME, **self.environment})
+        install(self.store, KeyFile(settings.signing_key_file))
+        self.application = create_app(self.store, settings, sweeping=False)
+        self.database, self.node = self.store.database, self.application.state.node
         listener, ready = listen("127.0.0.1", 0), threading.Event()
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
 
@@ -119,7 +118,7 @@ class App(Clients):
             self._loop = asyncio.get_running_loop()
             ready.set()
 
-        self._server = Server(self.node, started, upkeep=False)
+        self._server = Server(self.application, started)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         assert ready.wait(60), "the server did not start"
@@ -133,8 +132,8 @@ class App(Clients):
         """Run a coroutine on the server's event loop."""
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(60)
 
-    def tidy(self):
-        self.run(tidy(self.database, self.node.writer))
+    def sweep(self):
+        self.run(self.node.sweeper.sweep())
 
 
 def clean_environment(**settings):

@@ -1,14 +1,14 @@
 """Past moments."""
 
 from passdown.client.arguments import AsOf, Id, id_of, moment
-from passdown.client.operations import Plan, Planner
+from passdown.client.operations import Operations, Steps
 from passdown.client.transport import operation
 from passdown.wire.audit import HolderQuery, Holding
 from passdown.wire.common import Order
 from passdown.wire.threads import REPLIES_DEFAULT
 
 
-class Audit(Planner):
+class Audit(Operations):
     @operation
     def who(
         self,
@@ -18,7 +18,7 @@ class Audit(Planner):
         repository: str | None = None,
         limit: int = REPLIES_DEFAULT,
         order: Order = "asc",
-    ) -> Plan[Holding]:
+    ) -> Steps[Holding]:
         """Who held a resource, a thread or a file at a time or a `seq`, and what was on record for them."""
         query = HolderQuery(resource=id_of(resource), at=moment(at), repository=repository, limit=limit, order=order)
         return self._get("/api/audit/holder", Holding, query)

@@ -23,11 +23,11 @@ from passdown_domain.leases.rules import TTL_DEFAULT
 _WATCH_SECONDS = 0.05
 
 
-class _Operations(Threads, Leases, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns):
+class _AllOperations(Threads, Leases, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns):
     pass
 
 
-class Client(_Operations, BlockingFeed):
+class Client(_AllOperations, BlockingFeed):
     """A connection to Passdown. It may be shared between threads. Every write is safely retried."""
 
     @contextmanager
@@ -82,7 +82,7 @@ class Client(_Operations, BlockingFeed):
             raise error
 
 
-class AsyncClient(_Operations, AwaitingFeed):
+class AsyncClient(_AllOperations, AwaitingFeed):
     """`Client` for asyncio: the same operations, as coroutines."""
 
     @asynccontextmanager

@@ -1,13 +1,13 @@
 """The log."""
 
 from passdown.client.arguments import When, moment
-from passdown.client.operations import Plan, Planner
+from passdown.client.operations import Operations, Steps
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, IdQuery, Order, Page
 from passdown.wire.events import Event, EventQuery
 
 
-class Events(Planner):
+class Events(Operations):
     @operation
     def events(
         self,
@@ -21,7 +21,7 @@ class Events(Planner):
         order: Order = "asc",
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[Event]]:
+    ) -> Steps[Page[Event]]:
         """Events in the order of the log. `type` takes prefixes such as `lease.`, and several with commas."""
         query = EventQuery(
             after=after,
@@ -37,6 +37,6 @@ class Events(Planner):
         return self._get("/api/events", Page[Event], query)
 
     @operation
-    def ids(self, start: str, *, limit: int = PAGE_DEFAULT, cursor: str | None = None) -> Plan[Page[str]]:
+    def ids(self, start: str, *, limit: int = PAGE_DEFAULT, cursor: str | None = None) -> Steps[Page[str]]:
         """The ids that start with something such as `th_3f`."""
         return self._get("/api/ids", Page[str], IdQuery(q=start, limit=limit, cursor=cursor))

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 
 from passdown.client.arguments import When, moment
-from passdown.client.operations import PASSING, Planner, Send, Unreachable
+from passdown.client.operations import PASSING, Operations, Send, Unreachable
 from passdown.client.transport import Awaiting, Blocking
 from passdown.wire.events import HEARTBEAT_SECONDS, Event, FeedQuery
 from passdown_domain.errors import PassdownError
@@ -37,7 +37,7 @@ class Watching(TypedDict, total=False):
 class _Watch:
     """One feed across its connections. A wrong address fails like any call; a feed that once worked waits for ever."""
 
-    def __init__(self, client: Planner, watching: Watching) -> None:
+    def __init__(self, client: Operations, watching: Watching) -> None:
         self.over = False
         self._client, self._tell = client, watching.get("on_outage", lambda _: None)
         given = {name: value for name, value in watching.items() if name != "on_outage"}

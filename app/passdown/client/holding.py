@@ -9,9 +9,10 @@ import time
 from datetime import UTC, datetime
 
 from passdown.client.leases import Leases
-from passdown.client.operations import Pause, Plan, Planner, Unreachable
+from passdown.client.operations import Operations, Pause, Steps, Unreachable
 from passdown.wire.leases import Lease
 from passdown_domain.errors import Refusal, Unauthenticated, Unavailable
+from passdown_domain.leases.events import FINAL
 from passdown_domain.leases.rules import LeaseLost
 
 _RENEW_AFTER = 1 / 3  # Of the lease's length.
@@ -71,7 +72,7 @@ class HeldLease:
         """When the work must stop, by `steady`. Work that has reported that it is over may finish undisturbed."""
         if self._error is None:
             return self._give_up
-        return math.inf if self._error.reason in ("done", "abandoned") else min(self._lost_at, self._give_up)
+        return math.inf if self._error.reason in FINAL else min(self._lost_at, self._give_up)
 
     @property
     def _margin(self) -> float:
@@ -83,7 +84,7 @@ class HeldLease:
         return LeaseLost(detail, reason="expired", ended_at=datetime.now(UTC))
 
 
-def confirmed(client: Planner, lease: Lease, sent: float) -> Plan[HeldLease]:
+def confirmed(client: Operations, lease: Lease, sent: float) -> Steps[HeldLease]:
     """Start counting. After a long wait it is not known when the lease began, so a renewal settles that."""
     if steady() - sent > lease.ttl_seconds * _RENEW_AFTER:
         sent = steady()
@@ -91,7 +92,7 @@ def confirmed(client: Planner, lease: Lease, sent: float) -> Plan[HeldLease]:
     return HeldLease(lease, sent)
 
 
-def keep(client: Planner, held: HeldLease) -> Plan[None]:
+def keep(client: Operations, held: HeldLease) -> Steps[None]:
     """Renew until the lease is lost, or its holder ends it. `client` must not retry by itself."""
     pause = min(held._renew_at - steady(), _LOOK_SECONDS)
     while True:
@@ -118,7 +119,7 @@ def keep(client: Planner, held: HeldLease) -> Plan[None]:
         pause = min(held._renew_at - steady(), _LOOK_SECONDS)
 
 
-def let_go(client: Planner, held: HeldLease) -> Plan[LeaseLost | None]:
+def let_go(client: Operations, held: HeldLease) -> Steps[LeaseLost | None]:
     """Release the lease. Returns the error to raise if it was taken away, and not given up, before the work ended."""
     error = held._error or (held._ran_out() if held.lost else None)
     client._timeout, client._retry_seconds = _LOOK_SECONDS, 0 if error else _RELEASE_RETRY_SECONDS

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from passdown.client.arguments import AsOf, Id, id_of, moment, several
-from passdown.client.operations import Plan, Planner, segment
+from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import leases as wire
 from passdown.wire.common import PAGE_DEFAULT, Page, Past
@@ -15,7 +15,7 @@ from passdown_domain.leases.events import Mode, WorkState
 from passdown_domain.leases.rules import TTL_DEFAULT, WAIT_MAX, LeaseHeld, LeaseLost
 
 
-class Leases(Planner):
+class Leases(Operations):
     @operation
     def claim(
         self,
@@ -26,7 +26,7 @@ class Leases(Planner):
         repository: str | None = None,
         wait_seconds: float = 0,
         idempotency_key: str | None = None,
-    ) -> Plan[Lease]:
+    ) -> Steps[Lease]:
         """Take a lease on one resource, or on all of several. Raises `LeaseHeld` once `wait_seconds` have passed."""
         body = wire.NewLease(repository=repository, ttl_seconds=ttl_seconds, mode=mode)
         body = (
@@ -58,48 +58,48 @@ class Leases(Planner):
         keywords: str | Iterable[str] | None = None,
         ttl_seconds: float = TTL_DEFAULT,
         idempotency_key: str | None = None,
-    ) -> Plan[Lease | None]:
+    ) -> Steps[Lease | None]:
         """Take the oldest open thread that matches, or return None."""
         body = wire.NextLease(topic=topic, keywords=several(keywords), ttl_seconds=ttl_seconds)
         lease: Lease | None = yield from self._write("/api/leases/next", Lease | None, body, idempotency_key)  # type: ignore[arg-type]
         return lease and _still_active(lease)
 
     @operation
-    def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Plan[Lease]:
+    def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Steps[Lease]:
         """Run from now for `ttl_seconds`, or for the lease's own length. Raises `LeaseLost` if it has ended."""
         return self._write(_path(lease, "/renew"), Lease, wire.Renewal(ttl_seconds=ttl_seconds), idempotency_key)
 
     @operation
-    def release(self, lease: Id, *, idempotency_key: str | None = None) -> Plan[Lease]:
+    def release(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
         return self._write(_path(lease, "/release"), Lease, None, idempotency_key)
 
     @operation
     def status(
         self, lease: Id, state: WorkState, note: str | None = None, *, idempotency_key: str | None = None
-    ) -> Plan[Lease]:
+    ) -> Steps[Lease]:
         """Report on the work. Working and blocked renew the lease; done and abandoned end it."""
         return self._write(_path(lease, "/status"), Lease, wire.NewStatus(state=state, note=note), idempotency_key)
 
     @operation
-    def offer(self, lease: Id, to: str, *, idempotency_key: str | None = None) -> Plan[Lease]:
+    def offer(self, lease: Id, to: str, *, idempotency_key: str | None = None) -> Steps[Lease]:
         """Offer a lease to another participant. It stays yours until they accept."""
         return self._write(_path(lease, "/offer"), Lease, wire.Offer(to=to), idempotency_key)
 
     @operation
-    def accept(self, lease: Id, *, idempotency_key: str | None = None) -> Plan[Lease]:
+    def accept(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
         """Accept an offered lease, and return your own new one."""
         return _still_active((yield from self._write(_path(lease, "/accept"), Lease, None, idempotency_key)))
 
     @operation
-    def decline(self, lease: Id, *, idempotency_key: str | None = None) -> Plan[Lease]:
+    def decline(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
         return self._write(_path(lease, "/decline"), Lease, None, idempotency_key)
 
     @operation
-    def revoke_lease(self, lease: Id, reason: str, *, idempotency_key: str | None = None) -> Plan[Lease]:
+    def revoke_lease(self, lease: Id, reason: str, *, idempotency_key: str | None = None) -> Steps[Lease]:
         return self._write(_path(lease, "/revoke"), Lease, wire.Revocation(reason=reason), idempotency_key)
 
     @operation
-    def get_lease(self, lease: Id, *, as_of: AsOf | None = None) -> Plan[Lease]:
+    def get_lease(self, lease: Id, *, as_of: AsOf | None = None) -> Steps[Lease]:
         return self._get(_path(lease), Lease, Past(as_of=moment(as_of)))
 
     @operation
@@ -113,7 +113,7 @@ class Leases(Planner):
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[Lease]]:
+    ) -> Steps[Page[Lease]]:
         """The valid leases."""
         query = wire.LeaseQuery(
             resource=resource,

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from passdown.client.arguments import AsOf, Id, id_of, moment
-from passdown.client.operations import Plan, Planner, segment
+from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import evidence as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Past
@@ -20,7 +20,7 @@ def amount(value: Amount | None) -> Any:
     return None if value is None else str(value)
 
 
-class Observations(Planner):
+class Observations(Operations):
     @operation
     def register_apparatus(
         self,
@@ -32,7 +32,7 @@ class Observations(Planner):
         coefficient: Amount | None = None,
         resolution: Amount | None = None,
         idempotency_key: str | None = None,
-    ) -> Plan[wire.ApparatusWritten]:
+    ) -> Steps[wire.ApparatusWritten]:
         """Register a thing that is measured. A real one, such as a service, is of the kind `external`."""
         body = wire.NewApparatus(
             contract=contract,
@@ -54,7 +54,7 @@ class Observations(Planner):
         redraw: bool = False,
         cancel_tasks: bool = False,
         idempotency_key: str | None = None,
-    ) -> Plan[wire.ApparatusWritten]:
+    ) -> Steps[wire.ApparatusWritten]:
         """Record a new version or coefficient. Raises `TaskOpen` while a task is open, unless `cancel_tasks`."""
         body = wire.NewChange(
             certified_version=certified_version,
@@ -65,7 +65,7 @@ class Observations(Planner):
         return self._write(_path(apparatus, "/changes"), wire.ApparatusWritten, body, idempotency_key)
 
     @operation
-    def apparatus(self, apparatus: Id, *, as_of: AsOf | None = None) -> Plan[wire.Apparatus]:
+    def apparatus(self, apparatus: Id, *, as_of: AsOf | None = None) -> Steps[wire.Apparatus]:
         return self._get(_path(apparatus), wire.Apparatus, Past(as_of=moment(as_of)))
 
     @operation
@@ -76,14 +76,14 @@ class Observations(Planner):
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[wire.Apparatus]]:
+    ) -> Steps[Page[wire.Apparatus]]:
         query = wire.ApparatusQuery(kind=kind, as_of=moment(as_of), limit=limit, cursor=cursor)
         return self._get("/api/apparatus", Page[wire.Apparatus], query)
 
     @operation
     def apparatus_changes(
         self, apparatus: Id, *, order: Order = "asc", limit: int = PAGE_DEFAULT, cursor: str | None = None
-    ) -> Plan[Page[wire.Boundary]]:
+    ) -> Steps[Page[wire.Boundary]]:
         query = wire.ChangeQuery(order=order, limit=limit, cursor=cursor)
         return self._get(_path(apparatus, "/changes"), Page[wire.Boundary], query)
 
@@ -99,7 +99,7 @@ class Observations(Planner):
         uncertainty: Amount | None = None,
         version: str | None = None,
         idempotency_key: str | None = None,
-    ) -> Plan[wire.Observed]:
+    ) -> Steps[wire.Observed]:
         """Record a measurement, by default of the current version. A post or a reply can cite its id."""
         body = wire.NewObservation(
             apparatus_id=id_of(apparatus),
@@ -113,7 +113,7 @@ class Observations(Planner):
         return self._write("/api/observations", wire.Observed, body, idempotency_key)
 
     @operation
-    def observation(self, observation: Id, *, as_of: AsOf | None = None) -> Plan[wire.Observation]:
+    def observation(self, observation: Id, *, as_of: AsOf | None = None) -> Steps[wire.Observation]:
         return self._get(
             f"/api/observations/{segment(id_of(observation))}", wire.Observation, Past(as_of=moment(as_of))
         )
@@ -127,7 +127,7 @@ class Observations(Planner):
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[wire.Observation]]:
+    ) -> Steps[Page[wire.Observation]]:
         of = None if apparatus is None else id_of(apparatus)
         query = wire.ObservationQuery(apparatus_id=of, order=order, as_of=moment(as_of), limit=limit, cursor=cursor)
         return self._get("/api/observations", Page[wire.Observation], query)
@@ -140,7 +140,7 @@ class Observations(Planner):
         unfinished: bool = False,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[ThreadSummary]]:
+    ) -> Steps[Page[ThreadSummary]]:
         """The threads that cite an observation of a version other than the current one, the newest first."""
         of = None if apparatus is None else id_of(apparatus)
         query = wire.InvalidatedQuery(apparatus_id=of, unfinished=unfinished, limit=limit, cursor=cursor)

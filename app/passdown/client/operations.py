@@ -46,7 +46,7 @@ class Pause:
     seconds: float
 
 
-Plan: TypeAlias = Generator[Send | Pause, Any, T]
+Steps: TypeAlias = Generator[Send | Pause, Any, T]
 
 
 def new_key() -> str:
@@ -55,14 +55,14 @@ def new_key() -> str:
     return str(uuid.UUID(digits))
 
 
-class Planner:
+class Operations:
     """What every operation is built from."""
 
     url: str
     _timeout: float
     _retry_seconds: float
 
-    def _get(self, path: str, answer: type[T], query: msgspec.Struct | None = None) -> Plan[T]:
+    def _get(self, path: str, answer: type[T], query: msgspec.Struct | None = None) -> Steps[T]:
         parameters = {name: value for name, value in msgspec.to_builtins(query or {}).items() if value is not None}
         return _decoded((yield from self._send(Send("GET", path, parameters))), answer)
 
@@ -75,7 +75,7 @@ class Planner:
         *,
         method: str = "POST",
         lingers: float = 0,
-    ) -> Plan[T]:
+    ) -> Steps[T]:
         """Every try carries one idempotency key, so that the write is made at most once."""
         raw = isinstance(body, bytes)
         headers = {
@@ -85,7 +85,7 @@ class Planner:
         content = body if isinstance(body, bytes) else _encoded({} if body is None else body)
         return _decoded((yield from self._send(Send(method, path, {}, content, headers, lingers))), answer)
 
-    def _send(self, request: Send) -> Plan[httpx.Response]:
+    def _send(self, request: Send) -> Steps[httpx.Response]:
         """Send until there is an answer that trying again would not change, or `retry_seconds` have passed."""
         pause, give_up = _FIRST_PAUSE_SECONDS, None
         while True:

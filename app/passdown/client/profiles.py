@@ -10,10 +10,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from passdown import environment
 from passdown.client import working_copies
 from passdown.client.working_copies import Member
+from passdown.environment import DEFAULT_HOST, DEFAULT_PORT
 from passdown.private_files import write_private
-from passdown.server.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
 from passdown_domain.errors import Malformed, Unauthenticated, invalid
 from passdown_domain.identity.participants import hash_token
 from passdown_domain.text import decode_text
@@ -39,7 +40,7 @@ class Profiles(Struct):
 
 
 def path() -> Path:
-    return Settings().home / "profiles.json"
+    return environment.home() / "profiles.json"
 
 
 def load() -> Profiles:
@@ -98,10 +99,13 @@ def locate(url: str | None, token: str | None, name: str | None, *, as_member: b
     """The server and the token: those given, else a named profile's, the environment's, this working copy's member's,
     or the current profile's. Without `as_member`, the working copy plays no part.
     """
-    settings = Settings()
     if name is None:
         given = token
-        url, token, name = url or settings.get("URL"), token or settings.get("TOKEN"), settings.get("PROFILE")
+        url, token, name = (
+            url or environment.variable("URL"),
+            token or environment.variable("TOKEN"),
+            environment.variable("PROFILE"),
+        )
         if as_member and not given and (member := _member_instead_of(token, name)):
             token, name = None, member.profile
     profile = None if url and token else _chosen(name)

@@ -5,7 +5,7 @@ from typing import Any
 
 from passdown.client.arguments import Id, id_of, several
 from passdown.client.observations import Amount, amount
-from passdown.client.operations import Plan, Planner, segment
+from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import tasks as wire
 from passdown.wire import tools
@@ -16,9 +16,9 @@ from passdown_domain.evidence.dynamics import CALIBRATION_STEPS, DYNAMICS, Categ
 from passdown_domain.evidence.tasks import TASK_TTL_DEFAULT
 
 
-class Tasks(Planner):
+class Tasks(Operations):
     @operation
-    def dynamics(self) -> Plan[wire.Dynamics]:
+    def dynamics(self) -> Steps[wire.Dynamics]:
         return self._get("/api/dynamics", wire.Dynamics)
 
     @operation
@@ -32,14 +32,14 @@ class Tasks(Planner):
         ttl_seconds: float = TASK_TTL_DEFAULT,
         series: str | None = None,
         idempotency_key: str | None = None,
-    ) -> Plan[wire.OpenedTask]:
+    ) -> Steps[wire.OpenedTask]:
         """Open a task. Give its token to whoever is to solve it: `Client(url, task.token)`."""
         target = wire.NewTarget(separation=amount(separation), threshold=amount(threshold), steps=steps)
         body = wire.NewTask(apparatus_id=id_of(apparatus), target=target, ttl_seconds=ttl_seconds, series=series)
         return self._write("/api/tasks", wire.OpenedTask, body, idempotency_key)
 
     @operation
-    def task(self, task: Id) -> Plan[wire.Task]:
+    def task(self, task: Id) -> Steps[wire.Task]:
         return self._get(_path(task), wire.Task)
 
     @operation
@@ -51,23 +51,23 @@ class Tasks(Planner):
         order: Order = "asc",
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[wire.TaskSummary]]:
+    ) -> Steps[Page[wire.TaskSummary]]:
         of = None if apparatus is None else id_of(apparatus)
         query = wire.TaskQuery(apparatus_id=of, series=series, order=order, limit=limit, cursor=cursor)
         return self._get("/api/tasks", Page[wire.TaskSummary], query)
 
     @operation
-    def cancel_task(self, task: Id, *, idempotency_key: str | None = None) -> Plan[wire.CancelledTask]:
+    def cancel_task(self, task: Id, *, idempotency_key: str | None = None) -> Steps[wire.CancelledTask]:
         return self._write(_path(task, "/cancel"), wire.CancelledTask, None, idempotency_key)
 
     @operation
-    def score(self, task: Id) -> Plan[wire.Score]:
+    def score(self, task: Id) -> Steps[wire.Score]:
         return self._get(_path(task, "/score"), wire.Score)
 
     @operation
     def scorecard(
         self, *, apparatus: Id | None = None, series: str | None = None, contract: Contract | None = None
-    ) -> Plan[wire.Scorecard]:
+    ) -> Steps[wire.Scorecard]:
         of = None if apparatus is None else id_of(apparatus)
         query = wire.ScoreQuery(apparatus_id=of, series=series, contract=contract)
         return self._get("/api/scores", wire.Scorecard, query)
@@ -75,7 +75,7 @@ class Tasks(Planner):
     @operation
     def call_tool(
         self, task: Id, tool: str, arguments: Mapping[str, Any] | bytes, *, idempotency_key: str | None = None
-    ) -> Plan[tools.ToolAnswer]:
+    ) -> Steps[tools.ToolAnswer]:
         """Call a tool by its name, with arguments that only the server checks. `InvalidCall` has spent a decision."""
         body = arguments if isinstance(arguments, bytes) else dict(arguments)
         return self._write(_path(task, f"/tools/{segment(tool, 'tool')}"), tools.ToolAnswer, body, idempotency_key)
@@ -89,26 +89,26 @@ class Tasks(Planner):
         limit: int = tools.MATCHES_MAX,
         apparatus: Id | None = None,
         rationale: str | None = None,
-    ) -> Plan[Decided[tools.Matches]]:
+    ) -> Steps[Decided[tools.Matches]]:
         of = None if apparatus is None else id_of(apparatus)
         return self._use(task, tools.SearchMemory(query=query, limit=limit, apparatus_id=of, rationale=rationale))
 
     @operation
     def retrieve_memory(
         self, task: Id, source_ids: str | Iterable[str], *, rationale: str | None = None
-    ) -> Plan[Decided[tools.Retrieved]]:
+    ) -> Steps[Decided[tools.Retrieved]]:
         return self._use(task, tools.RetrieveMemory(source_ids=several(source_ids) or [], rationale=rationale))
 
     @operation
     def run_calibration(
         self, task: Id, experiment: Id, *, rationale: str | None = None
-    ) -> Plan[Decided[tools.Calibrated]]:
+    ) -> Steps[Decided[tools.Calibrated]]:
         return self._use(task, tools.RunCalibration(experiment_id=id_of(experiment), rationale=rationale))
 
     @operation
     def estimate_parameters(
         self, task: Id, source_ids: str | Iterable[str], *, rationale: str | None = None
-    ) -> Plan[Decided[tools.ParameterFact]]:
+    ) -> Steps[Decided[tools.ParameterFact]]:
         ids = several(source_ids) or []
         return self._use(
             task, tools.EstimateParameters(source_ids=ids, dynamics_assumptions=DYNAMICS, rationale=rationale)
@@ -117,7 +117,7 @@ class Tasks(Planner):
     @operation
     def integrate_public_rules(
         self, task: Id, parameter_fact_id: str, target: Id, *, rationale: str | None = None
-    ) -> Plan[Decided[tools.IntegrationFact]]:
+    ) -> Steps[Decided[tools.IntegrationFact]]:
         asked = tools.IntegratePublicRules(
             parameter_fact_id=parameter_fact_id, target_id=id_of(target), rationale=rationale
         )
@@ -126,12 +126,12 @@ class Tasks(Planner):
     @operation
     def finish_task(
         self, task: Id, summary: Category, integration_fact_id: str | None = None, *, rationale: str | None = None
-    ) -> Plan[Decided[tools.Finished]]:
+    ) -> Steps[Decided[tools.Finished]]:
         return self._use(
             task, tools.Finish(summary=summary, integration_fact_id=integration_fact_id, rationale=rationale)
         )
 
-    def _use(self, task: Id, arguments: tools.Arguments) -> Plan[Any]:
+    def _use(self, task: Id, arguments: tools.Arguments) -> Steps[Any]:
         name = next(name for name, tool in tools.TOOLS.items() if isinstance(arguments, tool.arguments))
         return self._write(_path(task, f"/tools/{name}"), tools.ToolAnswer, arguments)
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from passdown.client.arguments import AsOf, Id, id_of, moment, several
-from passdown.client.operations import Plan, Planner, segment
+from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import threads as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Written
 from passdown.wire.threads import Posted, Thread, ThreadChanged, ThreadSummary
+from passdown_domain import ids
 from passdown_domain.rubric.fields import Fields
 from passdown_domain.rubric.verdict import Verdict
 from passdown_domain.threads.events import ClosedState
@@ -20,7 +21,7 @@ AnyFields: TypeAlias = Fields | Mapping[str, str | Sequence[str]]
 Words: TypeAlias = str | Iterable[str] | None
 
 
-class Threads(Planner):
+class Threads(Operations):
     @operation
     def post(
         self,
@@ -34,7 +35,7 @@ class Threads(Planner):
         artifact: str | None = None,
         topic: str = DEFAULT_TOPIC,
         idempotency_key: str | None = None,
-    ) -> Plan[Posted]:
+    ) -> Steps[Posted]:
         """Start a thread, from `body` or `fields`. Raises `RubricRejected`, whose verdict says what to add."""
         request = wire.NewPost(
             **_writing(body, fields, cites),
@@ -55,7 +56,7 @@ class Threads(Planner):
         lease: Id | None = None,
         cites: Words = None,
         idempotency_key: str | None = None,
-    ) -> Plan[Posted]:
+    ) -> Steps[Posted]:
         """Reply to a thread. Under a `lease`, the reply renews it, or raises `LeaseLost`."""
         request = wire.NewReply(**_writing(body, fields, cites), lease_id=None if lease is None else id_of(lease))
         return self._write(_path(thread, "/replies"), Posted, request, idempotency_key)
@@ -73,7 +74,7 @@ class Threads(Planner):
         parent_body: str | None = None,
         supersedes: Id | None = None,
         topic: str | None = None,
-    ) -> Plan[Verdict]:
+    ) -> Steps[Verdict]:
         """Judge a draft and store nothing. With `thread` or `parent_body`, it is judged as a reply."""
         if topic is None and thread is not None:
             topic = (yield from Threads.thread(self, thread, limit=1)).topic
@@ -101,7 +102,7 @@ class Threads(Planner):
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Page[ThreadSummary]]:
+    ) -> Steps[Page[ThreadSummary]]:
         query = wire.ThreadQuery(
             topic=topic,
             state=state,
@@ -123,7 +124,7 @@ class Threads(Planner):
         order: Order = "asc",
         limit: int = wire.REPLIES_DEFAULT,
         cursor: str | None = None,
-    ) -> Plan[Thread]:
+    ) -> Steps[Thread]:
         """One thread. `order`, `limit` and `cursor` page through its replies."""
         return self._get(
             _path(thread),
@@ -139,7 +140,7 @@ class Threads(Planner):
         note: str | None = None,
         *,
         idempotency_key: str | None = None,
-    ) -> Plan[ThreadChanged]:
+    ) -> Steps[ThreadChanged]:
         return self._write(
             _path(thread, "/close"), ThreadChanged, wire.Closing(state=state, note=note), idempotency_key
         )
@@ -147,18 +148,18 @@ class Threads(Planner):
     @operation
     def reopen_thread(
         self, thread: Id, note: str | None = None, *, idempotency_key: str | None = None
-    ) -> Plan[ThreadChanged]:
+    ) -> Steps[ThreadChanged]:
         return self._write(_path(thread, "/reopen"), ThreadChanged, wire.Reopening(note=note), idempotency_key)
 
     @operation
     def withdraw(
         self, what: Id | int, reason: str | None = None, *, idempotency_key: str | None = None
-    ) -> Plan[Written]:
+    ) -> Steps[Written]:
         """Hide the text of a post or a reply by its id, or of any event by its `seq`."""
         if isinstance(what, int):
             path = f"/api/events/{what}"
         else:
-            path = f"/api/replies/{segment(id_of(what))}" if id_of(what).startswith("re_") else _path(what)
+            path = f"/api/replies/{segment(id_of(what))}" if ids.REPLY.starts(id_of(what)) else _path(what)
         return self._write(f"{path}/withdraw", Written, wire.Withdrawal(reason=reason), idempotency_key)
 
 

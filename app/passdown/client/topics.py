@@ -3,30 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from passdown.client.operations import Plan, Planner, segment
+from passdown.client.operations import Operations, Steps, segment
 from passdown.client.threads import DEFAULT_TOPIC
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page, Paged
 from passdown.wire.topics import Policy, Topic, TopicQuery, TopicSummary
 
 
-class Topics(Planner):
+class Topics(Operations):
     @operation
-    def policy(self) -> Plan[Policy]:
+    def policy(self) -> Steps[Policy]:
         return self._get("/api/policy", Policy)
 
     @operation
-    def topics(self, *, limit: int = PAGE_DEFAULT, cursor: str | None = None) -> Plan[Page[TopicSummary]]:
+    def topics(self, *, limit: int = PAGE_DEFAULT, cursor: str | None = None) -> Steps[Page[TopicSummary]]:
         return self._get("/api/topics", Page[TopicSummary], Paged(limit=limit, cursor=cursor))
 
     @operation
-    def topic(self, name: str = DEFAULT_TOPIC, *, revision: int | None = None) -> Plan[Topic]:
+    def topic(self, name: str = DEFAULT_TOPIC, *, revision: int | None = None) -> Steps[Topic]:
         return self._get(f"/api/topics/{segment(name, 'topic')}", Topic, TopicQuery(revision=revision))
 
     @operation
     def put_topic(
         self, name: str, document: Topic | Mapping[str, Any], *, idempotency_key: str | None = None
-    ) -> Plan[Topic]:
+    ) -> Steps[Topic]:
         """Make a topic, or its next revision."""
         body = dict(document) if isinstance(document, Mapping) else document
         return self._write(f"/api/topics/{segment(name, 'topic')}", Topic, body, idempotency_key, method="PUT")

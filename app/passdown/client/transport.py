@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import httpx
 
-from passdown.client.operations import Pause, Plan, Planner, Send
+from passdown.client.operations import Operations, Pause, Send, Steps
 from passdown.client.profiles import is_loopback, locate
 from passdown.wire.common import Page
 from passdown_domain.errors import Invalid
@@ -19,7 +19,7 @@ T = TypeVar("T")
 H = TypeVar("H", httpx.Client, httpx.AsyncClient)
 
 
-class _Connection(Planner, Generic[H]):
+class _Connection(Operations, Generic[H]):
     _kind: type[H]
 
     def __init__(
@@ -66,7 +66,7 @@ class _Connection(Planner, Generic[H]):
 class Blocking(_Connection[httpx.Client]):
     _kind = httpx.Client
 
-    def _run(self, plan: Plan[T], pause: Callable[[float], object] = time.sleep) -> T:
+    def _run(self, plan: Steps[T], pause: Callable[[float], object] = time.sleep) -> T:
         outcome: Any = None
         while True:
             try:
@@ -100,7 +100,7 @@ class Blocking(_Connection[httpx.Client]):
 class Awaiting(_Connection[httpx.AsyncClient]):
     _kind = httpx.AsyncClient
 
-    async def _run(self, plan: Plan[T]) -> T:
+    async def _run(self, plan: Steps[T]) -> T:
         import asyncio  # Only here, to keep the start of a client command short.
 
         outcome: Any = None
@@ -141,7 +141,7 @@ class Awaiting(_Connection[httpx.AsyncClient]):
 class operation(Generic[P, T]):  # Named as `property` is, since it is used as one.
     """Makes a plan a method that returns its result on `Client`, and a coroutine on `AsyncClient`."""
 
-    def __init__(self, plan: Callable[Concatenate[Any, P], Plan[T]]) -> None:
+    def __init__(self, plan: Callable[Concatenate[Any, P], Steps[T]]) -> None:
         self.plan = plan
         functools.update_wrapper(self, plan)  # type: ignore[arg-type]
 
@@ -150,7 +150,7 @@ class operation(Generic[P, T]):  # Named as `property` is, since it is used as o
     @overload
     def __get__(self, client: Awaiting, owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
     @overload
-    def __get__(self, client: None, owner: type) -> Callable[Concatenate[Any, P], Plan[T]]: ...
+    def __get__(self, client: None, owner: type) -> Callable[Concatenate[Any, P], Steps[T]]: ...
 
     def __get__(self, client: Any, owner: type) -> Any:
         """On the class it is the plan itself, so that one operation can build on another."""

@@ -13,8 +13,8 @@ from typing import IO, BinaryIO
 import msgspec
 from msgspec import Struct
 
+from passdown import environment
 from passdown.private_files import replacing, write_private
-from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.proofs.notes import Checkpoint
 from passdown_domain.proofs.verification import FINGERPRINT_BYTES
@@ -34,7 +34,7 @@ class Memory:
     """`asked_as` is the server and token. A log that was rewritten under a new workspace id is found through them."""
 
     def __init__(self, workspace: str, asked_as: str | None = None) -> None:
-        self._folder, self._workspace = Settings().home / "verified", workspace
+        self._folder, self._workspace = environment.home() / "verified", workspace
         self._link = asked_as and self._folder / "tokens" / sha256(asked_as.encode()).hexdigest()[:32]
 
     @contextmanager

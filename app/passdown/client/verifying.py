@@ -55,8 +55,8 @@ def verify_log(
 ) -> Verified:
     """Hold a log against what is remembered of it, and remember it if it passes. `ending` follows the last leaf."""
     memory = Memory(workspace, asked_as)
-    with suppress(_Older), memory.learning() as file, memory.recalled(trust.forget) as (remembered, fingerprints):
-        verifier = Verifier(workspace, check_signature, remembered, fingerprints)
+    with suppress(_Older), memory.learning() as file, memory.recalled(trust.forget) as (local_leases, fingerprints):
+        verifier = Verifier(workspace, check_signature, local_leases, fingerprints)
         for done, shown in enumerate(leaves, 1):
             file.write(verifier.add(*shown))
             progress(done)

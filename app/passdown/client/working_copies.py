@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from passdown.server.settings import Settings
+from passdown import environment
 from passdown_domain.errors import Unauthenticated, invalid
 from passdown_domain.text import printable
 
@@ -46,7 +46,7 @@ def member_here(members: Mapping[str, Member]) -> Member | None:
 
 def named_folder() -> Path | None:
     """The working copy of a program that was started elsewhere."""
-    named = Settings().get("WORKING_COPY")
+    named = environment.variable("WORKING_COPY")
     if named and not Path(named).is_dir():
         raise invalid("PASSDOWN_WORKING_COPY", "must name a folder.")
     return Path(named).resolve() if named else None

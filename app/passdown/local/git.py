@@ -15,11 +15,9 @@ from pathlib import Path
 from passdown_domain.artifacts.capture import Worktree, covers
 from passdown_domain.artifacts.drift import Distance
 from passdown_domain.artifacts.format import FOLDER
+from passdown_domain.client_limits import MAX_GIT_SECONDS
 from passdown_domain.errors import Refusal
-from passdown_domain.limits import limit
 from passdown_domain.text import one_line
-
-MAX_GIT_SECONDS = limit("git_call_seconds", 60)
 
 _SETTINGS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "core.untrackedCache": "false"}
 _ENVIRONMENT = {

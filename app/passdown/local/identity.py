@@ -15,7 +15,7 @@ _SIDE_DOOR = re.compile(r"^(?:www|ssh|altssh)\.(?=.+\.)")
 _AZURE = re.compile(r"^(dev\.azure\.com)/(?:v3/)?([^/]+/[^/]+)/(?:_git/)?")
 
 
-def reduced(url: str) -> str | None:
+def normalize_remote(url: str) -> str | None:
     """A remote's URL as `host/owner/name`, with no scheme, credentials or port. A local path gives None."""
     found = None if url.startswith("file://") else _URL.fullmatch(url) or _SCP.fullmatch(url)
     if found is None:
@@ -27,9 +27,9 @@ def reduced(url: str) -> str | None:
 def identity(top: Path, seen: frozenset[Path] = frozenset()) -> str | None:
     """The configured name, else the remote's, else the root commit. A repository with none of these has no name."""
     if named := _setting(top, "passdown.repository"):
-        return reduced(named) or named
+        return normalize_remote(named) or named
     if url := _remote(top):
-        return reduced(url) or _followed(top, url, seen | {top}) or _root_commit(top)
+        return normalize_remote(url) or _followed(top, url, seen | {top}) or _root_commit(top)
     return _root_commit(top)
 
 
@@ -41,7 +41,7 @@ def _remote(top: Path) -> str | None:
     for remote in _REMOTES:
         if url := run_git(top, "config", "--get-all", f"remote.{remote}.url", may_lack=True).partition("\n")[0]:
             # `insteadOf` may spell out a short alias, which is wanted, or lead to one machine's mirror, which is not.
-            is_full = "." in (reduced(url) or "").partition("/")[0]
+            is_full = "." in (normalize_remote(url) or "").partition("/")[0]
             return url if is_full else run_git(top, "ls-remote", "--get-url", remote).removesuffix("\n")
     return None
 

@@ -17,10 +17,7 @@ from passdown_domain.artifacts.drift import Observed, checked_refs
 from passdown_domain.artifacts.errors import SymlinkInPath
 from passdown_domain.artifacts.format import Header
 from passdown_domain.artifacts.payload import ref_path
-from passdown_domain.limits import limit
-
-MAX_FINGERPRINTS = limit("artifact_fingerprints", 50)
-MAX_FINGERPRINTED_BYTES = limit("artifact_fingerprinted_bytes", 64 * 1024 * 1024)
+from passdown_domain.client_limits import MAX_FINGERPRINTED_BYTES, MAX_FINGERPRINTS
 
 _FINGERPRINT_DIGITS = 12
 

@@ -4,7 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from passdown.local.git import MAX_GIT_SECONDS, GitFailed, run_git
+from passdown.local.git import GitFailed, run_git
+from passdown_domain.client_limits import MAX_GIT_SECONDS
 from passdown_domain.text import one_line
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from passdown.client.operations import Pause, Plan, Send, Unreachable, new_key
+from passdown.client.operations import Pause, Send, Steps, Unreachable, new_key
 from passdown.client.transport import Awaiting, operation
 from passdown.mcp.results import Result
 from passdown_domain.errors import Malformed, Unavailable
@@ -47,16 +47,16 @@ class _Outcome(Struct, rename="camel"):
 
 class Relay(Awaiting):
     @operation
-    def instructions(self) -> Plan[str]:
+    def instructions(self) -> Steps[str]:
         hello = {"protocolVersion": _VERSION, "capabilities": {}, "clientInfo": {"name": "passdown", "version": "1"}}
         return (yield from self._ask("initialize", hello, _Greeting)).instructions
 
     @operation
-    def tools(self) -> Plan[list[dict[str, Any]]]:
+    def tools(self) -> Steps[list[dict[str, Any]]]:
         return (yield from self._ask("tools/list", {}, _Listing)).tools
 
     @operation
-    def use(self, name: str, arguments: bytes) -> Plan[Result]:
+    def use(self, name: str, arguments: bytes) -> Steps[Result]:
         """Every try carries one idempotency key, so that a write is made, and a decision spent, at most once."""
         params, key = {"name": name, "arguments": Raw(arguments)}, {"Idempotency-Key": new_key()}
         pauses = list(_BUSY_PAUSES_SECONDS)
@@ -69,7 +69,7 @@ class Relay(Awaiting):
 
     def _ask(
         self, method: str, params: object, kind: type[T], headers: dict[str, str] | None = None, lingers: float = 0
-    ) -> Plan[T]:
+    ) -> Steps[T]:
         body = msgspec.json.encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         response = yield from self._send(Send("POST", "/mcp", {}, body, _HEADERS | (headers or {}), lingers))
         try:

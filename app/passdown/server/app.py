@@ -1,94 +1,61 @@
-"""The wiring of the application, and the few routes outside /api."""
+"""The one place where the server is wired together."""
 
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from importlib import import_module
 
-import msgspec
-from litestar import Litestar, Request, get, route
+from litestar import Litestar, Router
 from litestar.datastructures import State
-from litestar.response.base import ASGIResponse
 
-from passdown.server import metrics
-from passdown.server.features.artifacts import routes as artifacts
-from passdown.server.features.audit import _routes as audit
-from passdown.server.features.audit import routes as events
-from passdown.server.features.evidence import routes as evidence
-from passdown.server.features.identity import _routes as sign_ins
-from passdown.server.features.identity import operator as workspaces
-from passdown.server.features.identity import routes as participants
-from passdown.server.features.leases import routes as leases
-from passdown.server.features.proofs import routes as proofs
-from passdown.server.features.threads import routes as threads
-from passdown.server.features.topics import routes as topics
-from passdown.server.http import guide, openapi, reference, requests
+from passdown.server import probes
+from passdown.server.eventstore.databases.urls import open_database
+from passdown.server.eventstore.projections import Projections
+from passdown.server.eventstore.store import EventStore
+from passdown.server.http import guide, openapi, responses
 from passdown.server.http.problems import as_problem
-from passdown.server.http.responses import respond
-from passdown.server.http.routing import JSON, Route
+from passdown.server.http.requests import BODY_MAX
 from passdown.server.mcp import endpoint
+from passdown.server.runtime.feature import Feature
 from passdown.server.runtime.node import Node
+from passdown.server.settings import Settings
 from passdown.server.web import pages
+from passdown_domain.clock import Instant
 
-ROUTES: dict[str, tuple[Route, ...]] = {
-    "threads": threads.ROUTES,
-    "leases": leases.ROUTES,
-    "topics": topics.ROUTES,
-    "artifacts": artifacts.ROUTES,
-    "evidence": evidence.ROUTES,
-    "audit": events.ROUTES + audit.ROUTES,
-    "proofs": proofs.ROUTES,
-    "participants": participants.ROUTES + sign_ins.ROUTES,
-}
-
-
-@cache
-def _document() -> openapi.Schema:
-    return openapi.document(ROUTES)
-
-
-@route("/healthz", http_method=("GET", "HEAD"))
-async def healthz() -> dict[str, str]:
-    return {"status": "ok"}
+# The folders of `features/`, in the order of the API reference.
+FEATURE_NAMES = (
+    "threads",
+    "leases",
+    "topics",
+    "artifacts",
+    "search",
+    "evidence",
+    "tasks",
+    "audit",
+    "proofs",
+    "identity",
+)
+FEATURES: list[Feature] = [import_module(f"passdown.server.features.{name}.feature").FEATURE for name in FEATURE_NAMES]
+PROJECTIONS = Projections(projection for feature in FEATURES for projection in feature.projections)
 
 
-@route("/readyz", http_method=("GET", "HEAD"))
-async def readyz(state: State) -> dict[str, str]:
-    await state.node.require_ready()
-    return {"status": "ready"}
+def open_store(url: str, clock: Callable[[], Instant] | None = None, *, create: bool = True) -> EventStore:
+    """The event store in a database, with every feature's projections. A given clock stands in for the database's."""
+    return EventStore(open_database(url, clock, create=create), PROJECTIONS)
 
 
-@get("/metrics")
-async def prometheus(request: Request[Any, Any, Any]) -> ASGIResponse:
-    await workspaces.require_first(await requests.authenticate(request))
-    return respond(metrics.exposition(), 200, "text/plain; version=0.0.4", {})
-
-
-@get("/schema/openapi.json")
-async def schema_json() -> ASGIResponse:
-    return respond(msgspec.json.encode(_document()), 200, JSON, {})
-
-
-@get("/schema")
-async def schema_page() -> ASGIResponse:
-    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
-    return respond(reference.page(_document()).encode(), 200, "text/html", policy)
-
-
-def create_app(node: Node) -> Litestar:
-    """The application for a node. Whoever serves it runs the node."""
+def create_app(store: EventStore, settings: Settings, *, sweeping: bool = True) -> Litestar:
+    node = Node(store, settings, FEATURES)
+    others = [*probes.HANDLERS, guide.llms_txt, *endpoint.HANDLERS, *pages.HANDLERS]
     return Litestar(
         [
-            healthz,
-            readyz,
-            prometheus,
-            schema_json,
-            schema_page,
-            *endpoint.HANDLERS,
-            *guide.HANDLERS,
-            *pages.HANDLERS,
-            *(each.handler() for group in ROUTES.values() for each in group),
+            *(router for feature in FEATURES for router in feature.routes),
+            Router("/", route_handlers=others, include_in_schema=False),
         ],
         state=State({"node": node}),
+        lifespan=[node.running(sweeping=sweeping)],
         exception_handlers={Exception: as_problem},
-        openapi_config=None,
+        before_send=[responses.mark_replayed],
+        response_headers=responses.ALWAYS,
+        request_max_body_size=BODY_MAX,
+        openapi_config=openapi.config(),
         logging_config=None,
     )

@@ -1,48 +1,66 @@
-"""What the environment says about where things are."""
+"""The server's settings, read from the environment once."""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Literal, Self, TypeAlias, get_args
 
+from passdown.environment import home, variable
 from passdown_domain.errors import invalid
+from passdown_domain.limits import limit
 
-DEFAULT_HOST = "127.0.0.1"
-DEFAULT_PORT = 7277
+RATE_DEFAULT = limit("requests_per_token_default_per_second", 20_000)
+
+LogLevel: TypeAlias = Literal["info", "warning", "error"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The variables that start with `PASSDOWN_`. One that is empty counts as unset."""
+    """Each field is a variable: `rate_limit` is `PASSDOWN_RATE_LIMIT`. The model judge checks its own four."""
 
-    environment: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    home: Path
+    database_url: str = field(repr=False)
+    signing_key_file: Path
+    admin_token: str | None = field(repr=False)
+    public_url: str | None
+    log_level: LogLevel
+    rate_limit: float
+    judge_url: str | None = field(repr=False)
+    judge_model: str | None
+    judge_key: str | None = field(repr=False)
+    judge_timeout_seconds: str | None
 
-    def get(self, name: str) -> str | None:
-        return self.environment.get(f"PASSDOWN_{name}", "").strip() or None
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+        get, folder = partial(variable, environment=environment), home(environment)
+        return cls(
+            home=folder,
+            database_url=get("DATABASE_URL") or f"sqlite:///{folder / 'passdown.db'}",
+            signing_key_file=Path(get("SIGNING_KEY_FILE") or folder / "signing-key.pem").expanduser().absolute(),
+            admin_token=get("ADMIN_TOKEN"),
+            public_url=get("PUBLIC_URL"),
+            log_level=_log_level(get("LOG_LEVEL") or "info"),
+            rate_limit=_rate(get("RATE_LIMIT")),
+            judge_url=get("JUDGE_URL"),
+            judge_model=get("JUDGE_MODEL"),
+            judge_key=get("JUDGE_KEY"),
+            judge_timeout_seconds=get("JUDGE_TIMEOUT_SECONDS"),
+        )
 
-    @property
-    def home(self) -> Path:
-        """Where the data and the client's profiles are kept."""
-        if home := self.get("HOME"):
-            return Path(home).expanduser().absolute()
-        import platformdirs  # Only here, to keep the start of a client command short.
 
-        return platformdirs.user_data_path("passdown", appauthor=False)
+def _log_level(typed: str) -> LogLevel:
+    levels: tuple[LogLevel, ...] = get_args(LogLevel)
+    for level in levels:
+        if level == typed.lower():
+            return level
+    raise invalid("PASSDOWN_LOG_LEVEL", "must be info, warning or error.")
 
-    @property
-    def log_level(self) -> str:
-        level = (self.get("LOG_LEVEL") or "info").lower()
-        if level not in ("info", "warning", "error"):
-            raise invalid("PASSDOWN_LOG_LEVEL", "must be info, warning or error.")
-        return level
 
-    def positive(self, name: str, default: float) -> float:
-        with suppress(ValueError):
-            if 0 < (number := float(self.get(name) or default)) < float("inf"):
-                return number
-        raise invalid(f"PASSDOWN_{name}", "must be a number above 0.")
-
-    @property
-    def database_url(self) -> str:
-        return self.get("DATABASE_URL") or f"sqlite:///{self.home / 'passdown.db'}"
+def _rate(typed: str | None) -> float:
+    with suppress(ValueError):
+        if 0 < (rate := float(typed or RATE_DEFAULT)) < float("inf"):
+            return rate
+    raise invalid("PASSDOWN_RATE_LIMIT", "must be a number above 0.")

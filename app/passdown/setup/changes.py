@@ -11,8 +11,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct, field
 
+from passdown import environment
 from passdown.private_files import write_private
-from passdown.server.settings import Settings
 from passdown.setup import files, products
 from passdown.setup.files import CannotEdit, Text
 from passdown.setup.json_entry import is_hollow
@@ -56,7 +56,7 @@ class Record(Struct):
 
 
 def _record_path(top: Path) -> Path:
-    return Settings().home / "setups" / f"{sha256(os.fsencode(top)).hexdigest()[:32]}.json"
+    return environment.home() / "setups" / f"{sha256(os.fsencode(top)).hexdigest()[:32]}.json"
 
 
 def plan(top: Path, agents: Sequence[str]) -> list[Change]:

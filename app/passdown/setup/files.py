@@ -8,11 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from passdown_domain.client_limits import SETUP_FILE_MAX
 from passdown_domain.errors import Refusal
-from passdown_domain.limits import limit
 from passdown_domain.text import decode_verbatim
-
-FILE_MAX = limit("setup_file_max_bytes", 1024 * 1024)
 
 _MARK = "\ufeff"
 
@@ -77,8 +75,8 @@ def read(top: Path, name: str) -> bytes | None:
         return None
     if not path.is_file():
         raise CannotEdit(f"{name} is not an ordinary file. Move it away.")
-    if size > FILE_MAX:
-        raise CannotEdit(f"{name} is over the limit of {FILE_MAX // 1024:,} KiB. Shorten it.")
+    if size > SETUP_FILE_MAX:
+        raise CannotEdit(f"{name} is over the limit of {SETUP_FILE_MAX // 1024:,} KiB. Shorten it.")
     return path.read_bytes()
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Request
 from passdown.wire.leases import Lease, Status
 from passdown.wire.threads import REPLIES_DEFAULT, Thread
+from passdown_domain import ids
 
 
 class HolderQuery(Request, frozen=True, kw_only=True):
@@ -46,4 +47,4 @@ def with_kind(typed: str) -> str:
     typed = typed.strip()
     if re.match(r"(?i)(thread|path|name):", typed):
         return typed
-    return f"thread:{typed}" if re.fullmatch(r"th_[0-9a-f]+", typed) else f"path:{typed}"
+    return f"thread:{typed}" if ids.THREAD.matches(typed) else f"path:{typed}"

@@ -113,6 +113,11 @@ def legal_calibrations(target: Target, ids: Sequence[str]) -> tuple[Experiment, 
     return tuple(Experiment(each, start, CALIBRATION_STEPS) for each, start in zip(ids, starts, strict=False))
 
 
+def deadline_of(event: events.TaskOpened, stamp: Stamp) -> Instant:
+    """When a task and its token end, in steady time."""
+    return stamp.now.steady + seconds(event.ttl_seconds)
+
+
 def begin(event: events.TaskOpened, apparatus: Apparatus, stamp: Stamp) -> Task:
     return Task(
         id=event.task_id,
@@ -124,7 +129,7 @@ def begin(event: events.TaskOpened, apparatus: Apparatus, stamp: Stamp) -> Task:
         calibrations=event.calibrations,
         opened_seq=stamp.seq,
         opened_at=stamp.now.wall,
-        deadline=stamp.now.steady + seconds(event.ttl_seconds),
+        deadline=deadline_of(event, stamp),
     )
 
 

@@ -10,6 +10,8 @@ Mode: TypeAlias = Literal["exclusive", "shared"]
 WorkState: TypeAlias = Literal["working", "blocked", "done", "abandoned"]
 EndReason: TypeAlias = Literal["released", "expired", "revoked", "handed_over", "done", "abandoned"]
 
+FINAL: tuple[Literal["done", "abandoned"], ...] = ("done", "abandoned")  # The reports that end a lease.
+
 
 class LeaseEvent(Event, frozen=True, kw_only=True):
     """Each event repeats whose lease it is about, so that one line of the log can be read alone."""

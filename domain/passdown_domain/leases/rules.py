@@ -12,6 +12,7 @@ from passdown_domain.clock import Duration, Now, rfc3339, seconds, to_datetime
 from passdown_domain.errors import Conflict, Forbidden, invalid
 from passdown_domain.identity.participants import Participant
 from passdown_domain.leases.events import (
+    FINAL,
     EndReason,
     LeaseAccepted,
     LeaseExpired,
@@ -35,6 +36,8 @@ TTL_DEFAULT = limit("lease_default_seconds", 30 * 60)
 TTL_MAX = limit("lease_max_seconds", 7 * 24 * 3600)
 WAIT_MAX = limit("wait_max_seconds", 50)
 SHARERS_MAX = limit("shared_leases_per_resource_max", 256)
+
+RIGHT_TO_REVOKE = Right.ADMINISTER
 
 _YOUR_OWN = "That lease was taken under your name, perhaps by another run. Renew it if it is yours, or wait for it."
 _CROWDED = f"At most {SHARERS_MAX} leases share one resource. Wait for one of them to end."
@@ -91,7 +94,7 @@ class Claim(Struct, frozen=True):
             raise invalid("mode", "must be exclusive for a thread. Anyone may reply to it without a lease.")
 
 
-def make_way(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now) -> list[LeaseExpired]:
+def check_conflicts(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now) -> list[LeaseExpired]:
     """Refuse a claim that a valid lease conflicts with, or return the expiries that must be recorded first.
 
     `rivals` are the leases on overlapping resources. The claimant's own are rivals like any other.
@@ -178,7 +181,7 @@ def renew(lease: Lease, by: str, now: Now, ttl_seconds: float | None = None) -> 
 def report(lease: Lease, by: str, state: WorkState, note: str | None, now: Now) -> StatusReported:
     """A sign of life counts as a heartbeat, because agents forget to send those."""
     require_held(lease, by, now)
-    expires_at = None if state in ("done", "abandoned") else to_datetime(now.wall + _refreshed(lease, now))
+    expires_at = None if state in FINAL else to_datetime(now.wall + _refreshed(lease, now))
     return StatusReported(**_about(lease), state=state, expires_at=expires_at, content=noted(note))
 
 
@@ -207,13 +210,13 @@ def offer(lease: Lease, by: str, to: Participant, now: Now) -> LeaseOffered:
 
 
 def decline(lease: Lease, by: str, now: Now) -> OfferDeclined:
-    _require_offer(lease, by, now)
+    require_offer(lease, by, now)
     return OfferDeclined(**_about(lease))
 
 
 def accept(lease: Lease, by: str, new_id: str, last_fence: int, now: Now) -> tuple[LeaseHandedOver, LeaseGranted]:
     """End the offered lease, and give the recipient a new one of the same length with a higher fence."""
-    _require_offer(lease, by, now)
+    require_offer(lease, by, now)
     claim = Claim(lease.resources, lease.repository, by, lease.mode, lease.ttl / seconds(1))
     return LeaseHandedOver(**_about(lease), to=by), grant(claim, new_id, last_fence, [lease], now, LeaseAccepted)
 
@@ -237,7 +240,7 @@ def _names(text: str, resource: str) -> bool:
     return re.search(rf"(?<!\w)(?<!\w[-./]){re.escape(name)}(?![-./]?\w)", text) is not None
 
 
-def _require_offer(lease: Lease, to: str, now: Now) -> None:
+def require_offer(lease: Lease, to: str, now: Now) -> None:
     require_valid(lease, now)
     if lease.offered_to != to:
         raise NoOffer(

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from passdown_domain.clock import Duration, Instant, Now, seconds, to_instant
 from passdown_domain.events import Stamp
 from passdown_domain.leases.events import (
+    FINAL,
     EndReason,
     LeaseEnded,
     LeaseEvent,
@@ -143,7 +144,7 @@ def evolve(lease: Lease, event: LeaseEvent, stamp: Stamp) -> Lease:
         lease = replace(lease, expires_at=expires_at, deadline=expires_at + stamp.now.lag)
     match event:
         case StatusReported(state=state):
-            end = End(state, at, stamp.seq) if state == "done" or state == "abandoned" else None
+            end = End(state, at, stamp.seq) if state in FINAL else None
             return replace(lease, status=Status(state, lease.holder, at, stamp.seq), end=end)
         case LeaseOffered():
             return replace(lease, offered_to=event.to)

@@ -9,7 +9,7 @@ from passdown_domain.events import SALT_BYTES, content_digest
 from passdown_domain.proofs.merkle import Frontier, leaf_hash
 
 _LEAF = re.compile(
-    rb"passdown-leaf/1\n(ws_[0-9a-f]{1,64})\n([1-9][0-9]{0,17})\n-?[0-9]{1,18}\n.*\n.*\n([!-~]+)\n[0-9]{1,9}\n"
+    rb"passdown-leaf/1\n(ws_[0-9a-f]{1,64})\n([1-9][0-9]{0,17})\n-?[0-9]{1,18}\n.*\n.*\n([!-~]+)\n([0-9]{1,9})\n"
     rb"([0-9a-f]{64}|)\n(.*)"
 )
 
@@ -48,6 +48,7 @@ class Leaf(Struct, frozen=True):
 
     seq: int
     type: str
+    version: int
     digest: str
     data: bytes
     hash: bytes
@@ -65,7 +66,7 @@ class Chain:
         seq, found = self.frontier.size + 1, _LEAF.fullmatch(raw)
         if not found or found[1] != self._workspace:
             raise damaged(f"event {seq} is not an event of this log.", seq)
-        leaf = Leaf(seq, found[3].decode(), found[4].decode(), found[5], leaf_hash(raw))
+        leaf = Leaf(seq, found[3].decode(), int(found[4]), found[5].decode(), found[6], leaf_hash(raw))
         require_as_written(seq, int(found[2]), leaf.hash, written_hash)
         # With a salt of any length, bytes could move between it and the content and leave the digest the same.
         if content is not None and not (

@@ -1,19 +1,20 @@
 """Checking a whole log from its bytes, against its checkpoint and against what was verified before."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from contextlib import suppress
+from typing import TypeVar, cast
 
-import msgspec
 from msgspec import Struct
 
 from passdown_domain.errors import Conflict
+from passdown_domain.events import EVENT_TYPES, Entry, Event, decode
 from passdown_domain.proofs.keys import KeyAnnounced, KeyRotated, succession
 from passdown_domain.proofs.leaves import Chain, Leaf, damaged
 from passdown_domain.proofs.notes import Checkpoint, Note, SignatureCheck, verifier_key
 from passdown_domain.proofs.restores import LogRestored
 from passdown_domain.workspaces import ClockStepped, WorkspaceCreated
 
-T = TypeVar("T")
+E = TypeVar("E", bound=Event)
 
 # A root shows that something changed. This much of each leaf hash shows where, and is still far too long to forge.
 FINGERPRINT_BYTES = 16
@@ -92,9 +93,9 @@ class Verifier:
         self._digests_only += bool(leaf.digest) and content is None
         self._compare(leaf)
         if leaf.seq == 1:
-            self._history = _data(leaf, WorkspaceCreated).history
+            self._history = _event(leaf, WorkspaceCreated).history
         elif leaf.type == LogRestored.TYPE:
-            self._history = _data(leaf, LogRestored).history
+            self._history = _event(leaf, LogRestored).history
             self._restores.append(leaf.seq)
         elif leaf.type in (KeyAnnounced.TYPE, KeyRotated.TYPE):
             self._follow_key(leaf)
@@ -145,8 +146,8 @@ class Verifier:
             raise _rewritten(leaf.seq)
 
     def _follow_key(self, leaf: Leaf) -> None:
-        public_key = _data(leaf, KeyAnnounced).public_key
-        endorsement = _data(leaf, KeyRotated).endorsement if leaf.type == KeyRotated.TYPE else None
+        public_key = _event(leaf, KeyAnnounced).public_key
+        endorsement = _event(leaf, KeyRotated).endorsement if leaf.type == KeyRotated.TYPE else None
         if endorsement is None:
             # A restore to before the first key must not bring in another unnoticed.
             self._unendorsed += [leaf.seq] if self._keys or self._restores else []
@@ -184,8 +185,9 @@ def _rewritten(seq: int) -> Conflict:
     return damaged(f"the log was rewritten: event {seq} is not the one that was verified before.", seq)
 
 
-def _data(leaf: Leaf, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(leaf.data, type=kind)
-    except (ValueError, RecursionError):
-        raise damaged(f"event {leaf.seq} does not hold what its place and type require.", leaf.seq) from None
+def _event(leaf: Leaf, kind: type[E]) -> E:
+    """Only for kinds that have no content, since a leaf holds no more than its digest."""
+    with suppress(ValueError, TypeError, RecursionError):
+        if issubclass(EVENT_TYPES.get(leaf.type, Event), kind):
+            return cast(E, decode(Entry(leaf.seq, 0, "", "", leaf.type, leaf.version, leaf.data)))
+    raise damaged(f"event {leaf.seq} does not hold what its place and type require.", leaf.seq)

@@ -11,12 +11,8 @@ Concern: TypeAlias = Literal["blocked", "taken_over", "invalidated"]
 REPEATED = limit("attention_min_takeovers", 2)
 
 
-def unfinished(thread: Thread) -> bool:
-    return thread.recorded in ("open", "claimed", "blocked")
-
-
 def changes_hands(thread: Thread) -> bool:
-    return unfinished(thread) and thread.takeovers >= REPEATED
+    return not thread.finished and thread.takeovers >= REPEATED
 
 
 def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]:
@@ -26,4 +22,4 @@ def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]
         "taken_over": changes_hands(thread),
         "invalidated": cites_invalidated,
     }
-    return [concern for concern, applies in found.items() if applies and unfinished(thread)]
+    return [concern for concern, applies in found.items() if applies and not thread.finished]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from passdown_domain.threads.state import ThreadState
+from passdown_domain.threads.state import CLOSED, ThreadState
 
 _ABSENT = {
     "objective": "No objective is stated as such.",
@@ -16,7 +16,7 @@ def warnings(state: ThreadState, successors: Sequence[str]) -> list[str]:
     if successors:
         later = f", which was superseded in turn. Go on with {successors[-1]}" if successors[1:] else ". Go on there"
         return [f"SUPERSEDED by {successors[0]}{later}."]
-    return [f"This thread is {state}."] if state in ("done", "abandoned") else []
+    return [f"This thread is {state}."] if state in CLOSED else []
 
 
 def unsaid(said: Collection[str] | None, has_step: bool, replies_since_step: int) -> list[str]:
@@ -36,7 +36,7 @@ def choices(thread_id: str, state: ThreadState, holder: str | None, reader: str,
     """What the thread's state leaves open to the reader."""
     if successor:
         return [f"Resume {successor} instead."]
-    if state in ("done", "abandoned"):
+    if state in CLOSED:
         return ["If work remains, ask its author or an admin to reopen it, or post a new handoff."]
     if holder == reader:
         return ["You hold this thread. Report its status, or release it."]

@@ -15,7 +15,7 @@ from passdown_domain.limits import limit
 from passdown_domain.rubric.fields import Fields, render
 from passdown_domain.text import normal_text, one_line
 from passdown_domain.threads.events import ClosedState, Text, ThreadClosed, ThreadReopened, ThreadSuperseded
-from passdown_domain.threads.state import Thread, ThreadState
+from passdown_domain.threads.state import CLOSED, Thread, ThreadState
 from passdown_domain.withdrawals import noted
 
 BODY_MAX = limit("body_max_characters", 32_000)
@@ -62,7 +62,7 @@ def label_of(text: Text) -> str:
 
 def require_claimable(thread: Thread) -> None:
     _require_current(thread)
-    if thread.recorded in ("done", "abandoned"):
+    if thread.recorded in CLOSED:
         raise _wrong(thread, "Its author or an admin can reopen it, and then it can be claimed.")
 
 
@@ -85,14 +85,14 @@ def close(
     thread: Thread, lease: Lease | None, by: Caller, state: ClosedState, note: str | None, now: Now
 ) -> ThreadClosed:
     _require_author(thread, by, "or an admin may close it. Claim it and report it as done")
-    _require_unheld(thread, lease, now)
+    require_unheld(thread, lease, now)
     require_claimable(thread)
     return ThreadClosed(thread_id=thread.id, state=state, content=noted(note))
 
 
 def reopen(thread: Thread, lease: Lease | None, by: Caller, note: str | None, now: Now) -> ThreadReopened:
     _require_author(thread, by, "or an admin may reopen it. Ask one of them, or post a new handoff")
-    _require_unheld(thread, lease, now)
+    require_unheld(thread, lease, now)
     _require_current(thread)
     if thread.state_at(now) == "open":
         raise WrongState(f"Thread {thread.id} is open already.", state="open", superseded_by=None)
@@ -104,7 +104,7 @@ def _require_author(thread: Thread, by: Caller, rest: str) -> None:
         raise Forbidden(f"Only the thread's author, {thread.author}, {rest}.")
 
 
-def _require_unheld(thread: Thread, lease: Lease | None, now: Now) -> None:
+def require_unheld(thread: Thread, lease: Lease | None, now: Now) -> None:
     if lease:
         raise held(f"thread:{thread.id}", lease, now)
 

@@ -1,6 +1,6 @@
 """A thread as its own events and those of its leases leave it. Its text stays in the log."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from passdown_domain.events import Stamp
 from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease, Status
 from passdown_domain.threads.events import (
+    ClosedState,
     ThreadClosed,
     ThreadEvent,
     ThreadPosted,
@@ -19,6 +20,22 @@ from passdown_domain.threads.events import (
 )
 
 ThreadState: TypeAlias = Literal["open", "claimed", "blocked", "done", "abandoned", "superseded"]
+
+STATES: tuple[ThreadState, ...] = get_args(ThreadState)
+CLOSED: tuple[ThreadState, ...] = get_args(ClosedState)  # Finished, until someone reopens it.
+FINISHED: tuple[ThreadState, ...] = (*CLOSED, "superseded")
+UNFINISHED = tuple(state for state in STATES if state not in FINISHED)
+
+
+def state_of(recorded: ThreadState, held: bool) -> ThreadState:
+    """A thread whose lease is overdue is open, though the log still has it as claimed."""
+    return "open" if recorded == "claimed" and not held else recorded
+
+
+def records_of(state: ThreadState) -> list[tuple[ThreadState, bool | None]]:
+    """`state_of` backward, for a query: each recorded state that gives this one, and whether it must be held."""
+    found = {each: [held for held in (True, False) if state_of(each, held) == state] for each in STATES}
+    return [(recorded, None if len(held) > 1 else held[0]) for recorded, held in found.items() if held]
 
 
 class Hold(Struct, frozen=True):
@@ -53,7 +70,18 @@ class Thread(Struct, frozen=True):
         return self.hold if self.hold and now.steady < self.hold.deadline else None
 
     def state_at(self, now: Now) -> ThreadState:
-        return "open" if self.recorded == "claimed" and not self.hold_at(now) else self.recorded
+        return state_of(self.recorded, held=self.hold_at(now) is not None)
+
+    @property
+    def finished(self) -> bool:
+        return self.recorded in FINISHED
+
+    @property
+    def ready_from(self) -> Instant | None:
+        """The steady time from which `next` may take it, or None if only a further event could allow that."""
+        if self.withdrawn or state_of(self.recorded, held=False) != "open":
+            return None
+        return self.hold.deadline if self.hold else 0
 
 
 class Reply(Struct, frozen=True):

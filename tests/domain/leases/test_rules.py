@@ -39,28 +39,28 @@ def test_a_lease_is_valid_up_to_its_deadline_and_not_at_it():
 )
 def test_a_refusal_says_who_holds_what_until_when_and_what_to_do(held, asked):
     with pytest.raises(LeaseHeld, match=r"ada holds name:db.* until 2027-01-15T08:01:00Z\. Wait for it"):
-        rules.make_way(claim("bo", asked), rivals(lease(mode=held)), at(1))
+        rules.check_conflicts(claim("bo", asked), rivals(lease(mode=held)), at(1))
 
 
 def test_a_claimant_is_not_told_to_ask_themselves():
     with pytest.raises(LeaseHeld, match="under your name"):
-        rules.make_way(claim("ada"), rivals(lease()), at(1))
+        rules.check_conflicts(claim("ada"), rivals(lease()), at(1))
 
 
 def test_an_overdue_rival_is_expired_once_and_as_of_its_deadline():
-    (expired,) = rules.make_way(claim("bo"), rivals(lease(), lease()), at(500))
+    (expired,) = rules.check_conflicts(claim("bo"), rivals(lease(), lease()), at(500))
     assert expired.expired_at.isoformat() == "2027-01-15T08:01:00+00:00"
 
 
 def test_only_so_many_share_one_resource():
     sharers = [lease(f"ls_{n}", mode="shared") for n in range(SHARERS_MAX)]
-    assert rules.make_way(claim("bo", "shared"), rivals(*sharers[1:]), at(1)) == []
+    assert rules.check_conflicts(claim("bo", "shared"), rivals(*sharers[1:]), at(1)) == []
     with pytest.raises(LeaseHeld, match=f"At most {SHARERS_MAX}"):
-        rules.make_way(claim("bo", "shared"), rivals(*sharers), at(1))
+        rules.check_conflicts(claim("bo", "shared"), rivals(*sharers), at(1))
 
 
 def test_a_sharer_that_is_met_through_several_resources_counts_once():
-    assert rules.make_way(claim("bo", "shared"), rivals(lease(mode="shared")) * SHARERS_MAX, at(1)) == []
+    assert rules.check_conflicts(claim("bo", "shared"), rivals(lease(mode="shared")) * SHARERS_MAX, at(1)) == []
 
 
 def test_a_thread_cannot_be_shared():

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from passdown.service import archives, signing_keys
 from passdown.settings import Settings
-from passdown.signing import KeyFile
 from passdown.store.database import open_database
+
+from passdown.signing import KeyFile
 from passdown_domain.clock import seconds
 from passdown_domain.events import EVENT_TYPES
 from tests.formats.make import evidence, team, work

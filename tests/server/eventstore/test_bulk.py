@@ -5,9 +5,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from passdown.server.eventstore.databases.base import StorageFault, open_database
+from passdown.server.eventstore.databases.base import StorageFault
 from passdown.server.eventstore.databases.bulk import read_rows, write_rows
 from passdown.server.eventstore.databases.schema import migrate
+from passdown.server.eventstore.databases.urls import open_database
 from passdown.server.features.identity.projection import APPEARANCES
 from passdown.server.runtime.answers import ANSWERS
 from tests.support.postgres import pgbouncer, pgbouncer_program

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from passdown.server.features.leases import commands as leases
-from passdown.server.runtime.context import begin
+from passdown.server.features.leases.commands import claim_lease
+from passdown.server.runtime.context import create_context
 from passdown.wire.leases import NewLease
 from tests.support.servers import ADMIN_TOKEN, App, Clock
 from tests.support.statements import recorded
@@ -24,8 +24,8 @@ def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_
     with App(cluster.new_database(), Clock()) as app:
 
         async def claim(token, numbers):
-            calls = {number: await begin(app.node, token, f"key-{number}") for number in numbers}
-            await asyncio.gather(*(leases.claim(calls[n], NewLease(resource=f"name:{n}")) for n in numbers))
+            calls = {number: await create_context(app.node, token, f"key-{number}") for number in numbers}
+            await asyncio.gather(*(claim_lease(calls[n], NewLease(resource=f"name:{n}")) for n in numbers))
 
         if analyzed_at:
             app.run(claim(ADMIN_TOKEN, range(analyzed_at)))
@@ -36,7 +36,7 @@ def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_
 
         sent = recorded(monkeypatch, app.database._reader, app.database._writer)
         app.run(claim(newer, range(1000, 1004)))
-        app.tidy()
+        app.sweep()
         reads = [each for each in sent if each[0].startswith("SELECT") and "FROM" in each[0]]
         read_from = set(re.findall(r"FROM (\w+)", " ".join(statement for statement, _ in reads)))
         assert read_from >= {"heads", "tokens", "answers", "slots", "leases"}

@@ -24,8 +24,8 @@ def raising(error):
     return view
 
 
-def itself(snapshot):
-    return snapshot
+def itself(view):
+    return view
 
 
 def test_reads_that_wait_together_share_a_snapshot_and_a_refusal_is_only_its_own(app, monkeypatch):
@@ -53,16 +53,16 @@ def test_a_later_read_neither_joins_an_older_snapshot_nor_waits_for_one_that_sta
     admin, started, go_on = app.admin, threading.Event(), threading.Event()
     workspace = admin.whoami().workspace_id
 
-    def slow(snapshot):
+    def slow(view):
         started.set()
         assert go_on.wait(60)
-        return snapshot.seq
+        return view.seq
 
     async def around_a_write():
         early = app.node.reader.submit(workspace, "ada", slow, ())
         await asyncio.to_thread(started.wait, 60)
         lease = await asyncio.to_thread(admin.claim, "name:x")
-        late = await asyncio.wait_for(app.node.reader.submit(workspace, "bo", lambda snapshot: snapshot.seq, ()), 30)
+        late = await asyncio.wait_for(app.node.reader.submit(workspace, "bo", lambda view: view.seq, ()), 30)
         go_on.set()
         return await early - lease.seq, late - lease.seq
 

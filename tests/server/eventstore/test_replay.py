@@ -8,16 +8,24 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from passdown.server.eventstore.databases.base import open_database
-from passdown.server.eventstore.projections import derived_tables, rebuild
+from passdown.server.app import PROJECTIONS, open_store
 from passdown.server.eventstore.tables import heads
-from passdown.server.features.audit import commands as withdrawals
-from passdown.server.features.identity import commands as participants
-from passdown.server.features.leases import commands as leases
-from passdown.server.features.threads import commands as threads
-from passdown.server.features.topics import queries as topics
-from passdown.server.runtime.context import begin
-from passdown.server.runtime.sweeper import tidy
+from passdown.server.features.audit.commands import withdraw_event
+from passdown.server.features.identity.commands import add_participant, revoke_participant, rotate_token
+from passdown.server.features.leases.commands import (
+    accept_offer,
+    claim_lease,
+    claim_next,
+    decline_offer,
+    offer_lease,
+    release_lease,
+    renew_lease,
+    report_status,
+    revoke_lease,
+)
+from passdown.server.features.threads.commands import close_thread, post_thread, reopen_thread, reply_to_thread
+from passdown.server.features.topics.commands import define_topic
+from passdown.server.runtime.context import create_context
 from passdown.wire import leases as lease_wire
 from passdown.wire import threads as thread_wire
 from passdown.wire.common import Empty
@@ -42,7 +50,7 @@ class Team:
         holder, lease = pick(self.leases[-4:])
         name = pick((holder, holder, pick(NAMES)))
         call, thread = (
-            await begin(self.app.node, self.app.tokens[name], str(self.random.random())),
+            await create_context(self.app.node, self.app.tokens[name], str(self.random.random())),
             pick(self.threads[-5:]),
         )
         resources = self.random.sample(
@@ -57,25 +65,25 @@ class Team:
         function, *arguments = pick(
             [
                 (
-                    threads.post,
+                    post_thread,
                     "handoffs",
                     thread_wire.NewPost(body=HANDOFF, keywords=["a"], supersedes=pick((None, None, thread))),
                 ),
-                (threads.reply, thread, thread_wire.NewReply(body=REPLY, lease_id=pick((None, lease)))),
-                (threads.close, thread, thread_wire.Closing(note="no use")),
-                (threads.reopen, thread, thread_wire.Reopening()),
-                (withdrawals.withdraw_event, self.random.randint(1, self.seq), thread_wire.Withdrawal()),
-                *[(leases.claim, claim)] * 3,
-                (leases.claim_next, lease_wire.NextLease(ttl_seconds=20)),
-                (leases.renew, lease, lease_wire.Renewal()),
-                (leases.release, lease, Empty()),
-                (leases.report, lease, status),
-                *[(leases.offer, lease, lease_wire.Offer(to="admin")), (leases.accept, lease, Empty())] * 2,
-                (leases.decline, lease, Empty()),
-                (leases.revoke, lease, lease_wire.Revocation(reason="stuck")),
-                (participants.add, NewParticipant(name=f"agent-{self.random.randint(2, 5)}", role="member")),
-                (pick((participants.revoke, participants.rotate)), f"agent-{self.random.randint(2, 5)}", Empty()),
-                (topics.define, "notes", Topic(tagline=pick("ab"))),
+                (reply_to_thread, thread, thread_wire.NewReply(body=REPLY, lease_id=pick((None, lease)))),
+                (close_thread, thread, thread_wire.Closing(note="no use")),
+                (reopen_thread, thread, thread_wire.Reopening()),
+                (withdraw_event, self.random.randint(1, self.seq), thread_wire.Withdrawal()),
+                *[(claim_lease, claim)] * 3,
+                (claim_next, lease_wire.NextLease(ttl_seconds=20)),
+                (renew_lease, lease, lease_wire.Renewal()),
+                (release_lease, lease, Empty()),
+                (report_status, lease, status),
+                *[(offer_lease, lease, lease_wire.Offer(to="admin")), (accept_offer, lease, Empty())] * 2,
+                (decline_offer, lease, Empty()),
+                (revoke_lease, lease, lease_wire.Revocation(reason="stuck")),
+                (add_participant, NewParticipant(name=f"agent-{self.random.randint(2, 5)}", role="member")),
+                (pick((revoke_participant, rotate_token)), f"agent-{self.random.randint(2, 5)}", Empty()),
+                (define_topic, "notes", Topic(tagline=pick("ab"))),
             ]
         )
         try:
@@ -83,7 +91,7 @@ class Team:
         except Refusal:
             return
         self.seq = max(self.seq, getattr(answer, "seq", 0))
-        if function is threads.post:
+        if function is post_thread:
             self.threads.append(answer.id)
         if isinstance(answer, lease_wire.Lease):
             self.leases.append((answer.holder, answer.id))
@@ -93,11 +101,11 @@ class Team:
             await asyncio.gather(*(self.act() for _ in range(self.random.choice((1, 1, 6)))))
             self.app.clock.move(self.random.choice((0, 0.5, 0.5, 1, 1, 2, 2, 7, -3, -3600, 3600)))
             if self.random.random() < 0.1:
-                await tidy(self.app.database, self.app.node.writer)
+                await self.app.node.sweeper.sweep()
 
 
 def projections(connection):
-    return {table.name: set(connection.execute(select(table))) for table in (heads, *derived_tables())}
+    return {table.name: set(connection.execute(select(table))) for table in (heads, *PROJECTIONS.tables)}
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -110,7 +118,7 @@ def test_a_replay_equals_the_live_projections(app, seed):
 
     with app.database.writing() as connection:
         live = projections(connection)
-        rebuild(connection, app.admin.whoami().workspace_id)
+        app.store.rebuild(connection, app.admin.whoami().workspace_id)
         assert projections(connection) == live
 
 
@@ -119,7 +127,9 @@ def test_a_rebuild_on_postgres_does_not_pass_the_rows_that_it_has_deleted(cluste
     with App(cluster.new_database()) as app:
 
         async def claim(number):
-            await leases.claim(await begin(app.node, ADMIN_TOKEN), lease_wire.NewLease(resource=f"name:{number}"))
+            await claim_lease(
+                await create_context(app.node, ADMIN_TOKEN), lease_wire.NewLease(resource=f"name:{number}")
+            )
 
         async def claim_all():
             for start in range(0, count, 500):
@@ -127,7 +137,7 @@ def test_a_rebuild_on_postgres_does_not_pass_the_rows_that_it_has_deleted(cluste
 
         app.run(claim_all())
         workspace = app.admin.whoami().workspace_id
-        with closing(open_database(app.database_url)) as database, database.writing(maintenance=True) as connection:
-            rebuild(connection, workspace)
+        with closing(open_store(app.database_url)) as store, store.upgraded() as connection:
+            store.rebuild(connection, workspace)
             read = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE starts_with(relname, 'slots')"
             assert count <= connection.exec_driver_sql(read).scalar_one() <= 5 * count

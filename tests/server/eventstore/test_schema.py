@@ -5,19 +5,26 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine, exc, inspect
 
-from passdown.server.eventstore.databases.base import CannotOpen, open_database
+from passdown.server.app import open_store
+from passdown.server.eventstore.databases.base import CannotOpen
+from passdown.server.eventstore.databases.urls import open_database
 from passdown.server.eventstore.tables import metadata
 from passdown.server.features.identity.operator import prepare
 
 
 @pytest.fixture
-def database(database_url):
-    with closing(open_database(database_url)) as opened:
+def store(database_url):
+    with closing(open_store(database_url)) as opened:
         prepare(opened, None)
         yield opened
 
 
-def test_the_migrations_make_exactly_the_tables_that_the_code_declares(database):
+@pytest.fixture
+def database(store):
+    return store.database
+
+
+def test_a_new_database_has_exactly_the_tables_that_the_code_declares(database):
     with database.writing() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
         # Alembic compares neither primary keys nor the conditions of indexes.
@@ -47,15 +54,15 @@ def test_append_only_holds_against_any_connection(database, database_url, table)
     stranger.dispose()
 
 
-def test_a_database_from_a_later_release_is_refused_and_left_alone(database):
+def test_a_database_from_a_later_release_is_refused_and_left_alone(database, store):
     with database.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(CannotOpen, match="schema 9999, which is newer"):
-        prepare(database, None)
+        prepare(store, None)
 
 
-def test_only_the_first_start_makes_a_workspace(database):
-    assert prepare(database, "x" * 40) is None
+def test_only_the_first_start_makes_a_workspace(store):
+    assert prepare(store, "x" * 40) is None
 
 
 def test_every_commit_is_synced(database, database_url):

@@ -8,8 +8,9 @@ import pytest
 from sqlalchemy import Column, Integer, MetaData, Table, Text
 
 from passdown.server.eventstore.databases import base as databases
-from passdown.server.eventstore.databases.base import StorageFault, open_database
+from passdown.server.eventstore.databases.base import StorageFault
 from passdown.server.eventstore.databases.bulk import write_rows
+from passdown.server.eventstore.databases.urls import open_database
 
 PAIR = Table("pair", MetaData(), Column("id", Integer, primary_key=True), Column("word", Text))
 

@@ -11,11 +11,12 @@ from sqlalchemy import event
 from passdown import LeaseLost
 from passdown.server.eventstore import writer
 from passdown.server.eventstore.databases.base import system_clock
-from passdown.server.features.leases import commands as leases
-from passdown.server.runtime.context import begin
+from passdown.server.features.leases.commands import claim_lease, report_status
+from passdown.server.runtime.context import create_context
 from passdown.wire.leases import NewLease, NewStatus
 from passdown_domain.clock import to_instant
 from passdown_domain.errors import Conflict, Unavailable
+from passdown_domain.events import decode
 from passdown_domain.withdrawals import Note
 from passdown_domain.workspaces import WorkspaceAdded
 from tests.support.servers import ADMIN_TOKEN, NOON, App
@@ -29,15 +30,15 @@ class Append:
 
     name: str
     then: Exception | None = None
-    wants: tuple = ()
-    ledgers: list = field(default_factory=list)
+    prefetch: tuple = ()
+    uows: list = field(default_factory=list)
 
-    def run(self, ledger):
-        self.ledgers.append(ledger)
-        ledger.emit("test", WorkspaceAdded(workspace_id=self.name, name=self.name))
+    def run(self, uow):
+        self.uows.append(uow)
+        uow.emit("test", WorkspaceAdded(workspace_id=self.name, name=self.name))
         if self.then:
             raise self.then
-        return ledger.seq
+        return uow.seq
 
 
 def submit_together(app, *commands):
@@ -59,7 +60,7 @@ def test_commands_that_wait_together_share_a_transaction_and_run_in_order(app):
     commands = [Append(name) for name in "abc"]
     first, second, third = submit_together(app, *commands)
     assert (second, third) == (first + 1, first + 2)
-    assert len({id(command.ledgers[0]) for command in commands}) == 1
+    assert len({id(command.uows[0]) for command in commands}) == 1
 
 
 def test_a_command_that_crashes_leaves_nothing_and_spares_its_neighbours(app):
@@ -79,16 +80,16 @@ def test_a_long_queue_is_halved_and_keeps_its_order(app):
     commands = [Append(str(number)) for number in range(60)]
     seqs = submit_together(app, *commands)
     assert seqs == list(range(seqs[0], seqs[0] + 60))
-    assert list(Counter(command.ledgers[0] for command in commands).values()) == [30, 30]
+    assert list(Counter(command.uows[0] for command in commands).values()) == [30, 30]
 
 
 def test_answers_that_are_held_for_the_next_batch_go_out_though_it_hangs(app):
     workspace, go_on = app.admin.whoami().workspace_id, threading.Event()
 
     class Hang(Append):
-        def run(self, ledger):
+        def run(self, uow):
             assert go_on.wait(60)
-            return super().run(ledger)
+            return super().run(uow)
 
     async def submit():
         commands = [(Append if number < 30 else Hang)(str(number)) for number in range(60)]
@@ -113,10 +114,10 @@ def test_the_statements_of_a_batch_do_not_grow_with_its_commands(app, monkeypatc
     statements = recorded(monkeypatch, app.database._writer)
 
     async def claim(names):
-        calls = [await begin(app.node, ADMIN_TOKEN, f"key-{name}") for name in names]
+        calls = [await create_context(app.node, ADMIN_TOKEN, f"key-{name}") for name in names]
         statements.clear()
         await asyncio.gather(
-            *(leases.claim(call, NewLease(resource=f"name:{name}")) for call, name in zip(calls, names, strict=True))
+            *(claim_lease(call, NewLease(resource=f"name:{name}")) for call, name in zip(calls, names, strict=True))
         )
         return len(statements)
 
@@ -131,8 +132,8 @@ def test_a_batch_of_large_contents_is_stored_in_parts(app, monkeypatch):
     statements = recorded(monkeypatch, app.database._writer)
 
     async def report():
-        call = await begin(app.node, ADMIN_TOKEN)
-        await asyncio.gather(*(leases.report(call, lease.id, NewStatus(state="working", note=each)) for each in notes))
+        call = await create_context(app.node, ADMIN_TOKEN)
+        await asyncio.gather(*(report_status(call, lease.id, NewStatus(state="working", note=each)) for each in notes))
 
     app.run(report())
     assert sum("INTO contents" in statement for statement, _ in statements) == 3
@@ -160,9 +161,9 @@ def test_nothing_is_answered_or_seen_before_the_commit(app):
 def test_the_same_content_is_salted_differently_each_time(app):
     lease = app.admin.claim("name:x")
     seqs = [app.admin.status(lease, "working", "the same").seq for _ in range(2)]
-    call = app.run(begin(app.node, ADMIN_TOKEN))
-    first, second = app.run(call.read(None, lambda snapshot: snapshot.entries(seqs))).values()
-    assert first.event().content == second.event().content == Note("the same")
+    call = app.run(create_context(app.node, ADMIN_TOKEN))
+    first, second = app.run(call.read(None, lambda view: view.entries(seqs))).values()
+    assert decode(first).content == decode(second).content == Note("the same")
     assert len(first.salt) == 32
     assert first.salt != second.salt
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from passdown.server.app import ROUTES
+from tests.support.api import ENDPOINTS
 from tests.support.servers import App, Clock
 from tests.support.texts import HANDOFF
 
@@ -157,7 +157,7 @@ def test_times_as_people_type_them_into_a_url_are_the_same_time(server, http):
 def test_every_route_needs_a_valid_token(server):
     for token in (" ", "pdt_unknown"):
         with httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {token}".strip()}) as stranger:
-            for route in (route for group in ROUTES.values() for route in group):
+            for route in ENDPOINTS:
                 answer = stranger.request(route.method, route.path.replace("{", "").replace("}", ""))
                 assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer"), route.path
 
@@ -165,7 +165,7 @@ def test_every_route_needs_a_valid_token(server):
 def test_no_odd_path_gives_a_500(app):
     http = app.http()
     for odd in ("%00", "%ff", "%0a", "x" * 5000, "é" * 1000, "'--", str(2**64), "-1", "%25"):
-        for route in (route for group in ROUTES.values() for route in group if "{" in route.path):
+        for route in (route for route in ENDPOINTS if "{" in route.path):
             path = "/".join(odd if part.startswith("{") else part for part in route.path.split("/"))
             answer = http.request(route.method, path, content=b"{}")
             assert answer.status_code < 500, (route.path, odd[:10], answer.text[:200])

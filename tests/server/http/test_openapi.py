@@ -1,12 +1,14 @@
 """The document itself. Every answer in every test is also held against it: see `tests/support/contract.py`."""
 
 import re
+import subprocess
+import sys
 
 import httpx
 import pytest
 from jsonschema import Draft202012Validator
 
-from passdown.server.features.leases import queries as lease_views
+from passdown.server.features.leases import queries
 from tests.support.contract import check_response
 
 
@@ -32,7 +34,7 @@ def test_the_contract_check_can_fail():
 
 
 def test_a_crash_is_a_problem_that_repeats_nothing(lite, monkeypatch):
-    monkeypatch.setattr(lease_views, "find", lambda *_: {}["a user's text"])
+    monkeypatch.setattr(queries, "find_lease", lambda *_: {}["a user's text"])
     answer = httpx.get(f"{lite.url}/api/leases/ls_1", headers={"Authorization": f"Bearer {lite.tokens['admin']}"})
     assert (answer.status_code, answer.headers["content-type"]) == (500, "application/problem+json")
     assert "user's text" not in answer.text
@@ -46,3 +48,16 @@ def test_the_policy_reports_the_limits(lite):
         1000,
     )
     assert {"request_body_max_bytes", "json_depth_max_levels", "idempotency_key_life_seconds"} <= set(limits)
+
+
+def test_the_policy_does_not_depend_on_which_modules_were_imported():
+    def limits_after(imports):
+        code = f"{imports}\nfrom passdown_domain import limits\nprint(limits.declared())"
+        return subprocess.check_output([sys.executable, "-c", code], text=True)
+
+    everything = (
+        "import importlib, pkgutil, passdown\n"
+        "for each in pkgutil.walk_packages(passdown.__path__, 'passdown.'):\n"
+        "    each.name.endswith('__main__') or importlib.import_module(each.name)"
+    )
+    assert limits_after("import passdown.server.app") == limits_after(everything)

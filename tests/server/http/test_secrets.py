@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from msgspec import inspect
 
-from passdown.server.app import ROUTES
 from passdown.wire.tools import TOOLS
+from tests.support.api import DOCUMENT, ENDPOINTS
 from tests.support.handoffs import artifact
 from tests.support.secret_samples import PASSDOWN_TOKEN as SECRET
 from tests.support.servers import ServerProcess
@@ -49,10 +49,10 @@ def requests_to(route):
     for name in re.findall(r"{(\w+)}", route.path):
         yield name, path(name), {}
     yield "", path(), {"params": {TEXT: "1"}}
-    for part, argument in (("query", "params"), ("body", "json")):
-        if route.types.get(part, bytes) is not bytes:
+    for kind, argument in ((route.params, "params"), (route.payload, "json")):
+        if kind not in (None, bytes):
             yield "", path(), {argument: {TEXT: "1"}}
-            for place, value in with_secret(inspect.type_info(route.types[part])):
+            for place, value in with_secret(inspect.type_info(kind)):
                 yield place[1:], path(), {argument: value}
 
 
@@ -68,11 +68,10 @@ def tool_calls(server):
 
 
 def test_a_secret_is_refused_everywhere_and_is_in_no_answer_log_or_file(home):
-    routes = [route for group in ROUTES.values() for route in group]
     tried, answers = set(), []
     with ServerProcess(home) as server:
         http, last = server.http(), server.admin.post(HANDOFF).seq
-        for route in routes:
+        for route in ENDPOINTS:
             for field, path, request in requests_to(route):
                 answers.append(answer := http.request(route.method, path, **request))
                 problem = answer.json()
@@ -82,8 +81,9 @@ def test_a_secret_is_refused_everywhere_and_is_in_no_answer_log_or_file(home):
                 tried.add((route.path, field))
             # Where a secret is not text that could be stored, the request is wrong in some other way.
             path = re.sub(r"{\w+}", "1", route.path)
-            wrong = [{"headers": {header: TEXT}} for header in route.headers]
-            if "body" in route.types:
+            described = DOCUMENT["paths"][route.path][route.method.lower()]["parameters"]
+            wrong = [{"headers": {each["name"]: TEXT}} for each in described if each["in"] == "header"]
+            if route.payload:
                 wrong += [{"content": body} for body in (TEXT, f'{{"{SECRET}": 1, "{SECRET}": 2}}', json.dumps([TEXT]))]
             for request in wrong:
                 answers.append(answer := http.request(route.method, path, **request))

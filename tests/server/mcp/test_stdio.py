@@ -7,7 +7,7 @@ import subprocess
 import httpx
 import pytest
 
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.client import profiles
 from passdown.mcp import results
 from passdown.mcp.relay import Relay
@@ -51,13 +51,13 @@ def test_paths_and_leases_mean_what_they_do_to_the_commands_in_this_working_copy
         assert (folder["repository"], name.get("repository")) == ({"untrusted": "git.example/team/shop"}, None)
         Cli(lite, "bo")("claim", "path:src/a.py", status=3)
         assert agent("show", id="path:src/a.py")["leases"][0]["id"] == folder["id"]
-        assert Remembered(ada).ids() == {folder["id"], name["id"]}
+        assert LocalLeases(ada).ids() == {folder["id"], name["id"]}
 
         lite.clock.move(6)
         agent("release", lease_id=name["id"], refused="lease_lost")
         assert cli.json("renew")["id"] == folder["id"]
         agent("status", lease_id=folder["id"], state="done")
-        assert Remembered(ada).ids() == set()
+        assert LocalLeases(ada).ids() == set()
 
 
 def test_started_elsewhere_it_works_in_the_folder_that_is_named(lite, tmp_path, home, monkeypatch):
@@ -70,7 +70,7 @@ def test_started_elsewhere_it_works_in_the_folder_that_is_named(lite, tmp_path, 
         lease = agent("claim", resource="path:a.py")
         assert len(agent("history", subject="path:a.py")["items"]) == 1
     Cli(lite, "bo")("claim", "path:src/a.py", status=3)
-    assert Remembered(lite.admin).ids() == {lease["id"]}
+    assert LocalLeases(lite.admin).ids() == {lease["id"]}
 
 
 def test_outside_any_repository_a_path_still_meets_the_commands_claims(lite, tmp_path, home, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from passdown.mcp import results
-from passdown.server.features.leases import queries as lease_views
+from passdown.server.features.leases import queries
 from passdown_domain.identity.participants import hash_token
 from tests.support.evidence import CERTIFIED, Solver
 from tests.support.mcp_agent import as_participant, message, send
@@ -66,7 +66,7 @@ def test_wrong_arguments_are_tool_errors_that_name_the_field_and_write_nothing(l
 
 
 def test_a_crash_is_a_tool_error_that_repeats_nothing(lite, monkeypatch):
-    monkeypatch.setattr(lease_views, "find", lambda *_: {}["a user's text"])
+    monkeypatch.setattr(queries, "find_lease", lambda *_: {}["a user's text"])
     refusal = send(lite.http("ada"), "show", '{"id": "ls_1"}')
     assert refusal["code"] == "internal_error"
     assert "user's text" not in str(refusal)

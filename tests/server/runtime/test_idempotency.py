@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from passdown.server.eventstore.projections import rebuild
 from passdown.server.runtime.answers import ANSWERS
 from tests.support.texts import HANDOFF
 
@@ -75,15 +74,15 @@ def test_a_key_survives_a_rebuild_and_lasts_a_day(app):
     http, workspace = app.http(), app.admin.whoami().workspace_id
     first = send(http, "/api/leases", CLAIM).json()["id"]
     with app.database.writing() as connection:
-        rebuild(connection, workspace)
+        app.store.rebuild(connection, workspace)
     app.clock.move(24 * 3600 - 1)
-    app.tidy()
+    app.sweep()
     assert send(http, "/api/leases", CLAIM).json()["id"] == first
     app.clock.move(1)
     assert send(http, "/api/leases", CLAIM).json()["id"] != first
 
     app.clock.move(25 * 3600)
-    app.tidy()
+    app.sweep()
     with app.database.reading() as connection:
         assert connection.execute(ANSWERS.table.select()).all() == []
 

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from passdown import Client
-from passdown.server.features.leases import commands as leases
+from passdown.server.features.leases.commands import claim_lease
 from passdown.server.http import requests, server
 from passdown.server.runtime import quotas as throttle
-from passdown.server.runtime.context import begin
-from passdown.server.runtime.quotas import Share
+from passdown.server.runtime.context import create_context
+from passdown.server.runtime.quotas import TokenQuota
 from passdown.wire.leases import NewLease
 from passdown_domain.errors import TooManyRequests
 from tests.support.servers import App
@@ -17,12 +17,12 @@ from tests.support.servers import App
 
 def test_a_share_holds_one_second_of_requests_and_refills():
     now = [0.0]
-    share = Share(10, lambda: now[0])
+    quota = TokenQuota(10, lambda: now[0])
 
     def spendable():
         for count in range(100):
             try:
-                share.spend()
+                quota.spend()
             except TooManyRequests:
                 return count
         return None
@@ -53,8 +53,8 @@ def test_one_token_cannot_fill_the_writers_queue(lite, monkeypatch):
     lite.join("greedy"), lite.join("modest")
 
     async def flood():
-        calls = [await begin(lite.node, lite.tokens[name]) for name in ["greedy"] * 8 + ["modest"]]
-        claims = (leases.claim(call, NewLease(resource=f"name:{number}")) for number, call in enumerate(calls))
+        calls = [await create_context(lite.node, lite.tokens[name]) for name in ["greedy"] * 8 + ["modest"]]
+        claims = (claim_lease(call, NewLease(resource=f"name:{number}")) for number, call in enumerate(calls))
         return [type(each).__name__ for each in await asyncio.gather(*claims, return_exceptions=True)]
 
     assert lite.run(flood()) == ["Lease"] * 5 + ["TooManyRequests"] * 3 + ["Lease"]
@@ -65,7 +65,7 @@ def test_one_tokens_slow_reads_leave_threads_for_others(lite):
     modest, finish = lite.join("modest"), threading.Event()
 
     async def hog():
-        call = await begin(lite.node, lite.tokens["admin"])
+        call = await create_context(lite.node, lite.tokens["admin"])
         reads = asyncio.gather(*(call.read(None, lambda _: finish.wait(60)) for _ in range(20)))
         name = (await asyncio.to_thread(modest.whoami)).name
         finish.set()

@@ -1,4 +1,5 @@
 from passdown.server.features.threads import board
+from passdown.server.features.threads.board import ROWS_MAX
 from tests.support.pages import section, words
 from tests.support.texts import HANDOFF, REPLY
 
@@ -92,12 +93,12 @@ def test_the_timeline_marks_expiries_takeovers_and_revocations(app):
 
 def test_repeated_takeovers_need_attention_however_much_has_happened_since(lite):
     ada = lite.join("ada")
-    *_, lapsing = (ada.post(HANDOFF).id for _ in range(board.ROWS_MAX + 2))
+    *_, lapsing = (ada.post(HANDOFF).id for _ in range(ROWS_MAX + 2))
     for _ in range(3):
         lapse(lite, ada, lapsing)
-    lite.tidy()
+    lite.sweep()
     for number in range(101):
         ada.claim(f"name:{number}", ttl_seconds=1)
     lite.clock.move(1)
-    lite.tidy()
+    lite.sweep()
     assert section(lite.http().get("/"), "attention") == [lapsing]

@@ -38,7 +38,7 @@ def test_the_main_job_from_a_first_handoff_to_done(lite, browse):
     lite.join("bo").claim(f"thread:{thread.id}", ttl_seconds=60)
     expect(page.get_by_text("Held by bo")).to_be_visible()
     lite.clock.move(60)
-    lite.tidy()
+    lite.sweep()
     reply = page.get_by_role("textbox", name="Reply")
     reply.fill(REPLY)
     press(page, "Claim")

@@ -6,9 +6,10 @@ import pytest
 from sqlalchemy import select
 
 from passdown.cli.commands.web import operator_invitation
+from passdown.server.app import FEATURES
 from passdown.server.features.identity import sign_ins
 from passdown.server.features.identity.sign_in_table import SIGN_INS
-from passdown.server.runtime.context import begin
+from passdown.server.runtime.context import create_context
 from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown.server.web.sessions import COOKIE
@@ -83,16 +84,16 @@ def test_a_session_and_its_token_have_one_allowance(lite, visitor):
     secret = visitor(lite).sign_in().cookies[COOKIE]
 
     async def spend():
-        node = Node(lite.database, Settings({"PASSDOWN_RATE_LIMIT": "0.001"}))
+        node = Node(lite.store, Settings.from_environment({"PASSDOWN_RATE_LIMIT": "0.001"}), FEATURES)
         await sign_ins.resume(node, secret)
         with pytest.raises(TooManyRequests):
-            await begin(node, lite.tokens["admin"])
+            await create_context(node, lite.tokens["admin"])
 
     asyncio.run(spend())
 
 
 def test_wrong_secrets_wait_in_one_queue_which_a_known_session_passes(lite, visitor, monkeypatch):
-    secret, node = visitor(lite).sign_in().cookies[COOKIE], Node(lite.database, Settings({}))
+    secret, node = visitor(lite).sign_in().cookies[COOKIE], Node(lite.store, Settings.from_environment({}), FEATURES)
 
     async def crowd():
         await sign_ins.resume(node, secret)
@@ -105,7 +106,7 @@ def test_wrong_secrets_wait_in_one_queue_which_a_known_session_passes(lite, visi
             return await read(work)
 
         monkeypatch.setattr(type(node.database), "read", staticmethod(gated))
-        ways = (begin, sign_ins.resume, sign_ins.invited, sign_ins.with_link, sign_ins.end)
+        ways = (create_context, sign_ins.resume, sign_ins.invited, sign_ins.with_link, sign_ins.end)
         strangers = asyncio.gather(*(way(node, "wrong") for way in ways), return_exceptions=True)
         await asyncio.sleep(0)
         call = await asyncio.wait_for(sign_ins.resume(node, secret), 30)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing, local, strong
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.evidence import Apparatus, ApparatusWritten
@@ -34,7 +34,7 @@ def apparatus() -> None:
 @click.option("--simulated", is_flag=True, help="It is for tasks, and has a hidden coefficient. For admins.")
 @_coefficient
 @click.option("--resolution", metavar="METRES", help="What a calibration is rounded to. [default: 0.001]")
-def add(shell: Shell, uncertified: bool, simulated: bool, **settings: Any) -> None:
+def add(context: CommandContext, uncertified: bool, simulated: bool, **settings: Any) -> None:
     """Register an apparatus.
 
     \b
@@ -42,12 +42,12 @@ def add(shell: Shell, uncertified: bool, simulated: bool, **settings: Any) -> No
     """
     if not simulated and uncertified == (settings["certified_version"] is not None):
         raise click.UsageError("Give either --version, with the version that runs now, or --uncertified.")
-    if settings["name"] and (taken := _named(shell, settings["name"])):
+    if settings["name"] and (taken := _named(context, settings["name"])):
         # Neither could be called by its name again, and an apparatus cannot be removed.
         raise invalid("name", f"is that of {taken[0]}. Choose another, or record a version with `apparatus change`.")
     contract: Contract = "NO_CONTINUITY_CERTIFICATE" if uncertified else "CERTIFIED_VERSION"
-    made = shell.client.register_apparatus(contract, kind="simulated" if simulated else "external", **settings)
-    shell.show(made, lambda _: _written("Registered", made))
+    made = context.client.register_apparatus(contract, kind="simulated" if simulated else "external", **settings)
+    context.show(made, lambda _: _written("Registered", made))
 
 
 @command(group=apparatus)
@@ -56,7 +56,7 @@ def add(shell: Shell, uncertified: bool, simulated: bool, **settings: Any) -> No
 @_coefficient
 @click.option("--redraw", is_flag=True, help="Draw a new hidden coefficient.")
 @click.option("--cancel-tasks", is_flag=True, help="Cancel the tasks that are open on it.")
-def change(shell: Shell, which: str, **settings: Any) -> None:
+def change(context: CommandContext, which: str, **settings: Any) -> None:
     """Record a new version. Observations of any other are invalidated.
 
     \b
@@ -64,60 +64,64 @@ def change(shell: Shell, which: str, **settings: Any) -> None:
     """
     if settings["certified_version"] is None and settings["coefficient"] is None and not settings["redraw"]:
         raise click.UsageError("Give --version, or for a simulated apparatus --coefficient or --redraw.")
-    changed = shell.client.change_apparatus(resolve(shell, which), **settings)
-    shell.show(changed, lambda _: _written("Changed", changed))
+    changed = context.client.change_apparatus(resolve(context, which), **settings)
+    context.show(changed, lambda _: _written("Changed", changed))
 
 
 @command("list", group=apparatus)
 @options.as_of
 @options.paged
-def list_(shell: Shell, **query: Any) -> None:
+def list_(context: CommandContext, **query: Any) -> None:
     """List the apparatus."""
-    page = options.fetch(shell, shell.client.all_apparatus, **query)
+    page = options.fetch(context, context.client.all_apparatus, **query)
     rows = ((a.id, a.name, a.kind, a.certified_version or "(uncertified)", local(a.changed_at)) for a in page.items)
     headings = ("APPARATUS", "NAME", "KIND", "VERSION", "CHANGED")
-    shell.show(page, lambda _: listing(page, headings, rows, "There is none. `passdown apparatus add` registers one."))
+    context.show(
+        page, lambda _: listing(page, headings, rows, "There is none. `passdown apparatus add` registers one.")
+    )
 
 
 @command(group=apparatus)
 @click.argument("which", metavar="APPARATUS")
 @options.as_of
-def show(shell: Shell, which: str, **query: Any) -> None:
+def show(context: CommandContext, which: str, **query: Any) -> None:
     """Show an apparatus."""
-    shell.show(shell.client.apparatus(resolve(shell, which), **query), _render)
+    context.show(context.client.apparatus(resolve(context, which), **query), _render)
 
 
 @command(group=apparatus)
 @click.argument("which", metavar="APPARATUS")
 @options.paged
-def history(shell: Shell, which: str, **paging: Any) -> None:
+def history(context: CommandContext, which: str, **paging: Any) -> None:
     """List an apparatus's changes, the newest first."""
-    page = options.fetch(shell, shell.client.apparatus_changes, apparatus=resolve(shell, which), order="desc", **paging)
+    page = options.fetch(
+        context, context.client.apparatus_changes, apparatus=resolve(context, which), order="desc", **paging
+    )
     rows = ((each.seq, local(each.at), each.by, each.certified_version) for each in page.items)
-    shell.show(page, lambda _: listing(page, ("SEQ", "AT", "BY", "VERSION"), rows, "There are no more."))
+    context.show(page, lambda _: listing(page, ("SEQ", "AT", "BY", "VERSION"), rows, "There are no more."))
 
 
 @command(group=apparatus)
 @of_apparatus
 @click.option("--unfinished", is_flag=True, help="Leave out threads that are done, abandoned or superseded.")
 @options.paged
-def invalidated(shell: Shell, apparatus: str | None, **query: Any) -> None:
+def invalidated(context: CommandContext, apparatus: str | None, **query: Any) -> None:
     """List the threads that rest on invalidated evidence.
 
     \b
       passdown apparatus invalidated --apparatus billing --unfinished
     """
-    page = options.fetch(shell, shell.client.invalidated_threads, apparatus=narrowed(shell, apparatus), **query)
+    page = options.fetch(context, context.client.invalidated_threads, apparatus=narrowed(context, apparatus), **query)
     rows = ((each.id, each.state, each.holder, each.author, one_line(each.label, 60)) for each in page.items)
     headings = ("THREAD", "STATE", "HOLDER", "AUTHOR", "TITLE")
-    shell.show(page, lambda _: listing(page, headings, rows, "No thread rests on invalidated evidence."))
+    context.show(page, lambda _: listing(page, headings, rows, "No thread rests on invalidated evidence."))
 
 
-def resolve(shell: Shell, typed: str) -> str:
+def resolve(context: CommandContext, typed: str) -> str:
     """The id of the apparatus that is meant by an id or a name."""
     if _ID.fullmatch(typed.strip()):
         return typed.strip()
-    named = _named(shell, typed)
+    named = _named(context, typed)
     if not named:
         raise NotFound(f"No apparatus is named {typed!r}. `passdown apparatus list` shows them.")
     if len(named) > 1:
@@ -125,12 +129,12 @@ def resolve(shell: Shell, typed: str) -> str:
     return named[0]
 
 
-def narrowed(shell: Shell, typed: str | None) -> str | None:
-    return None if typed is None else resolve(shell, typed)
+def narrowed(context: CommandContext, typed: str | None) -> str | None:
+    return None if typed is None else resolve(context, typed)
 
 
-def _named(shell: Shell, name: str) -> list[str]:
-    every = shell.client.each(shell.client.all_apparatus, limit=PAGE_MAX)
+def _named(context: CommandContext, name: str) -> list[str]:
+    every = context.client.each(context.client.all_apparatus, limit=PAGE_MAX)
     return [each.id for each in every if each.name and fold(each.name) == fold(" ".join(name.split()))]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from passdown.cli.support.context import FAILED, Shell, command
+from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.wire.artifacts import Candidate, Discovery
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES, digest_named
 from passdown_domain.artifacts.encoding import artifact_text
@@ -34,14 +34,14 @@ def _digest(_context: click.Context, _option: click.Parameter, value: str | None
 @command()
 @click.argument("words", nargs=-1)
 @_limit
-def find(shell: Shell, words: tuple[str, ...], limit: int) -> None:
+def find(context: CommandContext, words: tuple[str, ...], limit: int) -> None:
     """Find threads and artifacts by any of some words, or list the newest.
 
     \b
       passdown find billing retry
       passdown find src/billing/errors.py --limit 20
     """
-    shell.show(shell.client.discover(words, limit=limit), render_discovery)
+    context.show(context.client.discover(words, limit=limit), render_discovery)
 
 
 @command()
@@ -51,7 +51,12 @@ def find(shell: Shell, words: tuple[str, ...], limit: int) -> None:
 @click.option("--target-repo", metavar="DIR", help="The repository to check for drift. [default: the one you are in]")
 @_limit
 def resume(
-    shell: Shell, words: tuple[str, ...], sha256: str | None, full: bool | None, target_repo: str | None, limit: int
+    context: CommandContext,
+    words: tuple[str, ...],
+    sha256: str | None,
+    full: bool | None,
+    target_repo: str | None,
+    limit: int,
 ) -> None:
     """Orient from a handoff, and say what has changed since.
 
@@ -70,14 +75,14 @@ def resume(
 
     source, found = source_named(words, (), target_repo, sha256), None
     if source is None:
-        shell.show(shell.client.discover(words, limit=limit), render_discovery)
+        context.show(context.client.discover(words, limit=limit), render_discovery)
     elif isinstance(source, Local):
         root = places.repository_root(target_repo, source.path)
         found = locally.resume(source.raw, source.label, root, sha256, quoted_chars(full))
-        shell.show(found, lambda each: printable(orientation_text(each)))
+        context.show(found, lambda each: printable(orientation_text(each)))
     else:
-        resumed = resume_published(shell.client, source, places.checkout(target_repo), sha256, full)
-        shell.show(resumed.as_json(), lambda _: resumed.as_text())
+        resumed = resume_published(context.client, source, places.checkout(target_repo), sha256, full)
+        context.show(resumed.as_json(), lambda _: resumed.as_text())
         found = resumed.long_form
     if found and found.drift.digest_matches is False:
         sys.exit(FAILED)
@@ -85,45 +90,45 @@ def resume(
 
 @command()
 @click.argument("file")
-def publish(shell: Shell, file: str) -> None:
+def publish(context: CommandContext, file: str) -> None:
     """Publish a handoff file with no post. Everyone in the workspace can then read it.
 
     \b
       passdown publish HANDOFF.md
     """
-    shell.show(
-        shell.client.publish(_publishable(file)),
+    context.show(
+        context.client.publish(_publishable(file)),
         lambda done: printable(f"Published as event {done.seq}. To pick it up:\npassdown resume {done.sha256}"),
     )
 
 
 @command()
 @click.argument("digest", callback=_digest)
-def fetch(shell: Shell, digest: str) -> None:
+def fetch(context: CommandContext, digest: str) -> None:
     """Write a published artifact's exact bytes to standard output.
 
     \b
       passdown fetch DIGEST > HANDOFF.md
     """
-    raw = shell.client.artifact(digest)
+    raw = context.client.artifact(digest)
     if hashlib.sha256(raw).hexdigest() != digest:
         raise PassdownError("The bytes that came do not have this digest. They were altered; tell the server's admin.")
-    if shell.as_json or sys.stdout.isatty():
-        shell.show({"sha256": digest, "file": raw}, lambda _: fence(artifact_text(raw, "The artifact"), "source"))
+    if context.as_json or sys.stdout.isatty():
+        context.show({"sha256": digest, "file": raw}, lambda _: fence(artifact_text(raw, "The artifact"), "source"))
     else:
         click.echo(raw, nl=False)
 
 
-def publish_file(shell: Shell, file: str, post: dict[str, Any]) -> str:
+def publish_file(context: CommandContext, file: str, post: dict[str, Any]) -> str:
     """Publish the artifact of the post whose arguments are given, unless it would be refused. Returns its digest."""
     raw = _publishable(file)
     try:
         # The artifact is checked last, so a post with one that cannot exist meets any other refusal first.
-        shell.client.post(**post, artifact=_NO_FILES_DIGEST)
+        context.client.post(**post, artifact=_NO_FILES_DIGEST)
     except Invalid as refusal:
         if refusal.field != "artifact":
             raise
-    return shell.client.publish(raw).sha256
+    return context.client.publish(raw).sha256
 
 
 def _publishable(file: str) -> bytes:

@@ -6,7 +6,7 @@ import click
 
 from passdown.cli.commands.leases import render_status
 from passdown.cli.support import claims
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, local, quoted, strong
 from passdown.cli.support.times import AT, instant
 from passdown.wire.audit import Holding, with_kind
@@ -21,7 +21,7 @@ _CLOCKS_DIFFER = timedelta(seconds=5)
 @click.argument("resource")
 @click.option("--at", type=AT, help="A time such as 14:05, 'yesterday 14:05' or '2h ago', or a seq. [default: now]")
 @claims.repository
-def who(shell: Shell, resource: str, at: datetime | int | None, repository: str | None) -> None:
+def who(context: CommandContext, resource: str, at: datetime | int | None, repository: str | None) -> None:
     """Show who held a file, a thread or any resource at a time, and what was on record for them.
 
     \b
@@ -31,14 +31,14 @@ def who(shell: Shell, resource: str, at: datetime | int | None, repository: str 
     """
     named = claims.resource_of(with_kind(resource), repository)
     scope = claims.repository_of([named], repository)
-    holding = shell.client.who(named, at, repository=scope, order="desc")
-    shell.show(holding, _render)
+    holding = context.client.who(named, at, repository=scope, order="desc")
+    context.show(holding, _render)
     if isinstance(at, datetime) and at > holding.at + _CLOCKS_DIFFER:
-        shell.note(f"{instant(at)} has not come yet, so this is how it stands now.")
+        context.note(f"{instant(at)} has not come yet, so this is how it stands now.")
     if scope and not repository and not holding.leases:
         # A program that claims through the API may name the repository in another way.
-        for lease in shell.client.who(named, at).leases:
-            shell.note(f"Outside {scope}, {lease.holder} held {_what(lease)}.")
+        for lease in context.client.who(named, at).leases:
+            context.note(f"Outside {scope}, {lease.holder} held {_what(lease)}.")
 
 
 def _render(holding: Holding) -> str:

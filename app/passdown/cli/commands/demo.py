@@ -4,7 +4,7 @@ import click
 from msgspec import Struct
 
 from passdown import Client
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import table
 from passdown.client import profiles
 from passdown_domain.errors import Forbidden
@@ -25,7 +25,7 @@ class Demo(Struct, frozen=True):
 
 
 @command()
-def demo(shell: Shell) -> None:
+def demo(context: CommandContext) -> None:
     """Fill a new workspace with an invented day of work, to look around in.
 
     This needs the admin of a running server. Your own workspace gets one event, which records that the other was
@@ -35,7 +35,7 @@ def demo(shell: Shell) -> None:
 
     profiles.load()  # If the token could not be saved, the workspace would be out of reach for ever.
     try:
-        url, workspace = shell.client.url, day.new_workspace(shell.client)
+        url, workspace = context.client.url, day.new_workspace(context.client)
     except Forbidden as error:
         error.add_note("A working copy that is set up acts as its member. A person adds --profile with an admin's.")
         raise
@@ -44,7 +44,7 @@ def demo(shell: Shell) -> None:
         day.fill(admin)
         thread = max(admin.threads().items, key=lambda each: each.takeovers).id
     tour = [(f"passdown --profile {profile} {words.format(thread=thread)}", shows) for words, shows in _TOUR]
-    shell.show(
+    context.show(
         Demo(workspace.name, profile, url),
         lambda _: (
             f"The workspace {workspace.name} now holds a day of work by an invented team.\n\n"

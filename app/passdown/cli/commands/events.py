@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command, echo, safe_json
+from passdown.cli.support.context import CommandContext, command, echo, safe_json
 from passdown.cli.support.layout import local, table
 from passdown.cli.support.times import WHEN
 from passdown.wire.common import PAGE_MAX
@@ -38,7 +38,7 @@ formats = click.option(
 @click.option("--reverse", is_flag=True, help="The newest first.")
 @formats
 @options.paged
-def log(shell: Shell, reverse: bool, form: str | None, everything: bool, **query: Any) -> None:
+def log(context: CommandContext, reverse: bool, form: str | None, everything: bool, **query: Any) -> None:
     """Show the log of events. In the table, a run of renewals is folded into one line.
 
     \b
@@ -47,12 +47,12 @@ def log(shell: Shell, reverse: bool, form: str | None, everything: bool, **query
       passdown log --all --format csv > events.csv
     """
     query |= {"order": "desc" if reverse else "asc"} | ({"limit": PAGE_MAX} if everything else {})
-    write = _WRITERS[_chosen(shell, form)]
-    page = shell.client.events(**query)
+    write = _WRITERS[_chosen(context, form)]
+    page = context.client.events(**query)
     write(page.items, True)
     while everything and page.next:
         query["cursor"] = page.next
-        page = shell.client.events(**query)
+        page = context.client.events(**query)
         write(page.items, False)
     more = f"There is more: add --all, or --cursor {printable(page.next)}" if page.next else None
     if write is _json:
@@ -64,7 +64,7 @@ def log(shell: Shell, reverse: bool, form: str | None, everything: bool, **query
 @command()
 @filters
 @formats
-def watch(shell: Shell, form: str | None, **query: Any) -> None:
+def watch(context: CommandContext, form: str | None, **query: Any) -> None:
     """Show events as they happen, from now unless --after or --since says otherwise. It reconnects by itself.
 
     \b
@@ -73,22 +73,22 @@ def watch(shell: Shell, form: str | None, **query: Any) -> None:
     """
 
     def on_outage(error: PassdownError | None) -> None:
-        shell.note(f"The feed is lost, and will go on where it stopped. {error}" if error else "The feed is back.")
+        context.note(f"The feed is lost, and will go on where it stopped. {error}" if error else "The feed is back.")
 
-    form = _chosen(shell, form)
+    form = _chosen(context, form)
     if form == "csv":
         _csv([], True)
     write = {"table": _lines, "json": _jsonl}.get(form) or _WRITERS[form]
     only_new = query["after"] is None and query["since"] is None
     with suppress(KeyboardInterrupt):
-        for event in shell.client.watch(only_new=only_new, on_outage=on_outage, **query):
+        for event in context.client.watch(only_new=only_new, on_outage=on_outage, **query):
             write([event], False)
 
 
-def _chosen(shell: Shell, form: str | None) -> str:
-    if shell.as_json and form in ("table", "csv"):
+def _chosen(context: CommandContext, form: str | None) -> str:
+    if context.as_json and form in ("table", "csv"):
         raise click.UsageError(f"--json does not go with --format {form}.")
-    return form or ("json" if shell.as_json else "table")
+    return form or ("json" if context.as_json else "table")
 
 
 def _table(events: Sequence[Event], first: bool) -> None:

@@ -8,7 +8,7 @@ import click
 from passdown.cli.commands.apparatus import apparatus, narrowed, of_apparatus, resolve
 from passdown.cli.commands.tasks import task
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, listing, local, quoted, strong
 from passdown.wire.evidence import Citation, Observation, Observed
 from passdown_domain.text import one_line, printable
@@ -23,7 +23,7 @@ from passdown_domain.text import one_line, printable
 @click.option("-m", "--method", required=True, help="How it was measured, so that another can repeat it.")
 @click.option("-u", "--uncertainty", metavar="AMOUNT", help="Plus or minus this much, in the same unit.")
 @click.option("--version", help="The version that was measured. [default: the apparatus's current one]")
-def observe(shell: Shell, which: str, **measured: Any) -> None:
+def observe(context: CommandContext, which: str, **measured: Any) -> None:
     """Record a measurement that posts and replies can cite.
 
     APPARATUS is an id or a name.
@@ -31,8 +31,8 @@ def observe(shell: Shell, which: str, **measured: Any) -> None:
     \b
       passdown observe billing "p99 latency" 212 ms -u 8 -m "wrk, 60 s, 64 connections"
     """
-    made = shell.client.observe(resolve(shell, which), **measured)
-    shell.show(made, lambda _: printable(f"Recorded {made.id}, {_standing(made)}. Cite it with --cite {made.id}"))
+    made = context.client.observe(resolve(context, which), **measured)
+    context.show(made, lambda _: printable(f"Recorded {made.id}, {_standing(made)}. Cite it with --cite {made.id}"))
 
 
 @command()
@@ -40,22 +40,24 @@ def observe(shell: Shell, which: str, **measured: Any) -> None:
 @of_apparatus
 @options.as_of
 @options.paged
-def observations(shell: Shell, observation: str | None, apparatus: str | None, **query: Any) -> None:
+def observations(context: CommandContext, observation: str | None, apparatus: str | None, **query: Any) -> None:
     """List observations with their standing, the newest first, or show one.
 
     \b
       passdown observations --apparatus billing
     """
     if observation is not None:
-        shell.show(shell.client.observation(observation, as_of=query["as_of"]), lambda one: "\n".join(_lines(one)))
+        context.show(context.client.observation(observation, as_of=query["as_of"]), lambda one: "\n".join(_lines(one)))
         return
-    page = options.fetch(shell, shell.client.observations, apparatus=narrowed(shell, apparatus), order="desc", **query)
+    page = options.fetch(
+        context, context.client.observations, apparatus=narrowed(context, apparatus), order="desc", **query
+    )
     rows = (
         (each.id, each.standing, each.apparatus_id, one_line(each.version or "", 20), one_line(_value(each), 60))
         for each in page.items
     )
     headings = ("OBSERVATION", "STANDING", "APPARATUS", "VERSION", "VALUE")
-    shell.show(page, lambda _: listing(page, headings, rows, "There is none. `passdown observe` records one."))
+    context.show(page, lambda _: listing(page, headings, rows, "There is none. `passdown observe` records one."))
 
 
 def render_citations(citations: Sequence[Citation]) -> list[str]:

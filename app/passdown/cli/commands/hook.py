@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from passdown import Client
 from passdown.cli.support import claims
-from passdown.cli.support.context import HELD_OR_LOST, Shell, command, echo
+from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command, echo
 from passdown.cli.support.layout import local, span
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.operations import Unreachable
 from passdown.local import pre_commit
 from passdown.local.git import Repository
@@ -49,22 +49,22 @@ def hook() -> None:
 @command(group=hook)
 @_allow_offline
 @claims.repository
-def check(shell: Shell, allow_offline: bool, repository: str | None) -> None:
+def check(context: CommandContext, allow_offline: bool, repository: str | None) -> None:
     """Fail if a staged file is under a path lease that this working copy did not take.
 
     It also fails if the server is unreachable, unless --allow-offline is given.
     """
     files = staged(_top())
     try:
-        found = collisions(shell.client, files, claims.repository_of(["path:**"], repository)) if files else []
+        found = collisions(context.client, files, claims.repository_of(["path:**"], repository)) if files else []
     except PassdownError as error:
         if not (allow_offline and isinstance(error, Unreachable | Unavailable)):
             error.add_note(f"The staged files could not be checked for leases, so the commit is refused. {_BYPASS}")
             raise
-        shell.note(f"{error}\nThe staged files were not checked for leases, and the commit goes ahead.")
+        context.note(f"{error}\nThe staged files were not checked for leases, and the commit goes ahead.")
         found = None
-    if shell.as_json:
-        shell.show({"checked": found is not None, "collisions": found or []}, str)
+    if context.as_json:
+        context.show({"checked": found is not None, "collisions": found or []}, str)
     elif found:
         echo(_render(found), err=True)
     if found:
@@ -73,19 +73,21 @@ def check(shell: Shell, allow_offline: bool, repository: str | None) -> None:
 
 @command(group=hook)
 @_allow_offline
-def install(shell: Shell, allow_offline: bool) -> None:
+def install(context: CommandContext, allow_offline: bool) -> None:
     """Add the check to this repository's pre-commit hook, and keep what that already does."""
-    options = ["--allow-offline"] * allow_offline + (["--profile", shell.profile] if shell.profile else [])
+    options = ["--allow-offline"] * allow_offline + (["--profile", context.profile] if context.profile else [])
     path = printable(str(pre_commit.install(_top(), options)))
-    shell.show({"hook": path}, lambda _: f"{path} now checks the staged files for leases.")
+    context.show({"hook": path}, lambda _: f"{path} now checks the staged files for leases.")
 
 
 @command(group=hook)
-def remove(shell: Shell) -> None:
+def remove(context: CommandContext) -> None:
     """Take the check out of the pre-commit hook."""
     found = pre_commit.remove(_top())
     path = printable(str(found)) if found else None
-    shell.show({"hook": path}, lambda _: f"Removed the check from {path}." if path else "The check was not installed.")
+    context.show(
+        {"hook": path}, lambda _: f"Removed the check from {path}." if path else "The check was not installed."
+    )
 
 
 def collisions(client: Client, files: list[str], repository: str | None) -> list[Collision]:
@@ -99,7 +101,7 @@ def collisions(client: Client, files: list[str], repository: str | None) -> list
     for pattern, file in covered(by_pattern, files):
         for lease in by_pattern[pattern]:
             under[lease.id].add(file)
-    ours = {file for own in Remembered(client).ids() for file in under.get(own, ())} if under else set()
+    ours = {file for own in LocalLeases(client).ids() for file in under.get(own, ())} if under else set()
     return [
         Collision(leases[lease_id], sorted(os.fsencode(file).decode(errors="backslashreplace") for file in theirs))
         for lease_id, some in under.items()

@@ -7,11 +7,12 @@ from typing import Any, get_args
 import click
 
 from passdown.cli.support import claims, options
-from passdown.cli.support.context import FAILED, Shell, command
+from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.layout import listing, local, quoted, span, strong
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.times import DURATION
 from passdown.wire.leases import Lease, Status
+from passdown_domain import ids
 from passdown_domain.leases.events import WorkState
 from passdown_domain.leases.rules import LeaseLost
 from passdown_domain.text import printable
@@ -25,7 +26,7 @@ _lease = options.together(
 @command()
 @click.argument("resources", metavar="RESOURCE...", nargs=-1, required=True)
 @claims.claiming
-def claim(shell: Shell, **arguments: Any) -> None:
+def claim(context: CommandContext, **arguments: Any) -> None:
     """Take a lease on a thread, on paths or on a name: all of them, or none.
 
     \b
@@ -35,7 +36,7 @@ def claim(shell: Shell, **arguments: Any) -> None:
 
     A path starts at this folder, as it does for git. One that begins with :/ starts at the repository's root.
     """
-    _taken(shell, lambda: shell.client.claim(**claims.claim_arguments(**arguments)))
+    _taken(context, lambda: context.client.claim(**claims.claim_arguments(**arguments)))
 
 
 @command("next")
@@ -49,44 +50,44 @@ def claim(shell: Shell, **arguments: Any) -> None:
     help="Only posts with one of these keywords.",
 )
 @options.ttl
-def next_(shell: Shell, topic: str | None, keywords: tuple[str, ...], ttl: float) -> None:
+def next_(context: CommandContext, topic: str | None, keywords: tuple[str, ...], ttl: float) -> None:
     """Take the oldest open thread. The exit status is 1 if there is none.
 
     \b
       passdown next -k billing --ttl 1h
     """
-    _taken(shell, lambda: shell.client.claim_next(topic=topic, keywords=options.words(keywords), ttl_seconds=ttl))
+    _taken(context, lambda: context.client.claim_next(topic=topic, keywords=options.words(keywords), ttl_seconds=ttl))
 
 
 @command()
 @_lease
 @click.option("--ttl", type=DURATION, help="Run this long from now. [default: the lease's own length]")
-def renew(shell: Shell, lease: str | None, lease_option: str | None, ttl: float | None) -> None:
+def renew(context: CommandContext, lease: str | None, lease_option: str | None, ttl: float | None) -> None:
     """Extend a lease. LEASE is its id or its resource, and by default the one that this working copy took.
 
     \b
       passdown renew
       passdown renew name:staging --ttl 2h
     """
-    _under(shell, lease or lease_option, lambda lease_id: shell.client.renew(lease_id, ttl_seconds=ttl))
+    _under(context, lease or lease_option, lambda lease_id: context.client.renew(lease_id, ttl_seconds=ttl))
 
 
 @command()
 @_lease
-def release(shell: Shell, lease: str | None, lease_option: str | None) -> None:
+def release(context: CommandContext, lease: str | None, lease_option: str | None) -> None:
     """Give a lease up, and leave the work open for another.
 
     \b
       passdown release path:src/billing/
     """
-    _under(shell, lease or lease_option, shell.client.release, forget_if_lost=True)
+    _under(context, lease or lease_option, context.client.release, forget_if_lost=True)
 
 
 @command()
 @click.argument("words", metavar="[LEASE] STATE [NOTE]", nargs=-1, required=True)
 @click.option("-m", "--note", help="What whoever takes over should know.")
 @click.option("--lease", hidden=True)
-def status(shell: Shell, words: tuple[str, ...], note: str | None, lease: str | None) -> None:
+def status(context: CommandContext, words: tuple[str, ...], note: str | None, lease: str | None) -> None:
     """Report working, blocked, done or abandoned. The first two renew the lease, and the others end it.
 
     \b
@@ -100,48 +101,48 @@ def status(shell: Shell, words: tuple[str, ...], note: str | None, lease: str | 
     if state is None or len(words) > (1 if note else 2):
         raise click.UsageError(f"Give one of {', '.join(states)}, and at most one note, in quotation marks.")
     _under(
-        shell,
+        context,
         lease,
-        lambda lease_id: shell.client.status(lease_id, state, note or " ".join(words[1:]) or None),
+        lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
     )
 
 
 @command()
 @_lease
 @click.option("--to", required=True, metavar="NAME")
-def offer(shell: Shell, lease: str | None, lease_option: str | None, to: str) -> None:
+def offer(context: CommandContext, lease: str | None, lease_option: str | None, to: str) -> None:
     """Offer a lease to another participant. It stays yours until they accept.
 
     \b
       passdown offer --to cy
     """
-    _under(shell, lease or lease_option, lambda lease_id: shell.client.offer(lease_id, to))
+    _under(context, lease or lease_option, lambda lease_id: context.client.offer(lease_id, to))
 
 
 @command()
 @click.argument("lease", required=False)
-def accept(shell: Shell, lease: str | None) -> None:
+def accept(context: CommandContext, lease: str | None) -> None:
     """Accept a lease that is on offer to you."""
-    _taken(shell, lambda: shell.client.accept(lease or _only_offer(shell)))
+    _taken(context, lambda: context.client.accept(lease or _only_offer(context)))
 
 
 @command()
 @click.argument("lease", required=False)
-def decline(shell: Shell, lease: str | None) -> None:
+def decline(context: CommandContext, lease: str | None) -> None:
     """Decline a lease that is on offer to you."""
-    shell.show(shell.client.decline(lease or _only_offer(shell)), render_lease)
+    context.show(context.client.decline(lease or _only_offer(context)), render_lease)
 
 
 @command()
 @click.argument("lease")
 @click.option("--reason", required=True)
-def revoke(shell: Shell, lease: str, reason: str) -> None:
+def revoke(context: CommandContext, lease: str, reason: str) -> None:
     """End anyone's lease, as an admin.
 
     \b
       passdown revoke ls_52ab --reason 'The agent is stuck.'
     """
-    shell.show(shell.client.revoke_lease(lease, reason), render_lease)
+    context.show(context.client.revoke_lease(lease, reason), render_lease)
 
 
 @command()
@@ -151,18 +152,18 @@ def revoke(shell: Shell, lease: str, reason: str) -> None:
 @click.option("--repository", help="Only leases in this repository. [default: for a path, this one]")
 @options.as_of
 @options.paged
-def leases(shell: Shell, resource: str | None, repository: str | None, **query: Any) -> None:
+def leases(context: CommandContext, resource: str | None, repository: str | None, **query: Any) -> None:
     """List the valid leases, or those that overlap RESOURCE. A lease's id shows that one, even if it has ended.
 
     \b
       passdown leases path:src/billing/errors.py
       passdown leases --holder bo
     """
-    if resource and resource.startswith("ls_"):
-        return shell.show(shell.client.get_lease(resource, as_of=query["as_of"]), render_lease)
+    if resource and ids.LEASE.starts(resource):
+        return context.show(context.client.get_lease(resource, as_of=query["as_of"]), render_lease)
     resource = resource and claims.resource_of(resource, repository)
     repository = claims.repository_of([resource] if resource else [], repository)
-    page = options.fetch(shell, shell.client.leases, resource=resource, repository=repository, **query)
+    page = options.fetch(context, context.client.leases, resource=resource, repository=repository, **query)
     rows = (
         (
             each.id,
@@ -177,7 +178,7 @@ def leases(shell: Shell, resource: str | None, repository: str | None, **query: 
         for each in page.items
     )
     headings = ("LEASE", "HOLDER", "MODE", "FENCE", "LEFT", "OFFERED TO", "REPOSITORY", "RESOURCES")
-    return shell.show(page, lambda _: listing(page, headings, rows, "No such lease is held."))
+    return context.show(page, lambda _: listing(page, headings, rows, "No such lease is held."))
 
 
 def render_lease(lease: Lease) -> str:
@@ -206,13 +207,13 @@ def render_status(status: Status | None) -> list[str]:
     ]
 
 
-def _taken(shell: Shell, take: Callable[[], Lease | None]) -> None:
-    remembered = Remembered(shell.client)
+def _taken(context: CommandContext, take: Callable[[], Lease | None]) -> None:
+    local_leases = LocalLeases(context.client)
     lease = take()
     if lease is None:
-        shell.show(None, lambda _: "No open thread matches.")
+        context.show(None, lambda _: "No open thread matches.")
         sys.exit(FAILED)
-    remembered.add(lease)
+    local_leases.add(lease)
     lines = [render_lease(lease)]
     if before := lease.previous:
         takeovers = f" This is takeover {lease.takeovers}." if before.end_reason == "expired" else ""
@@ -222,26 +223,28 @@ def _taken(shell: Shell, take: Callable[[], Lease | None]) -> None:
             )
         )
         lines += render_status(before.status)
-    shell.show(lease, lambda _: "\n".join(lines))
+    context.show(lease, lambda _: "\n".join(lines))
 
 
-def _under(shell: Shell, typed: str | None, write: Callable[[str], Lease], forget_if_lost: bool = False) -> None:
-    remembered = Remembered(shell.client)
-    lease_id = remembered.choose(typed)
+def _under(
+    context: CommandContext, typed: str | None, write: Callable[[str], Lease], forget_if_lost: bool = False
+) -> None:
+    local_leases = LocalLeases(context.client)
+    lease_id = local_leases.choose(typed)
     try:
-        with remembered.watching(lease_id):
+        with local_leases.watching(lease_id):
             lease = write(lease_id)
     except LeaseLost:
         if forget_if_lost:
-            remembered.forget(lease_id)
+            local_leases.forget(lease_id)
         raise
     if not lease.active:
-        remembered.forget(lease.id)
-    shell.show(lease, render_lease)
+        local_leases.forget(lease.id)
+    context.show(lease, render_lease)
 
 
-def _only_offer(shell: Shell) -> str:
-    offers = shell.client.leases(offered_to=shell.client.whoami().name).items
+def _only_offer(context: CommandContext) -> str:
+    offers = context.client.leases(offered_to=context.client.whoami().name).items
     if len(offers) != 1:
         listed = "".join(f"\n  {each.id}  {each.holder}  {', '.join(each.resources)}" for each in offers)
         raise click.UsageError(

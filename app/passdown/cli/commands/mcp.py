@@ -4,14 +4,14 @@ import os
 import signal
 from contextlib import suppress
 
-from passdown.cli.support.context import Shell, command
+from passdown import environment
+from passdown.cli.support.context import CommandContext, command
 from passdown.client.working_copies import named_folder
-from passdown.server.settings import Settings
 from passdown_domain.errors import Invalid
 
 
 @command()
-def mcp(shell: Shell) -> None:
+def mcp(context: CommandContext) -> None:
     """Serve MCP on standard input and output, for an agent that works in this folder.
 
     \b
@@ -28,14 +28,14 @@ def mcp(shell: Shell) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(Invalid):  # Each call then says what is wrong, where the agent can read it.
         _enter_working_copy()
-    asyncio.run(Bridge(shell.profile).serve())
+    asyncio.run(Bridge(context.profile).serve())
 
 
 def _enter_working_copy() -> None:
     """Paths and remembered leases go by the current folder, and an editor may start us in any."""
     if folder := named_folder():
         # Either may be relative to the folder that we leave.
-        os.environ.update(PASSDOWN_WORKING_COPY=str(folder), PASSDOWN_HOME=str(Settings().home))
+        os.environ.update(PASSDOWN_WORKING_COPY=str(folder), PASSDOWN_HOME=str(environment.home()))
         os.chdir(folder)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.cli.commands.server import opened
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import table
 from passdown.cli.support.progress import progress
 from passdown.server.settings import Settings
@@ -37,7 +37,7 @@ _workspace = click.option("--workspace", help="Its name or id. [default: all]")
 
 @command()
 @_workspace
-def rebuild(shell: Shell, workspace: str | None) -> None:
+def rebuild(context: CommandContext, workspace: str | None) -> None:
     """Derive every projection from the log again.
 
     \b
@@ -48,16 +48,16 @@ def rebuild(shell: Shell, workspace: str | None) -> None:
     """
     from passdown.server.features.proofs import maintenance
 
-    with opened() as database, progress("Rebuilding") as shown, _all_or_nothing():
-        rebuilt = maintenance.rebuild(database, workspace, shown)
-    shell.show({"workspaces": rebuilt}, lambda _: _listed("Rebuilt the projections.", rebuilt))
+    with opened() as store, progress("Rebuilding") as shown, _all_or_nothing():
+        rebuilt = maintenance.rebuild(store, workspace, shown)
+    context.show({"workspaces": rebuilt}, lambda _: _listed("Rebuilt the projections.", rebuilt))
 
 
 @command()
 @_target
 @_workspace
 @_force
-def export(shell: Shell, file: Path, workspace: str | None, force: bool) -> None:
+def export(context: CommandContext, file: Path, workspace: str | None, force: bool) -> None:
     """Write the log as JSON Lines, to move it to another database or to verify it offline.
 
     \b
@@ -66,13 +66,13 @@ def export(shell: Shell, file: Path, workspace: str | None, force: bool) -> None
 
     The file holds token hashes and withdrawn text. Before a move, stop the server.
     """
-    _write(shell, file, "export", workspace, force)
+    _write(context, file, "export", workspace, force)
 
 
 @command()
 @_target
 @_force
-def backup(shell: Shell, file: Path, force: bool) -> None:
+def backup(context: CommandContext, file: Path, force: bool) -> None:
     """Save every workspace to a file, while the server runs.
 
     \b
@@ -80,12 +80,12 @@ def backup(shell: Shell, file: Path, force: bool) -> None:
 
     The file holds token hashes and withdrawn text, and not the signing key.
     """
-    _write(shell, file, "backup", None, force)
+    _write(context, file, "backup", None, force)
 
 
 @command("import")
 @_source
-def import_(shell: Shell, file: Path) -> None:
+def import_(context: CommandContext, file: Path) -> None:
     """Add the workspaces of an export, with the same roots, tokens and leases.
 
     \b
@@ -96,15 +96,15 @@ def import_(shell: Shell, file: Path) -> None:
     """
     from passdown.server.features.proofs import archives
 
-    with opened(existing=False) as database, progress("Importing") as shown, _all_or_nothing():
-        loaded = archives.import_file(database, file, shown)
-    shell.show({"workspaces": loaded.workspaces}, lambda _: _listed(f"Imported {file}.", loaded.workspaces))
+    with opened(existing=False) as store, progress("Importing") as shown, _all_or_nothing():
+        loaded = archives.import_file(store, file, shown)
+    context.show({"workspaces": loaded.workspaces}, lambda _: _listed(f"Imported {file}.", loaded.workspaces))
 
 
 @command()
 @_source
 @click.option("--replace", is_flag=True, help="Replace all that the database holds, after saving it in PASSDOWN_HOME.")
-def restore(shell: Shell, file: Path, replace: bool) -> None:
+def restore(context: CommandContext, file: Path, replace: bool) -> None:
     """Go back to a backup. Every lease ends, and a new history starts. Stop the server first.
 
     \b
@@ -114,30 +114,30 @@ def restore(shell: Shell, file: Path, replace: bool) -> None:
     from passdown.server.features.proofs import archives
     from passdown.signing import KeyFile
 
-    settings = Settings()
+    settings = Settings.from_environment()
     kept = settings.home / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl" if replace else None
-    with opened(existing=False) as database, progress("Restoring") as shown, _all_or_nothing():
-        loaded = archives.restore_file(database, KeyFile(settings), file, kept, shown)
+    with opened(existing=False) as store, progress("Restoring") as shown, _all_or_nothing():
+        loaded = archives.restore_file(store, KeyFile(settings.signing_key_file), file, kept, shown)
     heading = f"Restored {file}. Leases that were ended: {loaded.leases_ended:,}."
     heading += f" What it replaced is in {loaded.replaced_file}." if loaded.replaced_file else ""
-    shell.show(loaded, lambda _: _listed(heading, loaded.workspaces))
-    shell.note(_RESTORED)
+    context.show(loaded, lambda _: _listed(heading, loaded.workspaces))
+    context.note(_RESTORED)
 
 
-def _write(shell: Shell, file: Path, purpose: "Purpose", workspace: str | None, force: bool) -> None:
+def _write(context: CommandContext, file: Path, purpose: "Purpose", workspace: str | None, force: bool) -> None:
     from passdown.server.features.proofs import archives
     from passdown.signing import KeyFile
 
     if str(file) == "-" or (file.exists() and not file.is_file()):
         raise click.UsageError("Name a regular file. It holds private text, and must never be half-written.")
-    keys = KeyFile(Settings())
+    keys = KeyFile(Settings.from_environment().signing_key_file)
     if file.exists() and file.stat().st_size:
         _require_replaceable(file, force)
-    with opened() as database, progress("Writing") as shown:
-        written = archives.write(database, keys, file.resolve(), purpose, workspace, shown)
-    shell.show(written, lambda _: _listed(f"Wrote {file}. Keep it private.", written.workspaces))
+    with opened() as store, progress("Writing") as shown:
+        written = archives.write(store.database, keys, file.resolve(), purpose, workspace, shown)
+    context.show(written, lambda _: _listed(f"Wrote {file}. Keep it private.", written.workspaces))
     if written.unsigned:
-        shell.note(
+        context.note(
             f"Warning: {keys.path} lacks the key of {', '.join(written.unsigned)}. "
             "The file is not signed, so it can be loaded but not verified."
         )

@@ -6,13 +6,13 @@ from typing import Any, get_args
 
 import click
 
-from passdown import Client
+from passdown import Client, environment
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import listing, local
 from passdown.client import profiles
-from passdown.server.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
+from passdown.environment import DEFAULT_HOST, DEFAULT_PORT
 from passdown.wire.participants import Identity, Token
 from passdown_domain.access import Role
 from passdown_domain.identity.participants import hash_token
@@ -26,7 +26,7 @@ from passdown_domain.text import printable
     "--token",
     help="Without this, it is asked for or read from standard input, which keeps it out of the history.",
 )
-def login(shell: Shell, url: str | None, url_option: str | None, token: str | None) -> None:
+def login(context: CommandContext, url: str | None, url_option: str | None, token: str | None) -> None:
     """Check a token, save it as a profile, and use that from now on.
 
     The profile is named after the participant unless --profile names it.
@@ -34,31 +34,36 @@ def login(shell: Shell, url: str | None, url_option: str | None, token: str | No
     \b
       passdown login https://passdown.example.org
     """
-    saved, settings = profiles.load(), Settings()
+    saved = profiles.load()
     current = saved.profiles.get(saved.current)
-    url = url or url_option or settings.get("URL") or (current.url if current else f"{DEFAULT_HOST}:{DEFAULT_PORT}")
+    url = (
+        url
+        or url_option
+        or environment.variable("URL")
+        or (current.url if current else f"{DEFAULT_HOST}:{DEFAULT_PORT}")
+    )
     if token is None:
         token = click.prompt("Token", hide_input=True, err=True) if sys.stdin.isatty() else read_text("-").strip()
-    if not token and not settings.get("TOKEN"):
+    if not token and not environment.variable("TOKEN"):
         raise click.UsageError("There is no token. Give it on standard input or with --token.")
     with Client(url, token, retry_seconds=0) as client:
         identity = client.whoami()
     served = current is not None and current.served and current.url == client.url
     profile = profiles.Profile(client.url, client._token, served)
-    name = shell.profile or next((name for name, each in saved.profiles.items() if each == profile), None)
+    name = context.profile or next((name for name, each in saved.profiles.items() if each == profile), None)
     if name:
         profiles.save(name, profile)
     else:
         name = profiles.add(identity.name, profile)
-    shell.show(identity, lambda _: f"{_identity(identity)} Saved as the profile {printable(name)}.")
+    context.show(identity, lambda _: f"{_identity(identity)} Saved as the profile {printable(name)}.")
     if any(Path.cwd().is_relative_to(folder) for folder in saved.working_copies):
-        shell.note(f"This working copy has a member of its own, so here you must add --profile {name}.")
+        context.note(f"This working copy has a member of its own, so here you must add --profile {name}.")
 
 
 @command()
-def whoami(shell: Shell) -> None:
+def whoami(context: CommandContext) -> None:
     """Say who you are, and on which server."""
-    shell.show(shell.client.whoami(), lambda identity: f"{_identity(identity)} The server is {shell.client.url}.")
+    context.show(context.client.whoami(), lambda identity: f"{_identity(identity)} The server is {context.client.url}.")
 
 
 @click.group()
@@ -69,44 +74,44 @@ def participant() -> None:
 @command(group=participant)
 @click.argument("name")
 @click.option("--role", type=click.Choice(get_args(Role)), default="member", show_default=True)
-def add(shell: Shell, name: str, role: Role) -> None:
+def add(context: CommandContext, name: str, role: Role) -> None:
     """Add a person or an agent, and print their token.
 
     \b
       passdown participant add dee --role auditor
     """
-    shell.show(shell.client.add_participant(name, role), _token)
+    context.show(context.client.add_participant(name, role), _token)
 
 
 @command("list", group=participant)
 @options.paged
-def list_(shell: Shell, **paging: Any) -> None:
+def list_(context: CommandContext, **paging: Any) -> None:
     """List the participants."""
-    page = options.fetch(shell, shell.client.participants, **paging)
+    page = options.fetch(context, context.client.participants, **paging)
     rows = ((p.name, p.role, local(p.added_at), p.revoked_at and local(p.revoked_at)) for p in page.items)
-    shell.show(page, lambda _: listing(page, ("NAME", "ROLE", "ADDED", "REVOKED"), rows, "There are no more."))
+    context.show(page, lambda _: listing(page, ("NAME", "ROLE", "ADDED", "REVOKED"), rows, "There are no more."))
 
 
 @command(group=participant)
 @click.argument("name", required=False)
-def rotate(shell: Shell, name: str | None) -> None:
+def rotate(context: CommandContext, name: str | None) -> None:
     """Replace a token, by default your own. The old one stops at once.
 
     \b
       passdown participant rotate bo
     """
-    me = shell.client.whoami().name
-    rotated = shell.client.rotate_token(name or me)
-    shell.show(rotated, _token)
-    if rotated.name == me and (updated := profiles.replace_token(hash_token(shell.client._token), rotated.token)):
-        shell.note(f"It is saved in the profile {', '.join(updated)}.")
+    me = context.client.whoami().name
+    rotated = context.client.rotate_token(name or me)
+    context.show(rotated, _token)
+    if rotated.name == me and (updated := profiles.replace_token(hash_token(context.client._token), rotated.token)):
+        context.note(f"It is saved in the profile {', '.join(updated)}.")
 
 
 @command(group=participant)
 @click.argument("name")
-def revoke(shell: Shell, name: str) -> None:
+def revoke(context: CommandContext, name: str) -> None:
     """Revoke a participant for good, and end their leases."""
-    shell.show(shell.client.revoke_participant(name), lambda _: printable(f"Revoked {name}."))
+    context.show(context.client.revoke_participant(name), lambda _: printable(f"Revoked {name}."))
 
 
 def _identity(identity: Identity) -> str:

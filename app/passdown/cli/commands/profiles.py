@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 from click.shell_completion import get_completion_class
 
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import table
 from passdown.client import profiles, working_copies
 from passdown_domain.errors import NotFound, PassdownError
@@ -25,12 +25,12 @@ def profile() -> None:
 
 
 @command("list", group=profile)
-def list_(shell: Shell) -> None:
+def list_(context: CommandContext) -> None:
     """List the profiles. `passdown login` adds one."""
     saved = profiles.load()
     items = [{"name": name, "url": each.url, "current": name == saved.current} for name, each in saved.profiles.items()]
     rows = ((each["name"], each["url"], "yes" if each["current"] else "") for each in items)
-    shell.show(
+    context.show(
         {"items": items, "next": None},
         lambda _: (
             table(("PROFILE", "SERVER", "CURRENT"), rows) if items else "None is saved. `passdown login` saves one."
@@ -40,7 +40,7 @@ def list_(shell: Shell) -> None:
 
 @command(group=profile)
 @_name
-def use(shell: Shell, name: str) -> None:
+def use(context: CommandContext, name: str) -> None:
     """Use a profile from now on.
 
     \b
@@ -49,25 +49,25 @@ def use(shell: Shell, name: str) -> None:
     with profiles.changing() as saved:
         _require(name, saved)
         saved.current = name
-    shell.show({"name": name}, lambda _: printable(f"The current profile is {name}."))
+    context.show({"name": name}, lambda _: printable(f"The current profile is {name}."))
     with suppress(PassdownError):
         if (member := working_copies.member_here(saved.working_copies)) and member.profile != name:
-            shell.note(f"This working copy still acts as {member.name}. Here, add --profile {name}.")
+            context.note(f"This working copy still acts as {member.name}. Here, add --profile {name}.")
 
 
 @command(group=profile)
 @_name
-def remove(shell: Shell, name: str) -> None:
+def remove(context: CommandContext, name: str) -> None:
     """Forget a profile. Its token stays valid until it is rotated or revoked."""
     with profiles.changing() as saved:
         _require(name, saved)
         del saved.profiles[name]
-    shell.show({"name": name}, lambda _: printable(f"Removed the profile {name}."))
+    context.show({"name": name}, lambda _: printable(f"Removed the profile {name}."))
 
 
 @command()
 @click.argument("kind", metavar="SHELL", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(shell: Shell, kind: str) -> None:
+def completion(context: CommandContext, kind: str) -> None:
     """Print the script that completes commands and options in bash, zsh or fish.
 
     \b
@@ -77,7 +77,7 @@ def completion(shell: Shell, kind: str) -> None:
     completer = get_completion_class(kind)
     assert completer is not None
     script = completer(click.get_current_context().find_root().command, {}, "passdown", "_PASSDOWN_COMPLETE").source()
-    shell.show({"script": script}, lambda _: script)
+    context.show({"script": script}, lambda _: script)
 
 
 def _require(name: str, saved: profiles.Profiles) -> None:

@@ -9,7 +9,7 @@ import click
 
 from passdown.cli.commands.server import opened
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing
 from passdown.cli.support.progress import progress
 from passdown.server.settings import Settings
@@ -17,6 +17,7 @@ from passdown_domain.text import printable
 
 if TYPE_CHECKING:
     from passdown.server.eventstore.databases.base import Connection
+    from passdown.server.eventstore.store import EventStore
     from passdown_domain.proofs.verification import Trust, Verified
     from passdown_domain.workspaces import Head
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--accept-key", is_flag=True, help="Trust a new key that the old one did not endorse.")
 @click.option("--forget", is_flag=True, help="Discard what was verified before, and trust the log as it is now.")
 def verify(
-    shell: Shell, file: Path | None, database: bool, workspace: str | None, key: str | None, **consent: bool
+    context: CommandContext, file: Path | None, database: bool, workspace: str | None, key: str | None, **consent: bool
 ) -> None:
     """Check that history has not changed: on the server, in an export or backup FILE, or in the database.
 
@@ -56,23 +57,24 @@ def verify(
     if database:
         from passdown.server.features.proofs import maintenance
 
-        with opened() as stored, stored.reading() as connection:
-            found = [_verify_stored(connection, head, trust) for head in maintenance.chosen(connection, workspace)]
+        with opened() as store, store.database.reading() as connection:
+            heads = maintenance.chosen(connection, workspace)
+            found = [_verify_stored(store, connection, head, trust) for head in heads]
     else:
         with progress("Verifying") as shown:
             found = (
                 verifying.verify_file(file, trust, shown)
                 if file
-                else [verifying.verify_server(shell.client, trust, shown)]
+                else [verifying.verify_server(context.client, trust, shown)]
             )
     compared = "\nThe projections equal a replay of the log." if database else ""
-    shell.show(
+    context.show(
         {"workspaces": found, "projections_compared": database},
         lambda _: "\n".join(line for each in found for line in _report(each)) + compared,
     )
 
 
-def _verify_stored(connection: "Connection", head: "Head", trust: "Trust") -> "Verified":
+def _verify_stored(store: "EventStore", connection: "Connection", head: "Head", trust: "Trust") -> "Verified":
     from passdown.client.verifying import leaves_of, verify_log
     from passdown.server.features.proofs import maintenance
     from passdown_domain.proofs.notes import checkpoint_of
@@ -85,10 +87,10 @@ def _verify_stored(connection: "Connection", head: "Head", trust: "Trust") -> "V
             lambda: (checkpoint_of(head), None),
             trust,
             lambda done: shown(done, head.seq),
-            asked_as=Settings().database_url if head.first else None,
+            asked_as=Settings.from_environment().database_url if head.first else None,
         )
     with progress("Replaying") as shown:
-        maintenance.compare_with_replay(connection, head, shown)
+        maintenance.compare_with_replay(store, connection, head, shown)
     return verified
 
 
@@ -121,25 +123,25 @@ def proof() -> None:
 
 
 @command(group=proof)
-def checkpoint(shell: Shell) -> None:
+def checkpoint(context: CommandContext) -> None:
     """Print the log's size and root, as a C2SP signed note."""
-    note = shell.client.checkpoint()
-    shell.show({"checkpoint": note}, lambda _: printable(note).removesuffix("\n"))
+    note = context.client.checkpoint()
+    context.show({"checkpoint": note}, lambda _: printable(note).removesuffix("\n"))
 
 
 @command("key", group=proof)
-def show_key(shell: Shell) -> None:
+def show_key(context: CommandContext) -> None:
     """Print the verifier key of the checkpoints."""
-    shell.show(shell.client.log_key(), lambda key: printable(key.verifier_key))
+    context.show(context.client.log_key(), lambda key: printable(key.verifier_key))
 
 
 @command(group=proof)
 @click.argument("seq", type=click.IntRange(1))
 @click.option("--size", type=click.IntRange(1), help="That of a checkpoint. [default: the log's]")
-def inclusion(shell: Shell, seq: int, size: int | None) -> None:
+def inclusion(context: CommandContext, seq: int, size: int | None) -> None:
     """Print the proof that an event is in the log."""
-    shell.show(
-        shell.client.inclusion_proof(seq, size),
+    context.show(
+        context.client.inclusion_proof(seq, size),
         lambda found: _hashes(
             f"index {found.index}\nsize {found.size}\nleaf {b64encode(found.leaf).decode()}", found.proof
         ),
@@ -149,10 +151,10 @@ def inclusion(shell: Shell, seq: int, size: int | None) -> None:
 @command(group=proof)
 @click.argument("old", type=click.IntRange(1))
 @click.argument("new", type=click.IntRange(1), required=False)
-def consistency(shell: Shell, old: int, new: int | None) -> None:
+def consistency(context: CommandContext, old: int, new: int | None) -> None:
     """Print the proof that the log only grew from the size OLD to NEW, or to its present size."""
-    shell.show(
-        shell.client.consistency_proof(old, new),
+    context.show(
+        context.client.consistency_proof(old, new),
         lambda found: _hashes(f"from {found.old}\nto {found.new}", found.proof),
     )
 
@@ -160,11 +162,11 @@ def consistency(shell: Shell, old: int, new: int | None) -> None:
 @command(group=proof)
 @click.option("--after", type=click.IntRange(0), help="Start after this seq.")
 @options.paged
-def entries(shell: Shell, after: int | None, limit: int, cursor: str | None, everything: bool) -> None:
+def entries(context: CommandContext, after: int | None, limit: int, cursor: str | None, everything: bool) -> None:
     """Print the exact bytes of each leaf, in base64. With --json, salts and contents come too."""
-    page = options.fetch(shell, shell.client.log_entries, everything, limit, after=after, cursor=cursor)
+    page = options.fetch(context, context.client.log_entries, everything, limit, after=after, cursor=cursor)
     rows = [(entry.seq, b64encode(entry.leaf).decode()) for entry in page.items]
-    shell.show(page, lambda _: listing(page, ("SEQ", "LEAF"), rows, "There are no such events."))
+    context.show(page, lambda _: listing(page, ("SEQ", "LEAF"), rows, "There are no such events."))
 
 
 def _hashes(heading: str, hashes: Iterable[bytes]) -> str:

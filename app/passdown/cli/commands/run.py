@@ -8,13 +8,12 @@ import click
 
 from passdown.cli.commands.hook import hook
 from passdown.cli.support import claims
-from passdown.cli.support.context import Shell, command
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.context import CommandContext, command
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.holding import CLOCK, HeldLease
+from passdown_domain.client_limits import GRACE_MAX
 from passdown_domain.leases.rules import LeaseLost
-from passdown_domain.limits import limit
 
-GRACE_MAX = limit("run_grace_max_seconds", 10)
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # As in a shell.
 
 
@@ -37,7 +36,7 @@ class _WithCommand(click.Command):
 @click.argument("resources", metavar="RESOURCE...", nargs=-1, required=True)
 @claims.claiming
 @click.option("-q", "--quiet", is_flag=True, help="Do not say what was claimed.")
-def run(shell: Shell, words: list[str], quiet: bool, **arguments: Any) -> None:
+def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any) -> None:
     """Run a command under a lease, and stop it if the lease is lost.
 
     \b
@@ -48,31 +47,31 @@ def run(shell: Shell, words: list[str], quiet: bool, **arguments: Any) -> None:
     """
     if os.name != "posix":
         raise click.UsageError("`passdown run` needs process groups. On Windows, use WSL or Python's `client.lease`.")
-    remembered = Remembered(shell.client)
-    with shell.client.lease(**claims.claim_arguments(**arguments)) as held:
-        remembered.add(lease := held.lease)
+    local_leases = LocalLeases(context.client)
+    with context.client.lease(**claims.claim_arguments(**arguments)) as held:
+        local_leases.add(lease := held.lease)
         try:
             if not quiet:
                 where = f" in {lease.repository}" if lease.repository else ""
-                shell.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
-            status = _supervised(shell, words, held)
+                context.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
+            status = _supervised(context, words, held)
         finally:
-            remembered.forget(held.id)
+            local_leases.forget(held.id)
     sys.exit(status)
 
 
-def _supervised(shell: Shell, words: list[str], held: HeldLease) -> int:
+def _supervised(context: CommandContext, words: list[str], held: HeldLease) -> int:
     from passdown.local.supervision import Deadline, supervise  # Only here, since it cannot be imported on Windows.
 
     def deadline() -> Deadline:
         return Deadline(held._stop_at, min(held._margin / 2, GRACE_MAX))
 
     lease = {"PASSDOWN_LEASE_ID": held.id, "PASSDOWN_FENCE": str(held.fence)}
-    profile = {"PASSDOWN_PROFILE": shell.profile} if shell.profile else {}
+    profile = {"PASSDOWN_PROFILE": context.profile} if context.profile else {}
     try:
         status = supervise(words, os.environ | lease | profile, deadline, CLOCK or 0)
     except OSError as error:
-        shell.note(f"Could not run {words[0]}: {error.strerror}.")
+        context.note(f"Could not run {words[0]}: {error.strerror}.")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
     if status is None:
         lost: LeaseLost = held._error or held._ran_out()

@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
+from passdown import environment
 from passdown.cli.commands.web import operator_invitation
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
+from passdown.cli.support.progress import progress
 from passdown.client import profiles
-from passdown.collector import collect_seldom
-from passdown.server.settings import DEFAULT_HOST, DEFAULT_PORT, Settings
+from passdown.environment import DEFAULT_HOST, DEFAULT_PORT
+from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed
 from passdown_domain.text import printable
 
 if TYPE_CHECKING:
     from passdown.server.eventstore.databases.base import Database
+    from passdown.server.eventstore.store import EventStore
 
 _FIRST_START = """\
 This is the first start. The workspace {workspace} and its participant admin were made.
@@ -46,29 +49,29 @@ Try these in another terminal{activate}:
 )
 @click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes, each a node.")
 @click.option("--no-link", is_flag=True, help="Print no sign-in link, as where the output goes to a log.")
-def serve(shell: Shell, host: str, port: int, workers: int, no_link: bool) -> None:
-    """Run the server, and migrate its database first.
+def serve(context: CommandContext, host: str, port: int, workers: int, no_link: bool) -> None:
+    """Run the server, and upgrade its database first.
 
     The data is in PASSDOWN_HOME, or in PostgreSQL if PASSDOWN_DATABASE_URL says so.
 
     \b
       passdown serve --port 8000 --workers 2
     """
+    from passdown.server.app import create_app
     from passdown.server.features.identity.operator import prepare
     from passdown.server.features.proofs.signing_keys import install
     from passdown.server.features.topics import model_judge
     from passdown.server.http.server import Server, listen
     from passdown.server.http.telemetry import log_to_stderr
-    from passdown.server.http.workers import serve_with_workers
-    from passdown.server.runtime.node import Node
+    from passdown.server.workers import serve_with_workers
     from passdown.signing import KeyFile
 
-    settings = Settings()
+    settings = Settings.from_environment()
     log_to_stderr(settings.log_level)
     model_judge.configured(settings)
-    with listen(host, port) as listener, opened(existing=False) as database:
-        node = Node(database, settings)
-        first = prepare(database, settings.get("ADMIN_TOKEN"))
+    with listen(host, port) as listener, opened(existing=False) as store:
+        with progress("Upgrading") as shown:
+            first = prepare(store, settings.admin_token, shown)
         name = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         lines = [f"Passdown is serving at {url} (API reference: {url}/schema)"]
@@ -79,22 +82,22 @@ def serve(shell: Shell, host: str, port: int, workers: int, no_link: bool) -> No
                 )
             )
         else:
-            _point_profiles_at(url, database)
-        for warning in install(database, KeyFile(settings)):
-            shell.note(f"Warning: {warning}")
+            _point_profiles_at(url, store.database)
+        for warning in install(store, KeyFile(settings.signing_key_file)):
+            context.note(f"Warning: {warning}")
         started: dict[str, object] = {"url": url, "first_start": first is not None, "sign_in_url": None}
         if not no_link:
-            public_url = (settings.get("PUBLIC_URL") or url).rstrip("/")
-            started["sign_in_url"], invitation = operator_invitation(database, public_url)
+            public_url = (settings.public_url or url).rstrip("/")
+            started["sign_in_url"], invitation = operator_invitation(store.database, public_url)
             lines.append(invitation)
 
         def ready() -> None:
-            shell.show(started, lambda _: "\n\n".join(lines))
+            context.show(started, lambda _: "\n\n".join(lines))
 
         if workers > 1:
             serve_with_workers(listener, workers, ready)
         else:
-            Server(node, ready).serve_until_stopped(listener)
+            Server(create_app(store, settings), ready).serve_until_stopped(listener)
 
 
 @click.group()
@@ -105,30 +108,30 @@ def admin() -> None:
 @command(group=admin)
 @click.option("--workspace", help="Its name or id. [default: the first]")
 @click.option("--name", help="The admin's name. [default: the longest-standing]")
-def recover(shell: Shell, workspace: str | None, name: str | None) -> None:
+def recover(context: CommandContext, workspace: str | None, name: str | None) -> None:
     """Replace a lost admin token. This needs access to the database, and is recorded in the log."""
     from passdown.server.features.identity.operator import recover_admin
 
-    with opened() as database:
-        recovery = recover_admin(database, workspace, name)
+    with opened() as store:
+        recovery = recover_admin(store, workspace, name)
     token = recovery.token
-    shell.show(
+    context.show(
         token,
         lambda _: printable(f"The new token of {token.name} in the workspace {recovery.workspace}:\n{token.token}"),
     )
     updated = profiles.replace_token(recovery.old_token_hash, token.token)
     if not updated:
-        url = profiles.valid_url(Settings().get("URL") or f"{DEFAULT_HOST}:{DEFAULT_PORT}")
+        url = profiles.valid_url(environment.variable("URL") or f"{DEFAULT_HOST}:{DEFAULT_PORT}")
         updated = [profiles.add(recovery.workspace, profiles.Profile(url, token.token, served=True))]
-    shell.note(f"It is saved in the profile {', '.join(updated)}.")
+    context.note(f"It is saved in the profile {', '.join(updated)}.")
 
 
 @command(group=admin)
 @click.argument("name")
-def workspace(shell: Shell, name: str) -> None:
+def workspace(context: CommandContext, name: str) -> None:
     """Make a workspace for another team, with a log and an admin of its own."""
-    shell.show(
-        shell.client.add_workspace(name),
+    context.show(
+        context.client.add_workspace(name),
         lambda made: printable(
             f"Made the workspace {made.name}. The token of its admin, shown this once:\n{made.token}"
         ),
@@ -137,37 +140,35 @@ def workspace(shell: Shell, name: str) -> None:
 
 @command("rotate-key", group=admin)
 @click.option("--lost", is_flag=True, help="Go on without the old key. Every verifier must then accept the new one.")
-def rotate_key(shell: Shell, lost: bool) -> None:
+def rotate_key(context: CommandContext, lost: bool) -> None:
     """Replace the key that signs checkpoints, in every workspace. This needs the database and the key file."""
     from passdown.server.features.proofs.signing_keys import rotate_all
     from passdown.signing import KeyFile
 
-    with opened() as database:
-        rotation = rotate_all(database, KeyFile(Settings()), lost)
-    shell.show(rotation, lambda _: printable(f"The new key is in {rotation.key_file}. Copy that file to every node."))
+    with opened() as store:
+        rotation = rotate_all(store, KeyFile(Settings.from_environment().signing_key_file), lost)
+    context.show(rotation, lambda _: printable(f"The new key is in {rotation.key_file}. Copy that file to every node."))
     if rotation.unendorsed:
-        shell.note(
+        context.note(
             f"No old key endorsed it in {', '.join(rotation.unendorsed)}. "
             "Tell those who verify, since they must now run `passdown verify --accept-key`."
         )
 
 
 @contextmanager
-def opened(*, existing: bool = True) -> Iterator["Database"]:
-    """The database that the settings name."""
-    from passdown.server.eventstore.databases.base import open_database
+def opened(*, existing: bool = True) -> Iterator["EventStore"]:
+    """The event store in the database that the settings name."""
+    from passdown.server.app import open_store
 
-    url = Settings().database_url
-    with closing(open_database(url, create=not existing)) as database:
-        collect_seldom()
-        yield database
+    with closing(open_store(Settings.from_environment().database_url, create=not existing)) as store:
+        yield store
 
 
 def _save_admin(url: str, token: str, settings: Settings) -> str:
     try:
         name = profiles.add(profiles.DEFAULT, profiles.Profile(url, token, served=True))
     except (OSError, Malformed) as error:
-        shown = "the one in PASSDOWN_ADMIN_TOKEN" if settings.get("ADMIN_TOKEN") else token
+        shown = "the one in PASSDOWN_ADMIN_TOKEN" if settings.admin_token else token
         return f"The admin's token could not be saved ({error}). It is {shown}"
     return f"The admin's token is in the profile {name}, in {profiles.path()}."
 

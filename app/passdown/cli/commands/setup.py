@@ -2,7 +2,7 @@
 
 import click
 
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 
 
 @command()
@@ -15,7 +15,7 @@ from passdown.cli.support.context import Shell, command
 @click.option("--undo", is_flag=True, help="Restore the files, and revoke the member.")
 @click.option("--no-revoke", is_flag=True, help="With --undo: do not contact the server.")
 def setup(
-    shell: Shell,
+    context: CommandContext,
     agents: tuple[str, ...],
     dry_run: bool,
     yes: bool,
@@ -44,7 +44,7 @@ def setup(
         raise click.UsageError("--no-revoke goes with --undo.")
     if name and token is not None:
         raise click.UsageError("Give --name for a new member, or --token for one that exists.")
-    run = Run(shell, dry_run, yes)
+    run = Run(context, dry_run, yes)
     if undo:
         run.undo(revoke=not no_revoke)
     else:

@@ -7,7 +7,7 @@ import msgspec
 
 from passdown.cli.commands.apparatus import narrowed, of_apparatus, resolve
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command, safe_json
+from passdown.cli.support.context import CommandContext, command, safe_json
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import listing, local, strong, table
 from passdown.cli.support.times import DURATION
@@ -34,34 +34,34 @@ def task() -> None:
 @click.option("--steps", type=int, default=CALIBRATION_STEPS, show_default=True)
 @click.option("--ttl", "ttl_seconds", type=DURATION, default=TASK_TTL_DEFAULT, help="Time allowed. [default: 1h]")
 @click.option("--series", help="A label that groups tasks for a scorecard.")
-def open_(shell: Shell, apparatus: str, **settings: Any) -> None:
+def open_(context: CommandContext, apparatus: str, **settings: Any) -> None:
     """Open a task, and print its token. For admins.
 
     \b
       passdown apparatus add rig --simulated
       passdown task open rig --separation 7 --threshold 1.5
     """
-    opened = shell.client.open_task(resolve(shell, apparatus), **settings)
-    shell.show(opened, lambda _: f"{_render(opened)}\n\nIts token, shown this once:\n{printable(opened.token)}")
+    opened = context.client.open_task(resolve(context, apparatus), **settings)
+    context.show(opened, lambda _: f"{_render(opened)}\n\nIts token, shown this once:\n{printable(opened.token)}")
 
 
 @command(group=task)
 @_task
-def show(shell: Shell, task_id: str) -> None:
+def show(context: CommandContext, task_id: str) -> None:
     """Show a task with its own facts."""
-    shell.show(shell.client.task(task_id), _render)
+    context.show(context.client.task(task_id), _render)
 
 
 @command("list", group=task)
 @of_apparatus
 @_of_series
 @options.paged
-def list_(shell: Shell, apparatus: str | None, **query: Any) -> None:
+def list_(context: CommandContext, apparatus: str | None, **query: Any) -> None:
     """List tasks, the newest first."""
-    page = options.fetch(shell, shell.client.tasks, apparatus=narrowed(shell, apparatus), order="desc", **query)
+    page = options.fetch(context, context.client.tasks, apparatus=narrowed(context, apparatus), order="desc", **query)
     rows = ((t.id, t.state, t.apparatus.id, t.series, t.decisions_left, local(t.opened_at)) for t in page.items)
     headings = ("TASK", "STATE", "APPARATUS", "SERIES", "LEFT", "OPENED")
-    shell.show(page, lambda _: listing(page, headings, rows, "No task matches. `passdown task open` opens one."))
+    context.show(page, lambda _: listing(page, headings, rows, "No task matches. `passdown task open` opens one."))
 
 
 @command(group=task)
@@ -69,7 +69,7 @@ def list_(shell: Shell, apparatus: str | None, **query: Any) -> None:
 @click.argument("tool")
 @click.argument("arguments", required=False)
 @click.option("-f", "--file", help="Read the arguments from a file, or with - from standard input.")
-def call(shell: Shell, task_id: str, tool: str, arguments: str | None, file: str | None) -> None:
+def call(context: CommandContext, task_id: str, tool: str, arguments: str | None, file: str | None) -> None:
     """Call a tool with JSON arguments, using the task's token. An invalid call spends a decision too.
 
     \b
@@ -78,40 +78,40 @@ def call(shell: Shell, task_id: str, tool: str, arguments: str | None, file: str
     if (arguments is None) == (file is None):
         raise click.UsageError("Give the arguments as JSON, or with --file. No decision was spent.")
     text = read_text(file or "-") if arguments is None or arguments == "-" else arguments
-    shell.show(shell.client.call_tool(task_id, tool, text.encode(errors="surrogateescape")), _answer)
+    context.show(context.client.call_tool(task_id, tool, text.encode(errors="surrogateescape")), _answer)
 
 
 @command(group=task)
 @_task
-def cancel(shell: Shell, task_id: str) -> None:
+def cancel(context: CommandContext, task_id: str) -> None:
     """End an open task without an answer. For admins."""
-    shell.show(shell.client.cancel_task(task_id), lambda cancelled: printable(f"Cancelled {cancelled.id}."))
+    context.show(context.client.cancel_task(task_id), lambda cancelled: printable(f"Cancelled {cancelled.id}."))
 
 
 @command(group=task)
 @_task
-def score(shell: Shell, task_id: str) -> None:
+def score(context: CommandContext, task_id: str) -> None:
     """Show the score of a task that is over. For auditors and admins."""
-    shell.show(shell.client.score(task_id), _score)
+    context.show(context.client.score(task_id), _score)
 
 
 @command(group=task)
 @of_apparatus
 @_of_series
 @click.option("--contract", type=click.Choice(get_args(Contract)))
-def scores(shell: Shell, apparatus: str | None, **query: Any) -> None:
+def scores(context: CommandContext, apparatus: str | None, **query: Any) -> None:
     """Sum up the scores of many tasks. For auditors and admins.
 
     \b
       passdown task scores --apparatus rig --contract CERTIFIED_VERSION
     """
-    shell.show(shell.client.scorecard(apparatus=narrowed(shell, apparatus), **query), _scorecard)
+    context.show(context.client.scorecard(apparatus=narrowed(context, apparatus), **query), _scorecard)
 
 
 @command(group=task)
-def dynamics(shell: Shell) -> None:
+def dynamics(context: CommandContext) -> None:
     """Show the equations of a simulated apparatus."""
-    shell.show(shell.client.dynamics(), lambda shown: f"{strong(shown.id)}\n{printable(shown.definition)}")
+    context.show(context.client.dynamics(), lambda shown: f"{strong(shown.id)}\n{printable(shown.definition)}")
 
 
 def _render(shown: Task) -> str:

@@ -7,7 +7,7 @@ import click
 from passdown.cli.commands.evidence import render_citations
 from passdown.cli.commands.leases import render_lease, render_status
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, listing, local, quoted, strong
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.threads import REPLIES_DEFAULT, Message, Thread, ThreadChanged
@@ -22,14 +22,14 @@ from passdown_domain.threads.state import ThreadState
 @click.option("--holder", metavar="NAME")
 @options.as_of
 @options.paged
-def list_(shell: Shell, **query: Any) -> None:
+def list_(context: CommandContext, **query: Any) -> None:
     """List threads, the newest first.
 
     \b
       passdown list --state open
       passdown list --holder bo --as-of 'yesterday 14:05'
     """
-    page = options.fetch(shell, shell.client.threads, order="desc", **query)
+    page = options.fetch(context, context.client.threads, order="desc", **query)
     rows = (
         (
             each.id,
@@ -43,7 +43,7 @@ def list_(shell: Shell, **query: Any) -> None:
         for each in page.items
     )
     headings = ("THREAD", "STATE", "HOLDER", "TAKEOVERS", "AUTHOR", "POSTED", "TITLE")
-    shell.show(page, lambda _: listing(page, headings, rows, "No thread matches. `passdown post` starts one."))
+    context.show(page, lambda _: listing(page, headings, rows, "No thread matches. `passdown post` starts one."))
 
 
 @command()
@@ -59,51 +59,51 @@ def list_(shell: Shell, **query: Any) -> None:
 @click.option("--cursor", help="Go on from an earlier page of replies.")
 @click.option("--latest", is_flag=True, help="Show the newest replies first.")
 @options.as_of
-def show(shell: Shell, thread: str, latest: bool, **query: Any) -> None:
+def show(context: CommandContext, thread: str, latest: bool, **query: Any) -> None:
     """Show a thread: its post, its replies, and who holds it.
 
     \b
       passdown show th_3f9c --latest
     """
-    shell.show(shell.client.thread(thread, order="desc" if latest else "asc", **query), render_thread)
+    context.show(context.client.thread(thread, order="desc" if latest else "asc", **query), render_thread)
 
 
 @command()
 @click.argument("thread")
 @click.option("--abandoned", is_flag=True, help="It is not worth pursuing, rather than done.")
 @click.option("-m", "--note")
-def close(shell: Shell, thread: str, abandoned: bool, note: str | None) -> None:
+def close(context: CommandContext, thread: str, abandoned: bool, note: str | None) -> None:
     """Close a thread that nobody holds, as its author or an admin.
 
     \b
       passdown close th_3f9c --abandoned --note 'The vendor fixed it.'
     """
-    shell.show(shell.client.close_thread(thread, "abandoned" if abandoned else "done", note), _changed)
+    context.show(context.client.close_thread(thread, "abandoned" if abandoned else "done", note), _changed)
 
 
 @command()
 @click.argument("thread")
 @click.option("-m", "--note")
-def reopen(shell: Shell, thread: str, note: str | None) -> None:
+def reopen(context: CommandContext, thread: str, note: str | None) -> None:
     """Reopen a blocked, done or abandoned thread, as its author or an admin.
 
     \b
       passdown reopen th_3f9c
     """
-    shell.show(shell.client.reopen_thread(thread, note), _changed)
+    context.show(context.client.reopen_thread(thread, note), _changed)
 
 
 @command()
 @click.argument("what", metavar="THREAD|REPLY|SEQ")
 @click.option("--reason", help="Only auditors and admins see it.")
-def withdraw(shell: Shell, what: str, reason: str | None) -> None:
+def withdraw(context: CommandContext, what: str, reason: str | None) -> None:
     """Hide a post, a reply or any event's text from all but auditors and admins.
 
     \b
       passdown withdraw re_81d2 --reason 'It names a customer.'
     """
-    shell.show(
-        shell.client.withdraw(int(what) if what.isascii() and what.isdecimal() and len(what) < 19 else what, reason),
+    context.show(
+        context.client.withdraw(int(what) if what.isascii() and what.isdecimal() and len(what) < 19 else what, reason),
         lambda _: "Withdrawn. The text stays in the database, so rotate any secret that it held.",
     )
 

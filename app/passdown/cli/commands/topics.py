@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from passdown.cli.support import options
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.inputs import read_json
 from passdown.cli.support.layout import faint, listing, strong, table
 from passdown.client.threads import DEFAULT_TOPIC
@@ -21,27 +21,27 @@ def topic() -> None:
 
 @command("list", group=topic)
 @options.paged
-def list_(shell: Shell, **paging: Any) -> None:
+def list_(context: CommandContext, **paging: Any) -> None:
     """List the topics."""
-    page = options.fetch(shell, shell.client.topics, **paging)
+    page = options.fetch(context, context.client.topics, **paging)
     rows = (
         (each.topic, each.revision, "enforces" if each.enforces else "advises", each.tagline) for each in page.items
     )
-    shell.show(page, lambda _: listing(page, ("TOPIC", "REVISION", "RUBRIC", "TAGLINE"), rows, "There are no more."))
+    context.show(page, lambda _: listing(page, ("TOPIC", "REVISION", "RUBRIC", "TAGLINE"), rows, "There are no more."))
 
 
 @command(group=topic)
 @click.argument("name", default=DEFAULT_TOPIC)
 @click.option("--revision", type=int, help="An earlier revision.")
-def show(shell: Shell, name: str, revision: int | None) -> None:
+def show(context: CommandContext, name: str, revision: int | None) -> None:
     """Show a topic's rules. With --json, print the whole document, ready to edit and load."""
-    shell.show(shell.client.topic(name, revision=revision), _topic)
+    context.show(context.client.topic(name, revision=revision), _topic)
 
 
 @command(group=topic)
 @click.argument("file")
 @click.option("--name", help="Load it as this topic. [default: the document's `topic`]")
-def load(shell: Shell, file: str, name: str | None) -> None:
+def load(context: CommandContext, file: str, name: str | None) -> None:
     """Make a topic or its next revision from a JSON document, as an admin.
 
     \b
@@ -54,14 +54,14 @@ def load(shell: Shell, file: str, name: str | None) -> None:
         raise click.UsageError("The document has no `topic`. Add one, or give --name.")
     if "revision" in document:
         _drop_digests(document)
-    shell.show(shell.client.put_topic(name, document | {"topic": name}), _topic)
+    context.show(context.client.put_topic(name, document | {"topic": name}), _topic)
 
 
 @command()
-def policy(shell: Shell) -> None:
+def policy(context: CommandContext) -> None:
     """Show what holds on every topic, and every limit."""
-    shell.show(
-        shell.client.policy(),
+    context.show(
+        context.client.policy(),
         lambda it: "\n".join(
             [
                 strong(f"Policy {it.version}"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import asdict
 
-from passdown.cli.support.context import Shell, command
+from passdown.cli.support.context import CommandContext, command
 from passdown.wire.sign_ins import SignInLink
 from passdown_domain.identity.sign_ins import LIFE_SECONDS
 from passdown_domain.text import printable
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 @command()
 @click.option("--open", "launch", is_flag=True, help="Open it in your browser too.")
-def web(shell: Shell, launch: bool) -> None:
+def web(context: CommandContext, launch: bool) -> None:
     """Print a link that signs you in to the web pages. It works once."""
-    link, server = shell.client.sign_in_link(), shell.client.url
-    shell.show(asdict(link) | {"url": server + link.path}, lambda _: invitation(server, link))
+    link, server = context.client.sign_in_link(), context.client.url
+    context.show(asdict(link) | {"url": server + link.path}, lambda _: invitation(server, link))
     if launch:
         click.launch(server + link.path)
 

@@ -7,10 +7,10 @@ import click
 
 from passdown.cli.commands.artifacts import publish_file
 from passdown.cli.support import options
-from passdown.cli.support.context import FAILED, Shell, command
+from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
 from passdown.cli.support.layout import strong
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.threads import DEFAULT_TOPIC
 from passdown.wire.threads import Posted
 from passdown_domain.rubric.document import Kind
@@ -36,7 +36,7 @@ _heading = options.together(
 @click.option("--supersedes", metavar="THREAD", help="An earlier handoff that this one replaces.")
 @click.option("--artifact", metavar="FILE", help="Publish this file as the long form of the post.")
 def post(
-    shell: Shell,
+    context: CommandContext,
     text: str | None,
     file: str | None,
     fields: str | None,
@@ -53,9 +53,9 @@ def post(
     draft = _draft(text, file, fields, "post")
     with draft_kept(draft):
         content = {**_content(draft, cites), "keywords": options.words(keywords)}
-        digest = publish_file(shell, artifact, content | rest) if artifact else None
-        posted = shell.client.post(**content, artifact=digest, **rest)
-    shell.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))
+        digest = publish_file(context, artifact, content | rest) if artifact else None
+        posted = context.client.post(**content, artifact=digest, **rest)
+    context.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))
 
 
 @command()
@@ -64,7 +64,7 @@ def post(
 @click.option("--lease", metavar="ID", help="Write under this lease. [default: this working copy's on the thread]")
 @click.option("--no-lease", is_flag=True, help="Reply as anyone may, under no lease.")
 def reply(
-    shell: Shell,
+    context: CommandContext,
     thread: str,
     text: str | None,
     file: str | None,
@@ -82,11 +82,11 @@ def reply(
         raise click.UsageError("Give --lease or --no-lease, not both.")
     draft = _draft(text, file, fields, "reply")
     with draft_kept(draft):
-        remembered = Remembered(shell.client)
-        lease_id = remembered.choose(lease) if lease else None if no_lease else remembered.on_thread(thread)
-        with remembered.watching(lease_id, "To reply without the lease, add --no-lease."):
-            posted = shell.client.reply(thread, **_content(draft, cites), lease=lease_id)
-    shell.show(posted, lambda _: _posted(f"Replied as {posted.id}", posted))
+        local_leases = LocalLeases(context.client)
+        lease_id = local_leases.choose(lease) if lease else None if no_lease else local_leases.on_thread(thread)
+        with local_leases.watching(lease_id, "To reply without the lease, add --no-lease."):
+            posted = context.client.reply(thread, **_content(draft, cites), lease=lease_id)
+    context.show(posted, lambda _: _posted(f"Replied as {posted.id}", posted))
 
 
 @command()
@@ -96,7 +96,7 @@ def reply(
 @click.option("--thread", metavar="THREAD", help="Judge it as a reply to this thread.")
 @click.option("--parent", metavar="FILE", help="Judge it as a reply to the text in this file.")
 def check(
-    shell: Shell,
+    context: CommandContext,
     text: str | None,
     file: str | None,
     fields: str | None,
@@ -117,9 +117,9 @@ def check(
     draft = _draft(text, file, fields, "reply" if parent or rest["thread"] else "post")
     from_editor = text is None and file is None and fields is None and sys.stdin.isatty()
     if from_editor:
-        shell.note(keep_draft(draft))
-    verdict = shell.client.check(**_content(draft, cites), keywords=options.words(keywords), **rest)
-    shell.show(verdict, render_verdict)
+        context.note(keep_draft(draft))
+    verdict = context.client.check(**_content(draft, cites), keywords=options.words(keywords), **rest)
+    context.show(verdict, render_verdict)
     sys.exit(FAILED if verdict.outcome == "reject" else 0)
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
+from passdown import environment
 from passdown.cli.support import options
 from passdown.cli.support.times import DURATION
 from passdown.local.git import Repository
-from passdown.local.identity import identity, reduced
-from passdown.server.settings import Settings
+from passdown.local.identity import identity, normalize_remote
+from passdown_domain import ids
 
 _FROM_THE_ROOT = ":/"
 
@@ -35,7 +36,7 @@ def resource_of(typed: str, repository: str | None = None) -> str:
     """
     path = _path_in(typed)
     if not path:
-        return f"thread:{typed}" if typed.startswith("th_") else typed
+        return f"thread:{typed}" if ids.THREAD.starts(typed) else typed
     here = Repository.around(Path.cwd())
     if here is None or (repository and _named(repository) != repository_here()):
         return f"path:{path.removeprefix(_FROM_THE_ROOT) or '.'}"
@@ -48,7 +49,7 @@ def repository_of(resources: Sequence[str], given: str | None) -> str | None:
 
 
 def repository_here() -> str | None:
-    if named := _named(Settings().get("REPOSITORY")):
+    if named := _named(environment.variable("REPOSITORY")):
         return named
     here = Repository.around(Path.cwd())
     return identity(here.top) if here else None
@@ -69,7 +70,7 @@ def claim_arguments(
 
 def _named(given: str | None) -> str | None:
     name = (given or "").strip()
-    return reduced(name) or name or None
+    return normalize_remote(name) or name or None
 
 
 def _path_in(typed: str) -> str | None:

@@ -23,7 +23,7 @@ FAILED, HELD_OR_LOST, UNREACHABLE = 1, 3, 4
 RETRY_SECONDS = 5
 
 
-class Shell:
+class CommandContext:
     """One run of a command."""
 
     def __init__(self, as_json: bool, profile: str | None) -> None:
@@ -54,13 +54,13 @@ def command(
         @functools.wraps(function)
         def run(as_json: bool, profile: str | None, **arguments: Any) -> None:
             outer = click.get_current_context().find_root().params
-            shell = Shell(as_json or outer.get("as_json", False), profile or outer.get("profile"))
+            context = CommandContext(as_json or outer.get("as_json", False), profile or outer.get("profile"))
             try:
-                function(shell, **expanded(arguments, lambda: shell.client))
+                function(context, **expanded(arguments, lambda: context.client))
             except BrokenPipeError:
                 raise  # Click ends quietly when a reader such as `head` has had enough.
             except (PassdownError, OSError) as error:
-                sys.exit(report(shell, error))
+                sys.exit(report(context, error))
 
         made: click.Command = click.command(name, **settings)(run)
         made.params += common_options()
@@ -78,12 +78,12 @@ def common_options() -> list[click.Parameter]:
     ]
 
 
-def report(shell: Shell, error: PassdownError | OSError) -> int:
+def report(context: CommandContext, error: PassdownError | OSError) -> int:
     """Print a failure with its notes, and return its exit status."""
     notes = getattr(error, "__notes__", [])
     detail = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
     detail = f"{detail} ({cause})" if (cause := getattr(error, "cause", None)) else detail
-    if shell.as_json:
+    if context.as_json:
         code = "unreachable" if isinstance(error, Unreachable) else "failed"
         problem = to_problem(error) if isinstance(error, Refusal) else {"code": code, "detail": detail}
         print_json(problem | ({"notes": notes} if notes else {}))

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import click
 
+from passdown import environment
 from passdown.private_files import write_private
-from passdown.server.settings import Settings
 from passdown_domain.errors import Malformed, PassdownError, TooLarge
 from passdown_domain.rubric.document import Kind
 from passdown_domain.rubric.fields import strip_template, template
@@ -92,7 +92,7 @@ def keep_draft(draft: str | bytes | dict[str, Any]) -> str:
     if isinstance(draft, dict):
         draft = json.dumps(draft, indent=2, ensure_ascii=False)
     content = draft if isinstance(draft, bytes) else f"{draft}\n".encode(errors="replace")
-    path = Settings().home / "drafts" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{suffix}"
+    path = environment.home() / "drafts" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{suffix}"
     try:
         write_private(path, content)
     except OSError as failure:

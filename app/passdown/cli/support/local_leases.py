@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from passdown import Client
+from passdown import Client, environment
 from passdown.cli.support.claims import resource_of
 from passdown.private_files import write_private
-from passdown.server.settings import Settings
 from passdown.wire.leases import Lease
+from passdown_domain import ids
 from passdown_domain.errors import Invalid
 from passdown_domain.leases.resources import slot_key, valid_resource
 from passdown_domain.leases.rules import LeaseLost
@@ -51,13 +51,13 @@ def _spellings(typed: str) -> set[str]:
     return found
 
 
-class Remembered:
+class LocalLeases:
     """One file a lease, in a folder of this working copy and this participant, so that no two runs share a file."""
 
     def __init__(self, client: Client) -> None:
         me = client.whoami()
         whose = sha256(os.fsencode(f"{working_copy()}\n{me.workspace_id}\n{me.name}")).hexdigest()[:24]
-        self._folder = Settings().home / "leases" / whose
+        self._folder = environment.home() / "leases" / whose
 
     def ids(self) -> set[str]:
         return {kept.id for kept in self._all()}
@@ -74,13 +74,13 @@ class Remembered:
 
     def choose(self, typed: str | None) -> str:
         """The lease that is meant by its id, the start of that, its resource, or nothing at all."""
-        typed = typed or Settings().get("LEASE_ID")
+        typed = typed or environment.variable("LEASE_ID")
         meant = _spellings(typed) if typed else set()
         found = [kept for kept in self._all() if not typed or kept.id.startswith(typed) or meant & set(kept.resources)]
         if len(found) > 1:
             listed = "".join(f"\n  {kept.id}  {', '.join(kept.resources)}" for kept in found)
             raise click.UsageError(printable(f"Name one of this working copy's leases:{listed}"))
-        if not found and not (typed or "").startswith("ls_"):
+        if not found and not ids.LEASE.starts(typed or ""):
             raise click.UsageError("This working copy took no such lease. Give its id; `passdown leases` lists them.")
         return found[0].id if found else typed or ""
 

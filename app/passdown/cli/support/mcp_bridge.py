@@ -10,7 +10,7 @@ import msgspec
 from passdown import Client
 from passdown.cli.support import claims
 from passdown.cli.support.context import RETRY_SECONDS
-from passdown.cli.support.local_leases import Remembered
+from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.operations import Unreachable
 from passdown.mcp import catalogue, results
 from passdown.mcp.protocol import Offering, serve_stdio
@@ -71,9 +71,9 @@ class Bridge:
         if taken or ended or (name == "release" and answer.get("code") == LeaseLost.code):
             with Client(profile=self._profile, retry_seconds=RETRY_SECONDS) as client:
                 if taken:
-                    Remembered(client).add(client.get_lease(answer["id"]))
+                    LocalLeases(client).add(client.get_lease(answer["id"]))
                 else:
-                    Remembered(client).forget(answer.get("id") or json.loads(arguments)["lease_id"])
+                    LocalLeases(client).forget(answer.get("id") or json.loads(arguments)["lease_id"])
 
 
 class _Places(msgspec.Struct):

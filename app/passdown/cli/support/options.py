@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from passdown.cli.support.context import Shell
+from passdown.cli.support.context import CommandContext
 from passdown.cli.support.times import AS_OF, DURATION
 from passdown.wire.common import PAGE_DEFAULT, PAGE_MAX, Page
 from passdown_domain.leases.rules import TTL_DEFAULT
@@ -33,10 +33,12 @@ ttl = click.option(
 )
 
 
-def fetch(shell: Shell, listing: Callable[..., Page[T]], everything: bool, limit: int, **query: Any) -> Page[T]:
+def fetch(
+    context: CommandContext, listing: Callable[..., Page[T]], everything: bool, limit: int, **query: Any
+) -> Page[T]:
     """One page of a list, or with `--all` the whole of it."""
     if everything:
-        return Page(items=list(shell.client.each(listing, limit=PAGE_MAX, **query)), next=None)
+        return Page(items=list(context.client.each(listing, limit=PAGE_MAX, **query)), next=None)
     return listing(limit=limit, **query)
 
 

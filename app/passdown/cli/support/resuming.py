@@ -15,6 +15,7 @@ from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.orientation import Orientation, quoted_chars
 from passdown_domain.errors import invalid
 from passdown_domain.text import one_line, printable
+from passdown_domain.threads.state import FINISHED
 
 
 class Resumed(NamedTuple):
@@ -45,7 +46,7 @@ class Resumed(NamedTuple):
         return printable("\n\n".join(blocks))
 
     def _next_actions(self) -> list[str]:
-        if self.long_form is None or self.served.state in ("superseded", "done", "abandoned"):
+        if self.long_form is None or self.served.state in FINISHED:
             return self.served.next_actions
         return list(dict.fromkeys([*self.long_form.next_actions, *self.served.next_actions]))
 

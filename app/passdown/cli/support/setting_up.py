@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
-from passdown.cli.support.context import Shell, echo
+from passdown.cli.support.context import CommandContext, echo
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import faint, strong
 from passdown.client.working_copies import Member
@@ -36,12 +36,12 @@ class Outcome(Struct, frozen=True):
 
 
 class Run:
-    def __init__(self, shell: Shell, dry_run: bool, yes: bool) -> None:
+    def __init__(self, context: CommandContext, dry_run: bool, yes: bool) -> None:
         here = Repository.around(Path.cwd())
         if here is None:
             raise click.UsageError("This folder is not in a git working copy. Run this in the one that agents work in.")
-        self._shell, self._top, self._dry_run = shell, here.top, dry_run
-        self._asks = not (yes or dry_run or shell.as_json) and _at_a_terminal()
+        self._context, self._top, self._dry_run = context, here.top, dry_run
+        self._asks = not (yes or dry_run or context.as_json) and _at_a_terminal()
 
     def set_up(self, agents: Sequence[str], with_hook: bool | None, name: str | None, token: str | None) -> None:
         top = self._top
@@ -62,7 +62,7 @@ class Run:
             try:
                 hook.install(top)
             except pre_commit.HookNotOurs as refusal:
-                self._shell.note(refusal.detail)
+                self._context.note(refusal.detail)
         lines = [f"Here, `passdown` and the agents act as {name}. To act as yourself, add --profile NAME."]
         if planned:
             lines.append("Restart the agents, and approve the MCP server if they ask. The files can be committed.")
@@ -70,7 +70,7 @@ class Run:
             lines.append("`passdown setup --hook` keeps commits off files that others have leased.")
         self._report(planned, name, "\n".join(lines))
         if not shutil.which("passdown"):
-            self._shell.note("`passdown` is not on PATH, so agents cannot start it. Add its folder to PATH.")
+            self._context.note("`passdown` is not on PATH, so agents cannot start it. Add its folder to PATH.")
 
     def undo(self, revoke: bool) -> None:
         top = self._top
@@ -82,7 +82,7 @@ class Run:
             return
         if member and revoke:
             try:
-                members.revoke(member, self._shell.profile)
+                members.revoke(member, self._context.profile)
             except PassdownError as error:
                 error.add_note("Nothing was undone. With --no-revoke, all else is, and the member stays valid.")
                 raise
@@ -97,7 +97,7 @@ class Run:
         self, clients: ExitStack, name: str | None, token: str | None
     ) -> tuple[str, Callable[[], Member] | None]:
         """The member's name, and the step that makes it this working copy's, unless it is already."""
-        top, profile, present = self._top, self._shell.profile, members.valid(self._top)
+        top, profile, present = self._top, self._context.profile, members.valid(self._top)
         if token is not None:
             client = clients.enter_context(members.holder_of(_token(token), profile))
             name = members.require_member(client)
@@ -113,7 +113,7 @@ class Run:
         return present.name, None
 
     def _agreed(self, planned: Sequence[Change], steps: Sequence[str], member: str | None) -> bool:
-        if (planned or steps) and not self._shell.as_json:
+        if (planned or steps) and not self._context.as_json:
             echo("\n".join([*map(_described, planned), *map(strong, steps), ""]))
         if self._dry_run:
             self._report(planned, member, "Nothing was changed.")
@@ -124,7 +124,7 @@ class Run:
     def _report(self, planned: Sequence[Change], member: str | None, text: str) -> None:
         files = {change.name: change.action for change in planned}
         outcome = Outcome(not self._dry_run, member, files, pre_commit.installed(self._top))
-        self._shell.show(outcome, lambda _: printable(text))
+        self._context.show(outcome, lambda _: printable(text))
 
 
 def _at_a_terminal() -> bool:

@@ -1,6 +1,5 @@
 """What the arguments of `resume` name: a file, standard input, something on a server, or only keywords."""
 
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import NamedTuple
 import click
 
 from passdown.local.places import STANDARD_INPUT, named_file, read_input
+from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.artifacts.format import MAX_ARTIFACT_BYTES
-
-_THREAD = re.compile(r"(?:thread:)?th_[0-9a-f]+")
 
 
 class Local(NamedTuple):
@@ -48,4 +46,4 @@ def is_piped() -> bool:
 
 
 def _is_served(word: str) -> bool:
-    return bool(_THREAD.fullmatch(word.strip()) or digest_named(word))
+    return bool(ids.THREAD.matches(word.strip().removeprefix("thread:")) or digest_named(word))

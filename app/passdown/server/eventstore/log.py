@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Index, Select, and_, bindparam, literal, select, tuple_
 
-from passdown.server.eventstore.read_view import Snapshot, chunks
+from passdown.server.eventstore.read_view import ReadView, chunks
 from passdown.server.eventstore.tables import events, mentions
 from passdown_domain.clock import Instant
 from passdown_domain.events import Entry
@@ -37,48 +37,48 @@ class Filter(Struct, frozen=True):
     subject: str | None = None
 
 
-def find(snapshot: Snapshot, wanted: Filter, limit: int, descending: bool = False) -> Iterator[Entry]:
-    return load(snapshot, positions(snapshot, wanted, limit, descending))
+def find(view: ReadView, wanted: Filter, limit: int, descending: bool = False) -> Iterator[Entry]:
+    return load(view, positions(view, wanted, limit, descending))
 
 
-def positions(snapshot: Snapshot, wanted: Filter, limit: int, descending: bool = False) -> Sequence[int]:
+def positions(view: ReadView, wanted: Filter, limit: int, descending: bool = False) -> Sequence[int]:
     within = range(wanted.after + 1, wanted.through + 1)
     if not within or (wanted.subject, wanted.actor, wanted.types) == (None, None, None):
         return within[:: -1 if descending else 1][:limit]
     found: set[int] = set()
     # Where PostgreSQL expects too few matches to fill a limit, it may fetch and sort them all. This one it cannot see.
     hidden_limit = select(literal(limit)).scalar_subquery()
-    for query, key in _ranges(snapshot.workspace, wanted):
-        rows = snapshot.execute(_seek(query, key, within, descending).limit(hidden_limit))
+    for query, key in _ranges(view.workspace, wanted):
+        rows = view.execute(_seek(query, key, within, descending).limit(hidden_limit))
         found.update(row.seq for row in rows if row[:-1] == key and row.seq in within)
     return sorted(found, reverse=descending)[:limit]
 
 
-def load(snapshot: Snapshot, seqs: Iterable[int]) -> Iterator[Entry]:
+def load(view: ReadView, seqs: Iterable[int]) -> Iterator[Entry]:
     """Entries are loaded a few at a time, so that a caller can stop at a budget of bytes."""
     for some in chunks(seqs, 128):
-        entries = snapshot.entries(some)
+        entries = view.entries(some)
         yield from (entries[seq] for seq in some)
 
 
 class Stretch:
     """The envelopes of some consecutive events, in memory, where any number of filters can be put to them."""
 
-    def __init__(self, snapshot: Snapshot, after: int, through: int, subjects: Iterable[str]) -> None:
+    def __init__(self, view: ReadView, after: int, through: int, subjects: Iterable[str]) -> None:
         """`subjects` are those that filters will ask for."""
-        span = {"workspace": snapshot.workspace, "after": after, "through": through}
+        span = {"workspace": view.workspace, "after": after, "through": through}
         self.times: dict[int, Instant] = {}
         self.types: dict[str, set[int]] = {}
         self._actors: dict[str, set[int]] = {}
         self._subjects: dict[str, set[int]] = {}
-        envelopes: Iterable[Any] = snapshot.execute(_ENVELOPES, span).all()
+        envelopes: Iterable[Any] = view.execute(_ENVELOPES, span).all()
         for seq, at, actor, subject, event_type in envelopes:
             self.times[seq] = at
             self.types.setdefault(event_type, set()).add(seq)
             self._actors.setdefault(actor, set()).add(seq)
             self._subjects.setdefault(subject, set()).add(seq)
         for some in chunks(subjects):
-            for row in snapshot.execute(_MENTIONS, span | {"subjects": some}):
+            for row in view.execute(_MENTIONS, span | {"subjects": some}):
                 self._subjects.setdefault(row.subject, set()).add(row.seq)
 
     def matching(self, wanted: Filter) -> Collection[int]:

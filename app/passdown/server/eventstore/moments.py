@@ -6,7 +6,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from passdown.server.eventstore import log
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.tables import events
 from passdown_domain.clock import Duration, Instant, Now, to_instant
 from passdown_domain.workspaces import ClockStepped
@@ -24,7 +24,7 @@ class _Era(Struct, frozen=True):
     lag: Duration
 
 
-def at_seq(live: Snapshot, seq: int) -> Snapshot:
+def at_seq(live: ReadView, seq: int) -> ReadView:
     """The workspace as it stood just after an event."""
     if seq == 0:
         return live.at(0, Now(0))
@@ -32,7 +32,7 @@ def at_seq(live: Snapshot, seq: int) -> Snapshot:
     return live.at(seq, Now(_time_of(live, seq), era.lag))
 
 
-def at_time(live: Snapshot, time: Instant) -> Snapshot:
+def at_time(live: ReadView, time: Instant) -> ReadView:
     """The workspace as it stood at a time. A time that occurred twice is its later occurrence; the future is now."""
     if time >= live.now.wall:
         return live
@@ -40,7 +40,7 @@ def at_time(live: Snapshot, time: Instant) -> Snapshot:
     return live.at(_last_by(live, era, time), Now(time, era.lag)) if era else live.at(0, Now(max(time, _EARLIEST)))
 
 
-def before(live: Snapshot, time: Instant) -> int:
+def before(live: ReadView, time: Instant) -> int:
     """The position of the last event before a time, which is read as `at_time` reads it."""
     if time > live.now.wall:
         return live.seq
@@ -50,11 +50,11 @@ def before(live: Snapshot, time: Instant) -> int:
     return era.first - 1 if era.began == time else _last_by(live, era, time - 1)
 
 
-def _era_of(live: Snapshot, time: Instant) -> _Era | None:
+def _era_of(live: ReadView, time: Instant) -> _Era | None:
     return next((era for era in _eras(live) if era.began <= time), None)
 
 
-def _last_by(live: Snapshot, era: _Era, time: Instant) -> int:
+def _last_by(live: ReadView, era: _Era, time: Instant) -> int:
     query = select(events.c.seq).where(events.c.workspace == live.workspace, events.c.at <= time)
     query = query.order_by(events.c.at.desc(), events.c.seq.desc()).limit(1)
     seq: int = live.execute(query).scalar_one()
@@ -64,7 +64,7 @@ def _last_by(live: Snapshot, era: _Era, time: Instant) -> int:
     return int(live.execute(query.where((events.c.seq + 0).between(era.first, era.last))).scalar_one())
 
 
-def _eras(live: Snapshot) -> list[_Era]:
+def _eras(live: ReadView) -> list[_Era]:
     """The latest first."""
     steps = log.Filter(0, live.head.seq, [ClockStepped.TYPE])
     eras, last, lag = [], live.head.seq, live.head.lag
@@ -75,7 +75,7 @@ def _eras(live: Snapshot) -> list[_Era]:
     return [*eras, _Era(1, last, _time_of(live, 1), lag)]
 
 
-def _time_of(live: Snapshot, seq: int) -> Instant:
+def _time_of(live: ReadView, seq: int) -> Instant:
     """Asked for with an order, so that a planner without statistics takes no other index."""
     query = select(events.c.at).where(events.c.workspace == live.workspace, events.c.seq >= seq)
     return int(live.execute(query.order_by(events.c.seq).limit(1)).scalar_one())

@@ -1,91 +1,97 @@
-"""The wiring of all projections, and their replay from the log."""
+"""A projection: tables that are derived from the log, with the handlers that derive them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from graphlib import TopologicalSorter
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, delete
+from msgspec.structs import replace
+from sqlalchemy import Table
 
-from passdown.server.eventstore import tree as proofs
-from passdown.server.eventstore.databases.bulk import prepare_to_empty
-from passdown.server.eventstore.read_view import all_heads, read_head
-from passdown.server.eventstore.replay import Replay
-from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.tables import contents, events, heads, metadata
-from passdown.server.eventstore.unit_of_work import Handler, Ledger
-from passdown.server.features.artifacts import projection as artifacts
-from passdown.server.features.audit import projection as withdrawals
-from passdown.server.features.evidence import _wiring as evidence
-from passdown.server.features.identity import _workspace_names as workspaces
-from passdown.server.features.identity import projection as participants
-from passdown.server.features.identity.sign_in_table import SIGN_INS
-from passdown.server.features.leases import projection as leases
-from passdown.server.features.search import projection as search
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.topics import projection as topics
-from passdown.server.runtime.answers import ANSWERS
-from passdown_domain.clock import Now
-from passdown_domain.events import Entry, Event
-from passdown_domain.leases.events import LeaseEvent
-from passdown_domain.proofs.leaves import require_as_written, require_whole
-from passdown_domain.proofs.merkle import Frontier
-from passdown_domain.proofs.notes import checkpoint_of
-from passdown_domain.workspaces import Head
+from passdown.server.eventstore.state_tables import Ref, StateTable
+from passdown.server.eventstore.tables import mentions, tree
+from passdown.server.eventstore.unit_of_work import Handler, UnitOfWork
+from passdown_domain.events import Event, Stamp
+from passdown_domain.leases.events import LeaseGranted
+from passdown_domain.proofs.restores import LogRestored
+from passdown_domain.workspaces import WorkspaceCreated
 
-# In this order, so that each may read what those before it made of the same event.
-_FEATURES = (
-    workspaces,
-    participants,
-    withdrawals,
-    topics,
-    leases,
-    threads,
-    artifacts,
-    search,
-    evidence,
-    proofs,
-)
+E = TypeVar("E", bound=Event)
 
 
-@cache
-def handlers_of(kind: type[Event]) -> list[Handler[Any]]:
-    return [
-        handler
-        for feature in _FEATURES
-        for handled, handler in feature.projection.handlers
-        if issubclass(kind, handled)
-    ]
+class Projection:
+    """Raise `version` whenever a table or the result of a handler changes. The next start then replays the log.
 
-
-def wanted_by(event: Event) -> Iterable[Ref]:
-    """Rows that an event's handlers will read. Only leases are named, since their events are most of any log."""
-    return leases.wanted_by(event) if isinstance(event, LeaseEvent) else ()
-
-
-def derived_tables() -> list[Table]:
-    """Every table that the log alone rebuilds, apart from the head."""
-    operational = (heads, ANSWERS.table, SIGN_INS)
-    return [table for table in metadata.sorted_tables if table not in (events, contents, *operational)]
-
-
-def rebuild(connection: Connection, workspace: str, progress: Callable[[int, int], None] = lambda *_: None) -> Head:
-    """Discard a workspace's projections and derive them again, all in the caller's transaction.
-
-    A log that has changed is refused. A new tree over it would hide the change, and the server would sign that.
+    A handler writes only to `tables`, reads only those and the tables of `reads`, which have handled the same event
+    already, and uses no clock and no random number. `prefetch` names rows that it will read, to speed up a replay.
     """
-    last = read_head(connection, workspace, lock=True)
-    alone = len(all_heads(connection)) == 1  # SQLite empties a whole table far sooner than it deletes each row.
-    prepare_to_empty(connection, derived_tables())
-    for table in derived_tables():
-        connection.execute(delete(table) if alone else delete(table).where(table.c.workspace == workspace))
-    ledger = Ledger(connection, Head(workspace), Now(last.at, last.lag), handlers_of)
-    Replay(ledger, storing=False).add_all(_intact(connection, last, progress), wanted_by)
-    require_whole(Frontier.from_bytes(ledger.head.frontier), last.seq, checkpoint_of(last).root)
-    return ledger.head
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        version: int,
+        tables: Sequence[Table | StateTable[Any]],
+        reads: Sequence["Projection"] = (),
+        prefetch: Callable[[Event], Iterable[Ref]] = lambda _: (),
+    ) -> None:
+        self.name, self.version, self.reads, self.prefetch = name, version, reads, prefetch
+        self.tables = [table for each in tables for table in ((each,) if isinstance(each, Table) else each.tables)]
+        self.handlers: list[tuple[type[Event], Handler[Any]]] = []
+
+    def on(self, kind: type[E]) -> Callable[[Handler[E]], Handler[E]]:
+        """Handle a class of event and its subclasses."""
+
+        def register(handler: Handler[E]) -> Handler[E]:
+            self.handlers.append((kind, handler))
+            return handler
+
+        return register
+
+    def is_outdated(self, stored_versions: Mapping[str, int]) -> bool:
+        """Whether it is new or changed, or reads one that is."""
+        changed = stored_versions.get(self.name) != self.version
+        return changed or any(each.is_outdated(stored_versions) for each in self.reads)
 
 
-def _intact(connection: Connection, head: Head, progress: Callable[[int, int], None]) -> Iterator[tuple[Entry, bytes]]:
-    for seq, (entry, written_hash) in enumerate(proofs.stored(connection, head.id), 1):
-        require_as_written(seq, entry.seq, entry.leaf_hash(head.id), written_hash)
-        yield entry, written_hash
-        progress(seq, head.seq)
+class Projections:
+    """Some projections and all that they read, each after those that it reads. `HEAD` is always among them."""
+
+    def __init__(self, wanted: Iterable[Projection]) -> None:
+        graph, pending = {}, [HEAD, *wanted]
+        while pending:
+            each = pending.pop(0)
+            graph[each] = each.reads
+            pending += each.reads
+        self._ordered = list(TopologicalSorter(graph).static_order())
+        self.tables = [table for each in self._ordered for table in each.tables]
+        self.versions = {each.name: each.version for each in self._ordered}
+        self.handlers_of = cache(self._handlers_of)
+
+    def __iter__(self) -> Iterator[Projection]:
+        return iter(self._ordered)
+
+    def prefetch(self, event: Event) -> Iterable[Ref]:
+        return (ref for each in self._ordered for ref in each.prefetch(event))
+
+    def _handlers_of(self, kind: type[Event]) -> list[Handler[Any]]:
+        return [handler for each in self._ordered for handled, handler in each.handlers if issubclass(kind, handled)]
+
+
+# What the log keeps about itself. The unit of work fills the two tables, and these handlers complete the head row.
+HEAD = Projection("head", version=1, tables=[tree, mentions])
+
+
+@HEAD.on(WorkspaceCreated)
+def _created(uow: UnitOfWork, event: WorkspaceCreated, stamp: Stamp) -> None:
+    uow.head = replace(uow.head, name=event.name, first=event.first, history=event.history)
+
+
+@HEAD.on(LeaseGranted)
+def _granted(uow: UnitOfWork, event: LeaseGranted, stamp: Stamp) -> None:
+    uow.head = replace(uow.head, fence=event.fence)
+
+
+@HEAD.on(LogRestored)
+def _restored(uow: UnitOfWork, event: LogRestored, stamp: Stamp) -> None:
+    uow.head = replace(uow.head, history=event.history, fence=event.fence)

@@ -1,4 +1,4 @@
-"""Work that waits in a line for each workspace, and is done in batches."""
+"""Work that waits in a queue for each workspace, and is done in batches."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -6,36 +6,36 @@ from typing import Any, Generic, TypeVar
 
 from passdown_domain.errors import Unavailable
 
-L = TypeVar("L")
+Q = TypeVar("Q")
 T = TypeVar("T")
 
 
-class Lines(Generic[L]):
-    """A workspace has a line, and a task that drains it, only while something waits."""
+class WorkspaceQueues(Generic[Q]):
+    """A workspace has a queue, and a task that drains it, only while something waits."""
 
-    def __init__(self, new: Callable[[], L], drain: Callable[[str, L], Awaitable[None]]) -> None:
+    def __init__(self, new: Callable[[], Q], drain: Callable[[str, Q], Awaitable[None]]) -> None:
         self._new, self._drain = new, drain
-        self._lines: dict[str, L] = {}
+        self._queues: dict[str, Q] = {}
         self._draining: set[asyncio.Task[None]] = set()
 
-    def of(self, workspace: str) -> L:
-        if workspace not in self._lines:
-            self._lines[workspace] = self._new()
+    def of(self, workspace: str) -> Q:
+        if workspace not in self._queues:
+            self._queues[workspace] = self._new()
             task = asyncio.create_task(self._serve(workspace))
             self._draining.add(task)
             task.add_done_callback(self._draining.discard)
-        return self._lines[workspace]
+        return self._queues[workspace]
 
     async def finish(self) -> None:
-        """Wait until every line is empty."""
+        """Wait until every queue is empty."""
         while self._draining:
             await asyncio.wait(self._draining)
 
     async def _serve(self, workspace: str) -> None:
         try:
-            await self._drain(workspace, self._lines[workspace])
+            await self._drain(workspace, self._queues[workspace])
         finally:
-            del self._lines[workspace]
+            del self._queues[workspace]
 
 
 async def outcomes_of(batch: Sequence[T], transact: Callable[[Sequence[T]], Awaitable[list[Any]]]) -> list[Any]:
@@ -51,7 +51,7 @@ async def outcomes_of(batch: Sequence[T], transact: Callable[[Sequence[T]], Awai
         return [(await outcomes_of([each], transact))[0] for each in batch]
 
 
-def settle(future: asyncio.Future[Any], outcome: object) -> None:
+def resolve(future: asyncio.Future[Any], outcome: object) -> None:
     if future.cancelled():
         return
     if isinstance(outcome, Exception):

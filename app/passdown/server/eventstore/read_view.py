@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, sel
 
 from passdown.server.eventstore.databases.base import Database
 from passdown.server.eventstore.databases.bulk import Row, read_entries, read_head_row, read_rows
-from passdown.server.eventstore.state_tables import Ref, View
+from passdown.server.eventstore.state_tables import Ref, StateTable
 from passdown.server.eventstore.tables import heads
 from passdown_domain.clock import Now
 from passdown_domain.events import Entry
@@ -18,7 +18,7 @@ from passdown_domain.workspaces import Head, time_at
 S = TypeVar("S")
 T = TypeVar("T")
 
-# Given a table's columns, the conditions on them. It is asked for a view's table and for its past.
+# Given a table's columns, the conditions on them. It is asked for a state table and for its past.
 Where: TypeAlias = Callable[[Any], Iterable[ColumnElement[bool]]]
 
 _PARAMETERS_MAX = 900
@@ -52,113 +52,130 @@ def chunks(items: Iterable[T], size: int = _PARAMETERS_MAX) -> Iterator[list[T]]
         yield chunk
 
 
-class Snapshot:
+class ReadView:
     """One workspace inside one transaction. A row is loaded once.
 
-    With `as_of`, views that keep their past answer as they stood after that event, and the others as they stand.
+    With `as_of`, tables that keep their past answer as they stood after that event, and the others as they stand.
     """
 
     def __init__(self, connection: Connection, head: Head, now: Now, as_of: int | None = None) -> None:
         self.connection, self.head, self.now, self.as_of = connection, head, now, as_of
         self.workspace = head.id
-        self._loaded: defaultdict[View[Any], dict[str, tuple[int, Any] | None]] = defaultdict(dict)
-        self._contents: dict[int, bytes | None] = {}
+        self._loaded: defaultdict[StateTable[Any], dict[str, tuple[int, Any] | None]] = defaultdict(dict)
+        self._entries: dict[int, Entry] = {}
 
     @property
     def seq(self) -> int:
         """The last event in view."""
         return self.head.seq if self.as_of is None else self.as_of
 
-    def at(self, seq: int, now: Now) -> "Snapshot":
-        return Snapshot(self.connection, self.head, now, seq)
+    def at(self, seq: int, now: Now) -> "ReadView":
+        return ReadView(self.connection, self.head, now, seq)
 
     def execute(self, statement: Executable, parameters: dict[str, Any] | None = None) -> Result[Any]:
         return self.connection.execute(statement, parameters)
 
-    def get(self, view: View[S], key: str) -> S | None:
-        loaded = self._loaded[view]
+    def get(self, states: StateTable[S], key: str) -> S | None:
+        loaded = self._loaded[states]
         if key not in loaded:
-            self._load({view: [key]})
+            self._load({states: [key]})
         row = loaded[key]
         return row[1] if row else None
 
-    def need(self, view: View[S], key: str) -> S:
+    def need(self, states: StateTable[S], key: str) -> S:
         """The state under a key that the log itself has named."""
-        state = self.get(view, key)
+        state = self.get(states, key)
         if state is None:
-            raise LookupError(f"{view.table.name} lacks a row that the log names: rebuild the projections")
+            raise LookupError(f"{states.table.name} lacks a row that the log names: rebuild the projections")
         return state
 
-    def get_many(self, view: View[S], keys: Iterable[str]) -> list[S]:
+    def get_many(self, states: StateTable[S], keys: Iterable[str]) -> list[S]:
         """The states that exist, in the order of their keys."""
-        keys, loaded = list(keys), self._loaded[view]
+        keys, loaded = list(keys), self._loaded[states]
         for key in keys:
             if key not in loaded:
-                self._load({view: keys})
+                self._load({states: keys})
         return [row[1] for key in keys if (row := loaded[key])]
 
     def prefetch(self, refs: Iterable[Ref], depth: int = 3) -> None:
         """Load rows and those that they lead to, with one statement for each step."""
-        wanted: defaultdict[View[Any], set[str]] = defaultdict(set)
-        for view, key in refs:
-            wanted[view].add(key)
+        wanted: defaultdict[StateTable[Any], set[str]] = defaultdict(set)
+        for states, key in refs:
+            wanted[states].add(key)
         self._load(wanted)
-        further = [ref for view in wanted for each in self.get_many(view, wanted[view]) for ref in view.leads_to(each)]
+        further = [
+            ref for states in wanted for each in self.get_many(states, wanted[states]) for ref in states.leads_to(each)
+        ]
         if further and depth > 1:
             self.prefetch(further, depth - 1)
 
-    def select(self, view: View[S], where: Where, order: str, limit: int, descending: bool = False) -> list[S]:
+    def select(self, states: StateTable[S], where: Where, order: str, limit: int, descending: bool = False) -> list[S]:
         """The first states that meet the conditions, in the order of one column."""
         found: list[Any] = []
-        for table, in_view in self.sources(view):
+        for table, in_view in self.sources(states):
             column = table.c[order]
             query = select(column, table.c.state).where(table.c.workspace == self.workspace, *where(table.c), *in_view)
             found += self.execute(query.order_by(column.desc() if descending else column).limit(limit))
         found.sort(key=lambda row: row[0], reverse=descending)
-        return [view.decode(row[1]) for row in found[:limit]]
+        return [states.decode(row[1]) for row in found[:limit]]
+
+    def keys_starting_with(self, states: StateTable[Any], start: str, after: str, limit: int) -> list[str]:
+        found = self.select(states, lambda c: [c.key >= start, c.key > after, c.key < f"{start}~"], "key", limit)
+        return list(map(states.key, found))
 
     def entries(self, seqs: Iterable[int]) -> dict[int, Entry]:
         """Events by position, with content that nothing has yet checked the reader's right to."""
         wanted = set(seqs)
         return {row[0]: Entry(*row) for row in read_entries(self.connection, self.workspace, wanted)} if wanted else {}
 
-    def content(self, seq: int) -> bytes | None:
-        """The unchecked content of one event that many in a batch may need. It is loaded once."""
-        if seq not in self._contents:
-            self._contents[seq] = self.entries([seq])[seq].content
-        return self._contents[seq]
+    def entry(self, seq: int) -> Entry:
+        """One such entry that many in a batch may need. It is loaded once."""
+        if seq not in self._entries:
+            self._entries |= self.entries([seq])
+        return self._entries[seq]
 
-    def sources(self, view: View[S]) -> Sequence[tuple[Table, Sequence[ColumnElement[bool]]]]:
-        """The tables that hold a view's rows, each with the conditions for those that are in view."""
-        if self.as_of is None or view.past is None:
-            return [(view.table, [])]
+    def sources(self, states: StateTable[S]) -> Sequence[tuple[Table, Sequence[ColumnElement[bool]]]]:
+        """The tables that hold the states, each with the conditions for those that are in view."""
+        if self.as_of is None or states.past is None:
+            return [(states.table, [])]
         return [
-            (view.table, [view.table.c.since <= self.as_of]),
-            (view.past, [view.past.c.since <= self.as_of, view.past.c.until > self.as_of]),
+            (states.table, [states.table.c.since <= self.as_of]),
+            (states.past, [states.past.c.since <= self.as_of, states.past.c.until > self.as_of]),
         ]
 
-    def _load(self, wanted: Mapping[View[Any], Iterable[str]]) -> None:
-        missing = {view: some for view, keys in wanted.items() if (some := set(keys).difference(self._loaded[view]))}
+    def _load(self, wanted: Mapping[StateTable[Any], Iterable[str]]) -> None:
+        missing = {
+            states: some for states, keys in wanted.items() if (some := set(keys).difference(self._loaded[states]))
+        }
         if not missing:
             return
-        views = list(missing)
-        rows = read_rows(self.connection, self.workspace, {view.table: missing[view] for view in views})
-        for view in views:
-            self._loaded[view].update(dict.fromkeys(missing[view]))
+        tables = list(missing)
+        rows = read_rows(self.connection, self.workspace, {states.table: missing[states] for states in tables})
+        for states in tables:
+            self._loaded[states].update(dict.fromkeys(missing[states]))
         for place, key, since, state in rows:
-            view = views[place]
-            if self.as_of is not None and view.past is not None and since > self.as_of:
-                self._loaded[view][key] = self._earlier(view, view.past, key)
+            states = tables[place]
+            if self.as_of is not None and states.past is not None and since > self.as_of:
+                self._loaded[states][key] = self._earlier(states, states.past, key)
             else:
-                self._loaded[view][key] = since, view.decode(state)
+                self._loaded[states][key] = since, states.decode(state)
 
-    def _earlier(self, view: View[S], past: Table, key: str) -> tuple[int, S] | None:
+    def _earlier(self, states: StateTable[S], past: Table, key: str) -> tuple[int, S] | None:
         query = select(past.c.since, past.c.state).where(
             past.c.workspace == self.workspace, past.c.key == key, past.c.until > self.seq
         )
         row = self.connection.execute(query.order_by(past.c.until).limit(1)).first()
-        return (row.since, view.decode(row.state)) if row and row.since <= self.seq else None
+        return (row.since, states.decode(row.state)) if row and row.since <= self.seq else None
 
 
-def live(database: Database, connection: Connection, workspace: str) -> Snapshot:
-    return Snapshot(connection, *head_and_time(database, connection, workspace))
+def current_view(database: Database, connection: Connection, workspace: str) -> ReadView:
+    return ReadView(connection, *head_and_time(database, connection, workspace))
+
+
+def page_conditions(
+    c: Any, order: str, beyond: int | None, descending: bool, **equal: object
+) -> Iterator[ColumnElement[bool]]:
+    """The conditions for a page: past a position in one column, and equal in the others that are given."""
+    yield from (c[name] == value for name, value in equal.items() if value is not None)
+    if beyond is not None:
+        yield c[order] < beyond if descending else c[order] > beyond

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from passdown.server.eventstore.databases.base import Database
-from passdown.server.eventstore.queues import Lines, outcomes_of, settle
-from passdown.server.eventstore.read_view import Snapshot, live
+from passdown.server.eventstore.queues import WorkspaceQueues, outcomes_of, resolve
+from passdown.server.eventstore.read_view import ReadView, current_view
 from passdown.server.eventstore.state_tables import Ref
 from passdown_domain.errors import Refusal
 
@@ -29,8 +29,8 @@ _TURNS_AT_ONCE = 2  # For one workspace, which thus leaves half of the threads t
 
 class _Read(NamedTuple):
     who: str
-    view: Callable[[Snapshot], Any]
-    wants: Sequence[Ref]
+    read: Callable[[ReadView], Any]
+    prefetch: Sequence[Ref]
     future: asyncio.Future[Any]
 
 
@@ -45,15 +45,15 @@ class Reader:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lines: Lines[_Line] = Lines(_Line, self._drain)
+        self._lines: WorkspaceQueues[_Line] = WorkspaceQueues(_Line, self._drain)
 
     def submit(
-        self, workspace: str, who: str, view: Callable[[Snapshot], T], wants: Sequence[Ref]
+        self, workspace: str, who: str, read: Callable[[ReadView], T], prefetch: Sequence[Ref]
     ) -> asyncio.Future[T]:
         """Run `view` on a snapshot that is taken after this call."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         line = self._lines.of(workspace)
-        line.waiting.setdefault(who, deque()).append(_Read(who, view, wants, future))
+        line.waiting.setdefault(who, deque()).append(_Read(who, read, prefetch, future))
         line.changed.set()
         return future
 
@@ -79,17 +79,17 @@ class Reader:
         for read in reversed(reads[len(outcomes) :]):
             waiting.setdefault(read.who, deque()).appendleft(read)
         for read, outcome in zip(reads, outcomes, strict=False):
-            settle(read.future, outcome)
+            resolve(read.future, outcome)
             if own := waiting.pop(read.who, None):
                 waiting[read.who] = own
 
     def _run(self, workspace: str, reads: Sequence[_Read], connection: Connection) -> list[Any]:
-        snapshot, until = live(self._database, connection, workspace), time.monotonic() + _TURN_SECONDS
-        snapshot.prefetch(chain.from_iterable(read.wants for read in reads))
+        view, until = current_view(self._database, connection, workspace), time.monotonic() + _TURN_SECONDS
+        view.prefetch(chain.from_iterable(read.prefetch for read in reads))
         outcomes: list[Any] = []
         for read in reads:
             try:
-                outcomes.append(read.view(snapshot))
+                outcomes.append(read.read(view))
             except Refusal as refusal:
                 outcomes.append(refusal.with_traceback(None))
             if time.monotonic() > until:

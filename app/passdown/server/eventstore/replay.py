@@ -1,4 +1,4 @@
-"""Putting entries that already exist through a ledger, in constant memory."""
+"""Putting entries that already exist through a unit of work, in constant memory."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -7,9 +7,8 @@ from typing import TypeAlias
 from sqlalchemy.exc import DataError, IntegrityError
 
 from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.unit_of_work import Ledger
-from passdown_domain.errors import Conflict
-from passdown_domain.events import EVENT_TYPES, Entry, Event
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown_domain.events import Entry, Event, decode
 from passdown_domain.proofs.leaves import damaged
 
 _PENDING_EVENTS, _PENDING_BYTES = 2000, 2**21
@@ -19,43 +18,34 @@ _UNFIT = (LookupError, ValueError, ArithmeticError, IntegrityError, DataError)
 _Hashed: TypeAlias = tuple[Entry, bytes]  # With the hash of its leaf, which the caller has checked.
 
 
-class Unreadable(Conflict):
-    """The log has an event that this release does not know."""
-
-    code = "unreadable_event"
-
-
-def event_of(entry: Entry) -> Event:
-    if entry.type not in EVENT_TYPES or entry.version > EVENT_TYPES[entry.type].VERSION:
-        raise Unreadable(
-            f"Event {entry.seq} is version {entry.version} of {entry.type}, which needs a later release of Passdown."
-        )
+def checked_event(entry: Entry) -> Event:
+    """The event of an entry that nobody has vouched for."""
     try:
-        return entry.event()
+        return decode(entry)
     except (ValueError, TypeError, RecursionError):
         raise damaged(f"event {entry.seq} does not hold what its type requires.", entry.seq) from None
 
 
 class Replay:
-    """Projects each entry, and with `storing` also appends it. Call `settle` after the last `add`."""
+    """Projects each entry, and with `storing` also appends it. Call `flush` after the last `add`."""
 
-    def __init__(self, ledger: Ledger, *, storing: bool) -> None:
-        self._ledger, self._apply = ledger, ledger.append if storing else ledger.project
+    def __init__(self, uow: UnitOfWork, *, storing: bool) -> None:
+        self._uow, self._apply = uow, uow.append if storing else uow.project
         self._events = self._bytes = 0
 
-    def add_all(self, entries: Iterable[_Hashed], wants: Callable[[Event], Iterable[Ref]]) -> None:
-        """Add entries and settle. It looks ahead, to load together the rows that `wants` says they will read."""
+    def add_all(self, entries: Iterable[_Hashed], prefetch: Callable[[Event], Iterable[Ref]]) -> None:
+        """Add entries and flush. It looks ahead, to load together the rows that `prefetch` says they will read."""
         for some in _stretches(entries):
-            events = [event_of(entry) for entry, _ in some]
-            self._ledger.prefetch(chain.from_iterable(map(wants, events)))
+            events = [checked_event(entry) for entry, _ in some]
+            self._uow.prefetch(chain.from_iterable(map(prefetch, events)))
             for (entry, leaf_hash), event in zip(some, events, strict=True):
                 self._add(entry, leaf_hash, event)
-            self._settle_if_full()
-        self.settle()
+            self._flush_if_full()
+        self.flush()
 
     def add(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
         self._add(entry, leaf_hash, event)
-        self._settle_if_full()
+        self._flush_if_full()
 
     def _add(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
         try:
@@ -65,15 +55,15 @@ class Replay:
         self._events += 1
         self._bytes += _size(entry)
 
-    def _settle_if_full(self) -> None:
+    def _flush_if_full(self) -> None:
         if self._events >= _PENDING_EVENTS or self._bytes >= _PENDING_BYTES:
-            self.settle()
+            self.flush()
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         try:
-            self._ledger.settle()
+            self._uow.flush()
         except _UNFIT as error:
-            last = self._ledger.seq
+            last = self._uow.seq
             raise damaged(f"events {last - self._events + 1} to {last} make something that exists already.") from error
         self._events = self._bytes = 0
 

@@ -1,4 +1,4 @@
-"""A view: a table that keeps one domain struct under each key, with a few columns to find it by."""
+"""A state table keeps one domain struct under each key, with a few columns to find it by."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -12,7 +12,7 @@ from passdown.server.eventstore.tables import Key, workspace_table
 
 S = TypeVar("S")
 
-Ref: TypeAlias = tuple["View[Any]", str]
+Ref: TypeAlias = tuple["StateTable[Any]", str]
 
 
 class Derived(Generic[S]):
@@ -27,7 +27,7 @@ class Derived(Generic[S]):
         self.sql_type, self.of, self.nullable = sql_type, of, nullable
 
 
-class View(Generic[S]):
+class StateTable(Generic[S]):
     """With `keeps_past`, each replaced state moves to a twin table, with the span of `seq` that it was true for.
 
     `leads_to` names the rows that a command will need once it has this one, so that a batch loads them together.
@@ -50,6 +50,7 @@ class View(Generic[S]):
         self._derivations = [column.of for column in self._columns.values()]
         self.table = self._table(name, indexes)
         self.past = self._table(f"{name}_past", indexes, "until") if keeps_past else None
+        self.tables = [table for table in (self.table, self.past) if table is not None]
 
     def row(self, workspace: str, key: str, since: int, state: S) -> Row:
         return workspace, key, since, *[of(state) for of in self._derivations], msgspec.json.encode(state)

@@ -56,6 +56,13 @@ heads = Table(
     Column("frontier", LargeBinary, nullable=False),
 )
 
+projection_versions = Table(
+    "projection_versions",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("version", Integer, nullable=False),
+)
+
 events = workspace_table(
     "events",
     Column("seq", BigInteger, primary_key=True),

@@ -1,4 +1,4 @@
-"""The signing key, what a restore does to the head, and reading the Merkle tree and its leaves."""
+"""Reading the Merkle tree, and the stored entries that are its leaves."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -6,24 +6,16 @@ from functools import partial
 from operator import methodcaller
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, LargeBinary, bindparam, cast, select
 from sqlalchemy.exc import OperationalError
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, tree
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
-from passdown_domain.events import Entry, Stamp
-from passdown_domain.proofs.keys import KeyAnnounced, SigningKey
+from passdown_domain.events import Entry
 from passdown_domain.proofs.leaves import LogDamaged
 from passdown_domain.proofs.merkle import Frontier, Subtree
-from passdown_domain.proofs.restores import LogRestored
 
-_CURRENT = "current"
 _ENTRIES_AT_ONCE = 128
-
-SIGNING_KEYS = View("signing_keys", SigningKey, key=lambda _: _CURRENT)
 
 
 def _as_declared(column: Any) -> Any:
@@ -53,7 +45,9 @@ class Stored(NamedTuple):
     leaf_hash: bytes
 
 
-def stored(connection: Connection, workspace: str, after: int = 0, at_once: int = _ENTRIES_AT_ONCE) -> Iterator[Stored]:
+def stored_entries(
+    connection: Connection, workspace: str, after: int = 0, at_once: int = _ENTRIES_AT_ONCE
+) -> Iterator[Stored]:
     """The log in order, in constant memory, with content that nothing has yet checked the reader's right to."""
     count = min(at_once, _ENTRIES_AT_ONCE)
     while rows := _rows(connection, {"workspace": workspace, "after": after, "count": count}):
@@ -76,37 +70,20 @@ def _rows(connection: Connection, span: dict[str, object]) -> Sequence[Any]:
         driver.text_factory = str
 
 
-def signing_key(snapshot: Snapshot) -> SigningKey | None:
-    return snapshot.get(SIGNING_KEYS, _CURRENT)
+def subtrees(view: ReadView) -> Subtree:
+    return partial(_subtree, view)
 
 
-def subtrees(snapshot: Snapshot) -> Subtree:
-    return partial(_subtree, snapshot)
-
-
-def _subtree(snapshot: Snapshot, level: int, index: int) -> bytes:
+def _subtree(view: ReadView, level: int, index: int) -> bytes:
     after, through = index << level, (index + 1) << level
     if level >= TREE_LEVEL_KEPT:
-        place = {"workspace": snapshot.workspace, "level": level, "position": index}
-        if found := snapshot.execute(_NODE, place).scalar():
+        place = {"workspace": view.workspace, "level": level, "position": index}
+        if found := view.execute(_NODE, place).scalar():
             return bytes(found)
     else:
-        frontier, span = Frontier(), {"workspace": snapshot.workspace, "after": after, "through": through}
-        for leaf_hash in snapshot.execute(_LEAF_HASHES, span).scalars():
+        frontier, span = Frontier(), {"workspace": view.workspace, "after": after, "through": through}
+        for leaf_hash in view.execute(_LEAF_HASHES, span).scalars():
             frontier.append(leaf_hash)
         if frontier.size == through - after:
             return frontier.root()
     raise LogDamaged(f"The database lacks hashes of events {after + 1} to {through}. Run `passdown verify --database`.")
-
-
-projection = Projection()
-
-
-@projection.on(KeyAnnounced)
-def _announced(ledger: Ledger, event: KeyAnnounced, stamp: Stamp) -> None:
-    ledger.put(SIGNING_KEYS, SigningKey(event.public_key, stamp.seq))
-
-
-@projection.on(LogRestored)
-def _restored(ledger: Ledger, event: LogRestored, stamp: Stamp) -> None:
-    ledger.head = replace(ledger.head, history=event.history, fence=event.fence)

@@ -11,18 +11,18 @@ from msgspec.structs import asdict, astuple, replace
 from sqlalchemy import Connection, Executable, Result, Table, insert
 
 from passdown.server.eventstore.databases.bulk import Row, write_rows
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, tree
 from passdown_domain.clock import Now
-from passdown_domain.events import SALT_BYTES, Entry, Event, Stamp, split
+from passdown_domain.events import SALT_BYTES, Entry, Event, Stamp, encode
 from passdown_domain.proofs.merkle import Frontier
 from passdown_domain.workspaces import Head
 
 S = TypeVar("S")
 E = TypeVar("E", bound=Event)
 
-Handler: TypeAlias = Callable[["Ledger", E, Stamp], None]
+Handler: TypeAlias = Callable[["UnitOfWork", E, Stamp], None]
 
 _PENDING_BYTES = 2**23  # A full batch of the largest texts would pass what PostgreSQL takes in one value.
 
@@ -32,23 +32,7 @@ def _in_order(table: Table) -> Callable[[dict[str, Any]], Row]:
     return itemgetter(*table.columns.keys())
 
 
-class Projection:
-    """What one feature derives from events. A handler reads no clock and draws no random number."""
-
-    def __init__(self) -> None:
-        self.handlers: list[tuple[type[Event], Handler[Any]]] = []
-
-    def on(self, kind: type[E]) -> Callable[[Handler[E]], Handler[E]]:
-        """Handle a class of event and its subclasses."""
-
-        def register(handler: Handler[E]) -> Handler[E]:
-            self.handlers.append((kind, handler))
-            return handler
-
-        return register
-
-
-class Ledger(Snapshot):
+class UnitOfWork(ReadView):
     """Changes gather in memory, where later reads see them, and `flush` writes them together."""
 
     def __init__(
@@ -59,19 +43,19 @@ class Ledger(Snapshot):
         handlers: Callable[[type[Event]], Sequence[Handler[Any]]],
     ) -> None:
         super().__init__(connection, head, now)
-        self.founded: list[Ledger] = []
+        self._created: list[UnitOfWork] = []
         self._handlers = handlers
         self._stored_head = head
         self._frontier = Frontier.from_bytes(head.frontier)
         self._content_bytes = 0
         self._appended: dict[int, Entry] = {}
         self._inserts: defaultdict[Table, list[Row]] = defaultdict(list)
-        self._changed: defaultdict[View[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
+        self._changed: defaultdict[StateTable[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
 
     def emit(self, actor: str, *happened: Event) -> None:
         """Append events and project them."""
         for event in happened:
-            data, content = split(event)
+            data, content = encode(event)
             salt = None if content is None else os.urandom(SALT_BYTES)
             position = self.head.seq + 1
             subject = event.subjects[0]
@@ -87,7 +71,7 @@ class Ledger(Snapshot):
             self._inserts[contents].append((self.workspace, entry.seq, salt, content))
             self._content_bytes += len(content)
             if self._content_bytes > _PENDING_BYTES:
-                self.flush()
+                self._write_pending()
 
     def project(self, entry: Entry, leaf_hash: bytes, event: Event) -> None:
         """Derive all that follows from the next entry of the log. The caller vouches for its hash."""
@@ -102,36 +86,36 @@ class Ledger(Snapshot):
         for handler in self._handlers(type(event)):
             handler(self, event, stamp)
 
-    def found(self, workspace: str) -> "Ledger":
+    def create_workspace(self, workspace: str) -> "UnitOfWork":
         """Start another workspace's log in the same transaction."""
-        ledger = start_log(self.connection, workspace, Now(self.now.wall), self._handlers)
-        self.founded.append(ledger)
-        return ledger
+        uow = start_log(self.connection, workspace, Now(self.now.wall), self._handlers)
+        self._created.append(uow)
+        return uow
 
-    def add(self, view: View[S], state: S) -> None:
+    def add(self, states: StateTable[S], state: S) -> None:
         """Keep a state whose key is known to be new, without looking for it."""
-        self._loaded[view].setdefault(view.key(state), None)
-        self.put(view, state)
+        self._loaded[states].setdefault(states.key(state), None)
+        self.put(states, state)
 
-    def put(self, view: View[S], state: S) -> None:
-        key, seq = view.key(state), self.head.seq
-        if self.get(view, key) == state:
+    def put(self, states: StateTable[S], state: S) -> None:
+        key, seq = states.key(state), self.head.seq
+        if self.get(states, key) == state:
             return
-        before = self._loaded[view][key]
-        if before and view.past is not None and before[0] < seq:
-            self._inserts[view.past].append(view.past_row(self.workspace, key, before[0], seq, before[1]))
-        self._loaded[view][key] = seq, state
-        self._changed[view].setdefault(key, before is None)
+        before = self._loaded[states][key]
+        if before and states.past is not None and before[0] < seq:
+            self._inserts[states.past].append(states.past_row(self.workspace, key, before[0], seq, before[1]))
+        self._loaded[states][key] = seq, state
+        self._changed[states].setdefault(key, before is None)
 
     def insert(self, table: Table, **row: Any) -> None:
         """Add a row to a table of this workspace that is only ever added to."""
         row["workspace"] = self.workspace
         self._inserts[table].append(_in_order(table)(row))
 
-    def forget(self, view: View[S]) -> None:
-        """Load a view's rows afresh, after a statement has changed them."""
-        self.flush()
-        self._loaded[view].clear()
+    def forget(self, states: StateTable[S]) -> None:
+        """Load a table's rows afresh, after a statement has changed them."""
+        self._write_pending()
+        self._loaded[states].clear()
 
     def entries(self, seqs: Iterable[int]) -> dict[int, Entry]:
         seqs = set(seqs)
@@ -141,16 +125,17 @@ class Ledger(Snapshot):
 
     def execute(self, statement: Executable, parameters: dict[str, Any] | None = None) -> Result[Any]:
         """Run a statement that sees every change made so far."""
-        self.flush()
+        self._write_pending()
         return super().execute(statement, parameters)
 
-    def flush(self, *, with_head: bool = False) -> None:
+    def _write_pending(self, *, with_head: bool = False) -> None:
         changed: defaultdict[Table, list[Row]] = defaultdict(list)
-        for view, keys in self._changed.items():
-            loaded = self._loaded[view]
+        for states, keys in self._changed.items():
+            loaded = self._loaded[states]
             for key, is_new in keys.items():
                 since, state = loaded[key] or (0, None)
-                (self._inserts if is_new else changed)[view.table].append(view.row(self.workspace, key, since, state))
+                rows = (self._inserts if is_new else changed)[states.table]
+                rows.append(states.row(self.workspace, key, since, state))
         if with_head and self.head != self._stored_head:
             self._stored_head = self.head = replace(self.head, frontier=self._frontier.to_bytes())
             changed[heads].append(astuple(self.head))
@@ -159,11 +144,11 @@ class Ledger(Snapshot):
         self._inserts.clear()
         self._content_bytes = 0
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Write all that is pending and the head, and let go of the memory. The transaction stays open."""
-        for ledger in self.founded:
-            ledger.settle()
-        self.flush(with_head=True)
+        for uow in self._created:
+            uow.flush()
+        self._write_pending(with_head=True)
         self._loaded.clear()
         self._appended.clear()
 
@@ -173,7 +158,7 @@ def start_log(
     workspace: str,
     now: Now,
     handlers: Callable[[type[Event]], Sequence[Handler[Any]]],
-) -> Ledger:
+) -> UnitOfWork:
     head = Head(workspace)
     connection.execute(insert(heads), asdict(head))
-    return Ledger(connection, head, now, handlers)
+    return UnitOfWork(connection, head, now, handlers)

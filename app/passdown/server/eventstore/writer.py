@@ -2,25 +2,20 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 
-from passdown.server.eventstore.databases.base import Database
-from passdown.server.eventstore.projections import handlers_of
-from passdown.server.eventstore.queues import Lines, outcomes_of, settle
-from passdown.server.eventstore.read_view import head_and_time
+from passdown.server.eventstore.queues import WorkspaceQueues, outcomes_of, resolve
 from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.unit_of_work import Ledger
+from passdown.server.eventstore.store import EventStore
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.metrics import BATCH_COMMANDS, BATCH_SECONDS
-from passdown_domain.access import SERVER
 from passdown_domain.errors import Refusal, Unavailable
 from passdown_domain.limits import limit
-from passdown_domain.workspaces import notice_step
 
 QUEUE_MAX = limit("queued_writes_max", 4096)
 BATCH_MAX = limit("batch_max_commands", 256)
@@ -35,25 +30,14 @@ class Command(Protocol[T_co]):
     """A decision to be made under a workspace's lock. It may run more than once, and commits once."""
 
     @property
-    def wants(self) -> Iterable[Ref]:
+    def prefetch(self) -> Iterable[Ref]:
         """The rows that it expects to read. Any other row costs a statement of its own."""
 
-    def run(self, ledger: Ledger) -> T_co:
+    def run(self, uow: UnitOfWork) -> T_co:
         """Emit events and return the answer. Events that were emitted before a refusal are kept."""
 
 
 _Queue: TypeAlias = deque[tuple[Command[Any], asyncio.Future[Any]]]
-
-
-@contextmanager
-def locked(database: Database, connection: Connection, workspace: str) -> Iterator[Ledger]:
-    """Take a workspace's lock, and store what was emitted under it."""
-    head, now = head_and_time(database, connection, workspace, lock=True)
-    ledger = Ledger(connection, head, now, handlers_of)
-    if stepped := notice_step(head, ledger.now):
-        ledger.emit(SERVER, stepped)
-    yield ledger
-    ledger.settle()
 
 
 class _Answers:
@@ -70,7 +54,7 @@ class _Answers:
     def hand_out(self) -> None:
         held, self._held = self._held, []
         for future, outcome in held:
-            settle(future, outcome)
+            resolve(future, outcome)
 
     def hand_out_soon(self) -> None:
         """From any thread."""
@@ -81,14 +65,14 @@ class _Answers:
 class Writer:
     """Runs each workspace's commands in the order of their submission."""
 
-    def __init__(self, database: Database, committed: Callable[[str, int], None]) -> None:
-        self._database, self._committed = database, committed
-        self._lines: Lines[_Queue] = Lines(deque, self._drain)
+    def __init__(self, store: EventStore, committed: Callable[[str, int], None]) -> None:
+        self._store, self._database, self._committed = store, store.database, committed
+        self._queues: WorkspaceQueues[_Queue] = WorkspaceQueues(deque, self._drain)
 
     def submit(self, workspace: str, command: Command[T]) -> asyncio.Future[T]:
-        """Queue a command. Its future is settled only once its outcome is durable."""
+        """Queue a command. Its future is resolved only once its outcome is durable."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        if len(queue := self._lines.of(workspace)) < QUEUE_MAX:
+        if len(queue := self._queues.of(workspace)) < QUEUE_MAX:
             queue.append((command, future))
         else:
             future.set_exception(Unavailable("Too many writes are waiting. Nothing was done; retry shortly."))
@@ -96,7 +80,7 @@ class Writer:
 
     async def finish(self) -> None:
         """Wait until every queued command is answered."""
-        await self._lines.finish()
+        await self._queues.finish()
 
     async def _drain(self, workspace: str, queue: _Queue) -> None:
         earlier = _Answers((), ())
@@ -124,14 +108,14 @@ class Writer:
         self, workspace: str, commands: Sequence[Command[Any]], earlier: _Answers, connection: Connection
     ) -> tuple[list[Any], int]:
         outcomes: list[Any] = []
-        with locked(self._database, connection, workspace) as ledger:
-            ledger.prefetch(chain.from_iterable(command.wants for command in commands))
+        with self._store.locked(connection, workspace) as uow:
+            uow.prefetch(chain.from_iterable(command.prefetch for command in commands))
             for command in commands:
                 try:
-                    outcomes.append(command.run(ledger))
+                    outcomes.append(command.run(uow))
                 except Refusal as refusal:
                     outcomes.append(refusal.with_traceback(None))
             if self._database.EMBEDDED:
-                ledger.settle()  # Storing rows in this process still needs the interpreter.
+                uow.flush()  # Storing rows in this process still needs the interpreter.
             earlier.hand_out_soon()
-        return outcomes, ledger.seq
+        return outcomes, uow.seq

@@ -1,18 +1,31 @@
-"""The OpenAPI document, made from the same routes, structs and refusals that the server runs on."""
+"""The OpenAPI document, and the reference page that shows it.
+
+Litestar generates the operations from the handlers. Three things are added to them, since it cannot see or say them:
+the bodies and queries that our dependencies decode, the refusals, and the schemas of the structs. Those come from
+msgspec, which is what checks them: Litestar's leave out that unknown fields are refused.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from http import HTTPStatus
 from importlib.metadata import version
 from types import NoneType, UnionType
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
+from jinja2 import Environment, PackageLoader
+from litestar import Litestar, MediaType, Request, Response, Router
+from litestar.handlers import HTTPRouteHandler
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import OpenAPIRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+from litestar.routes import HTTPRoute
 
+from passdown.server.http.api import declared_type, path_type
 from passdown.server.http.problems import PROBLEM
 from passdown.server.http.requests import TooSlow
-from passdown.server.http.routing import JSON, Route
 from passdown.wire.problems import facts_of
 from passdown_domain import errors
 from passdown_domain.errors import Refusal
@@ -39,39 +52,113 @@ _KEY = {
     "description": "A retry with the same key adds nothing, and gets the first answer.",
     "schema": {"type": "string", "minLength": 1, "maxLength": KEY_MAX},
 }
-_BYTES = {"type": "string"}
+_TEXT = {"type": "string"}
 
 
-def document(routes: Mapping[str, Sequence[Route]]) -> Schema:
-    """`routes` holds each feature's under its name."""
-    everything = [route for group in routes.values() for route in group]
-    types = list(dict.fromkeys(kind for route in everything for kind in _types_of(route)))
+def config() -> OpenAPIConfig:
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+    return OpenAPIConfig(
+        title="Passdown",
+        version=version("passdown"),
+        security=[{"token": []}],
+        components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
+        use_handler_docstrings=True,
+        openapi_router=Router("/schema", route_handlers=[], include_in_schema=False, response_headers=policy),
+        render_plugins=[_Page(path="/"), _Json(path="/openapi.json", media_type=MediaType.JSON)],
+    )
+
+
+class _Json(OpenAPIRenderPlugin):
+    def render(self, request: Request[Any, Any, Any], openapi_schema: Schema) -> bytes:
+        return msgspec.json.encode(document(request.app))
+
+
+class _Page(OpenAPIRenderPlugin):
+    """Plain HTML, with no script and nothing from another site, which Litestar's own pages both need."""
+
+    def render(self, request: Request[Any, Any, Any], openapi_schema: Schema) -> bytes:
+        whole, loader = document(request.app), PackageLoader("passdown.server.http")
+        environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        operations = [
+            {"method": method.upper(), "path": path, **operation}
+            for path, methods in whole["paths"].items()
+            for method, operation in methods.items()
+        ]
+        tags = list(dict.fromkeys(each["tags"][0] for each in operations))
+        operations.sort(key=lambda each: tags.index(each["tags"][0]))
+        values = {"info": whole["info"], "operations": operations, "schemas": whole["components"]["schemas"]}
+        return environment.get_template("reference.html").render(values).encode()
+
+
+class Endpoint(NamedTuple):
+    """A handler of the API. Its `refusals` option names those beyond what every route can give.
+
+    Its `accepts` option says what a body of `bytes` holds, where the handler decodes that itself.
+    """
+
+    method: str
+    path: str
+    handler: HTTPRouteHandler
+
+    @property
+    def payload(self) -> Any:
+        return declared_type(self.handler, "payload")
+
+    @property
+    def params(self) -> Any:
+        return declared_type(self.handler, "params")
+
+    @property
+    def answer(self) -> Any:
+        returned = self.handler.parsed_fn_signature.return_type
+        kind = returned.inner_types[0].annotation if returned.origin is Response else returned.annotation
+        return next(each for each in get_args(kind) if each is not NoneType) if isinstance(kind, UnionType) else kind
+
+    @property
+    def refusals(self) -> list[type[Refusal]]:
+        paged = (errors.HistoryChanged,) if "cursor" in getattr(self.params, "__struct_fields__", ()) else ()
+        writing = () if self.method == "GET" else _ON_WRITES
+        return list(dict.fromkeys((*self.handler.opt.get("refusals", ()), *paged, *_ALWAYS, *writing)))
+
+    def parameters(self) -> Iterator[tuple[str, msgspec.structs.FieldInfo]]:
+        in_path = path_type(self.handler, tuple(re.findall(r"{(\w+)}", self.path)))
+        for place, kind in (("path", in_path), ("query", self.params)):
+            yield from ((place, field) for field in (msgspec.structs.fields(kind) if kind else ()))
+
+
+def endpoints(app: Litestar) -> list[Endpoint]:
+    return [
+        Endpoint(method, route.path_format, handler)
+        for route in app.routes
+        if isinstance(route, HTTPRoute)
+        for method, (handler, _) in route.route_handler_map.items()
+        if handler.resolve_include_in_schema()
+    ]
+
+
+def document(app: Litestar) -> Schema:
+    if "openapi" not in app.state:
+        app.state.openapi = _completed(deepcopy(app.openapi_schema.to_schema()), endpoints(app))
+    completed: Schema = app.state.openapi
+    return completed
+
+
+def _completed(generated: Schema, everything: list[Endpoint]) -> Schema:
+    types = list(dict.fromkeys(kind for each in everything for kind in _types_of(each)))
     schemas, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schema_of = dict(zip(types, schemas, strict=True))
     for component in components.values():
         for member in component.get("properties", {}).values():
             _simplify_tuple(member)
-    for refusal in dict.fromkeys(refusal for route in everything for refusal in refusals_of(route)):
+    for refusal in dict.fromkeys(refusal for each in everything for refusal in each.refusals):
         components[f"problem.{refusal.code}"] = _problem(refusal, schema_of)
-    paths: defaultdict[str, Schema] = defaultdict(dict)
-    for tag, group in routes.items():
-        for route in group:
-            paths[route.path][route.method.lower()] = {"tags": [tag], **_operation(route, schema_of)}
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "Passdown", "version": version("passdown")},
-        "security": [{"token": []}],
-        "paths": paths,
-        "components": {
-            "schemas": components,
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
-    }
-
-
-def refusals_of(route: Route) -> list[type[Refusal]]:
-    paged = (errors.HistoryChanged,) if "cursor" in getattr(route.types.get("query"), "__struct_fields__", ()) else ()
-    return list(dict.fromkeys((*route.refusals, *paged, *_ALWAYS, *(() if route.method == "GET" else _ON_WRITES))))
+    generated["components"]["schemas"] = components
+    for each in everything:
+        operation = generated["paths"][each.path][each.method.lower()]
+        operation["summary"] = re.split(r"(?<=\.)\s", operation["description"])[0]
+        _describe_request(operation, each, schema_of)
+        _describe_responses(operation["responses"], each, schema_of)
+    return generated
 
 
 def _simplify_tuple(schema: Schema) -> None:
@@ -80,51 +167,33 @@ def _simplify_tuple(schema: Schema) -> None:
         schema["items"] = schema.pop("prefixItems")[0]
 
 
-def _answer_type(route: Route) -> Any:
-    kind = route.types["return"]
-    return next(each for each in get_args(kind) if each is not NoneType) if isinstance(kind, UnionType) else kind
+def _types_of(endpoint: Endpoint) -> Iterable[Any]:
+    yield from (field.type for _, field in endpoint.parameters())
+    yield from (kind for refusal in endpoint.refusals for kind in facts_of(refusal).values())
+    yield from filter(None, (endpoint.payload, *endpoint.handler.opt.get("accepts", ())))
+    if issubclass(get_origin(endpoint.answer) or endpoint.answer, msgspec.Struct):
+        yield endpoint.answer
 
 
-def _parameters(route: Route) -> Iterable[tuple[str, msgspec.structs.FieldInfo]]:
-    for place, kind in (("path", route.path_type), ("query", route.types.get("query"))):
-        yield from ((place, field) for field in (msgspec.structs.fields(kind) if kind else ()))
-
-
-def _types_of(route: Route) -> Iterable[Any]:
-    yield from (field.type for _, field in _parameters(route))
-    yield from (kind for refusal in refusals_of(route) for kind in facts_of(refusal).values())
-    if "body" in route.types:
-        yield from (route.types["body"], *route.accepts)
-    if route.media_type == JSON:
-        yield _answer_type(route)
-
-
-def _operation(route: Route, schema_of: Mapping[Any, Schema]) -> Schema:
-    parameters = [
+def _describe_request(operation: Schema, endpoint: Endpoint, schema_of: Mapping[Any, Schema]) -> None:
+    headers = [each | {"schema": _TEXT} for each in operation.get("parameters", ()) if each["in"] == "header"]
+    decoded = [
         {
             "name": field.encode_name,
             "in": place,
             "required": field.required,
             "schema": _present(schema_of[field.type], field.default),
         }
-        for place, field in _parameters(route)
+        for place, field in endpoint.parameters()
     ]
-    parameters += [{"name": header, "in": "header", "schema": {"type": "string"}} for header in route.headers]
-    operation = {
-        "operationId": f"{route.function.__module__.rpartition('.')[2]}_{route.function.__name__}",
-        "summary": re.split(r"(?<=\.)\s", route.description)[0],
-        "description": route.description,
-        "parameters": parameters if route.method == "GET" else [*parameters, _KEY],
-        "responses": _responses(route, schema_of),
-    }
-    if kind := route.types.get("body"):
-        content: Schema = {JSON: {"schema": schema_of[kind]}}
-        if route.accepts:
-            content = {JSON: {"schema": {"anyOf": [schema_of[each] for each in route.accepts]}}}
+    operation["parameters"] = [*decoded, *headers, *([] if endpoint.method == "GET" else [_KEY])]
+    if kind := endpoint.payload:
+        content: Schema = {MediaType.JSON.value: {"schema": schema_of[kind]}}
+        if accepts := endpoint.handler.opt.get("accepts"):
+            content = {MediaType.JSON.value: {"schema": {"anyOf": [schema_of[each] for each in accepts]}}}
         elif kind is bytes:
-            content = {"application/octet-stream": {"schema": _BYTES}}
+            content = {"application/octet-stream": {"schema": _TEXT}}
         operation["requestBody"] = {"required": True, "content": content}
-    return operation
 
 
 def _present(schema: Schema, default: object) -> Schema:
@@ -133,32 +202,31 @@ def _present(schema: Schema, default: object) -> Schema:
     return schema if default is None or default is msgspec.NODEFAULT else {**schema, "default": default}
 
 
-def _responses(route: Route, schema_of: Mapping[Any, Schema]) -> Schema:
-    answer = {route.media_type: {"schema": schema_of[_answer_type(route)] if route.media_type == JSON else _BYTES}}
-    responses = {
-        str(status): {
-            "description": HTTPStatus(status).phrase,
-            **({} if status == 204 else {"content": answer}),
-        }
-        for status in route.status
-    }
+def _describe_responses(responses: Schema, endpoint: Endpoint, schema_of: Mapping[Any, Schema]) -> None:
+    responses.pop("400", None)  # Litestar describes an error in a shape that we do not send.
+    usual = HTTPStatus(endpoint.handler.status_code)
+    responses[str(usual.value)]["description"] = usual.phrase
+    for response in responses.values():
+        for media_type in response.get("content", ()):
+            response["content"][media_type] = {
+                "schema": schema_of[endpoint.answer] if media_type == MediaType.JSON else _TEXT
+            }
     by_status = defaultdict(list)
-    for refusal in refusals_of(route):
+    for refusal in endpoint.refusals:
         by_status[refusal.status].append(refusal.code)
     for status, codes in sorted(by_status.items()):
         schema = {"anyOf": [{"$ref": f"#/components/schemas/problem.{code}"} for code in codes]}
         responses[str(status)] = {"description": ", ".join(codes), "content": {PROBLEM: {"schema": schema}}}
-    return responses
 
 
 def _problem(refusal: type[Refusal], schema_of: Mapping[Any, Schema]) -> Schema:
-    text, facts = {"type": "string"}, facts_of(refusal)
+    facts = facts_of(refusal)
     standard = {
-        "type": text,
-        "title": text,
+        "type": _TEXT,
+        "title": _TEXT,
         "status": {"const": refusal.status},
         "code": {"const": refusal.code},
-        "detail": text,
+        "detail": _TEXT,
     }
     return {
         "type": "object",

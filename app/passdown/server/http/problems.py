@@ -57,7 +57,5 @@ def as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[by
         headers["Connection"] = "close"
     if refusal.status in (429, 503):
         headers["Retry-After"] = "1"
-    if (call := request.scope["state"].get("call")) and call.replayed:
-        headers["Idempotent-Replayed"] = "true"
     body = msgspec.json.encode(to_problem(refusal))
     return Response(body, status_code=refusal.status, media_type=PROBLEM, headers=headers)

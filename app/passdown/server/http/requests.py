@@ -2,23 +2,29 @@
 
 import asyncio
 import codecs
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 from urllib.parse import parse_qsl
 
 from litestar import Request
-from litestar.types import Receive, Scope
+from litestar.connection import ASGIConnection
+from litestar.exceptions.http_exceptions import InternalServerException, RequestEntityTooLarge
+from litestar.types import Receive
 
-from passdown.server.runtime.context import Call, begin
+from passdown.server.runtime.context import RequestContext, create_context
 from passdown_domain.errors import Malformed, Refusal, TooLarge, Unauthenticated
 from passdown_domain.limits import limit
 
 BODY_MAX = limit("request_body_max_bytes", 2**20)
 BODY_SECONDS = limit("request_body_max_seconds", 30)
+ARRIVAL_SECONDS = limit("request_arrival_max_seconds", BODY_SECONDS + 5)
 QUERY_MAX = limit("query_max_bytes", 8192)
-ARRIVED = "arrived"  # In a request's state once the server has all of it.
+CONTEXT = "context"  # Where a request's state keeps its `RequestContext`, once it is authenticated.
 
-# Python also has codecs that are no charsets, such as unicode-escape and zlib.
-_CHARSETS = ("iso8859", "cp", "mac", "utf-16", "utf-32", "shift_jis", "gb", "big5", "euc_", "iso2022", "koi8", "tis")
+# Python also has codecs that are no charsets, such as unicode-escape and zlib. The bytes tell Unicode's apart.
+_LEGACY_CHARSETS = ("iso8859", "cp", "mac", "shift_jis", "gb", "big5", "euc_", "iso2022", "koi8", "tis")
+
+AnyConnection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 
 
 class TooSlow(Refusal):
@@ -28,22 +34,15 @@ class TooSlow(Refusal):
     status = 408
 
 
-def header(scope: Scope, name: bytes) -> str | None:
-    """The first header with this name in small letters. A request has too few to be worth a dictionary."""
-    for each, value in scope["headers"]:
-        if each == name:
-            return value.decode("latin-1")
-    return None
-
-
-async def authenticate(request: Request[Any, Any, Any]) -> Call:
-    scheme, _, token = (header(request.scope, b"authorization") or "").partition(" ")
+async def authenticate(connection: AnyConnection) -> RequestContext:
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send the header `Authorization: Bearer TOKEN`. An admin can give you a token.")
-    key = header(request.scope, b"idempotency-key") if request.method != "GET" else None
-    call = request.scope["state"]["call"] = await begin(request.app.state.node, token.strip(), key)
-    call.hung_up = lambda: hung_up(request.receive)
-    return call
+    key = connection.headers.get("idempotency-key") if connection.scope.get("method") != "GET" else None
+    context = await create_context(connection.app.state.node, token.strip(), key)
+    context.hung_up = partial(hung_up, connection.receive)
+    connection.scope["state"][CONTEXT] = context
+    return context
 
 
 async def hung_up(receive: Receive) -> None:
@@ -51,8 +50,8 @@ async def hung_up(receive: Receive) -> None:
         pass
 
 
-def query(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
-    raw = request.scope["query_string"]
+def query(connection: AnyConnection) -> list[tuple[str, str]]:
+    raw = connection.scope["query_string"]
     if len(raw) > QUERY_MAX:
         raise TooLarge(f"The query may have at most {QUERY_MAX:,} bytes.")
     try:
@@ -62,42 +61,22 @@ def query(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
 
 
 async def body(request: Request[Any, Any, Any]) -> bytes:
-    """The whole body. One that is too large is refused as soon as that shows."""
-    if int(header(request.scope, b"content-length") or 0) > BODY_MAX:
-        raise _too_large()
-    if ARRIVED in request.scope["state"]:
-        return await _received(request.receive)  # As is usual, and a timer would cost more than all the rest.
+    """The whole body. Litestar refuses one past `BODY_MAX` as soon as that shows."""
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            return await _received(request.receive)
+            return await request.body()
     except TimeoutError:
         raise TooSlow(f"The request's body must arrive within {BODY_SECONDS} seconds.") from None
-
-
-async def _received(receive: Receive) -> bytes:
-    received = bytearray()
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise Malformed("The connection closed before the request's body was complete.")
-        received += message.get("body", b"")
-        if len(received) > BODY_MAX:
-            raise _too_large()
-        if not message.get("more_body"):
-            return bytes(received)
-
-
-def _too_large() -> TooLarge:
-    return TooLarge(f"The request's body may have at most {BODY_MAX:,} bytes.")
+    except RequestEntityTooLarge:
+        raise TooLarge(f"The request's body may have at most {BODY_MAX:,} bytes.") from None
+    except InternalServerException:
+        raise Malformed("The connection closed before the request's body was complete.") from None
 
 
 def charset(request: Request[Any, Any, Any]) -> str | None:
     """The declared charset, if it is one that cannot be told from the bytes."""
-    _, found, declared = (header(request.scope, b"content-type") or "").lower().partition("charset=")
-    if not found:
-        return None
     try:
-        name = codecs.lookup(declared.partition(";")[0].strip(' "')).name
+        name = codecs.lookup(request.content_type[1].get("charset", "utf-8")).name
     except (LookupError, ValueError):
         return None
-    return name if name.startswith(_CHARSETS) else None
+    return name if name.startswith(_LEGACY_CHARSETS) else None

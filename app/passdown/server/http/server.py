@@ -1,6 +1,7 @@
 """Serving the application on a socket."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -11,18 +12,14 @@ from contextlib import suppress
 from types import FrameType
 
 import uvicorn
+from litestar import Litestar
 
-from passdown.collector import collect_seldom
-from passdown.server.app import create_app
 from passdown.server.http.connections import Connection
-from passdown.server.http.requests import BODY_SECONDS
+from passdown.server.http.requests import ARRIVAL_SECONDS
 from passdown.server.http.telemetry import observed
-from passdown.server.runtime.node import Node
+from passdown.server.runtime.node import STOP_SECONDS, Node
 from passdown_domain.errors import PassdownError
-from passdown_domain.limits import limit
 
-ARRIVAL_SECONDS = limit("request_arrival_max_seconds", BODY_SECONDS + 5)
-_EXIT_SECONDS = limit("shutdown_max_seconds", 25)
 _TICKS_A_SECOND = 10
 _SHUTDOWN_SECONDS = 15
 _STALLED_SECONDS = 1
@@ -44,10 +41,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, node: Node, ready: Callable[[], None] = lambda: None, *, upkeep: bool = True) -> None:
+    def __init__(self, app: Litestar, ready: Callable[[], None] = lambda: None) -> None:
         config = uvicorn.Config(
-            observed(create_app(node)),
+            observed(app),
             interface="asgi3",
+            lifespan="on",
             access_log=False,
             server_header=False,
             log_level="warning",
@@ -58,41 +56,39 @@ class Server(uvicorn.Server):
             proxy_headers=False,
         )
         super().__init__(config)
-        self._node, self._ready, self._upkeep = node, ready, upkeep
+        self._node: Node = app.state.node
+        self._ready = ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._ready()
-
-    async def main_loop(self) -> None:
-        """The node stops first: uvicorn waits for open requests, and waits and streams end only when told."""
-        async with self._node.running(upkeep=self._upkeep):
-            await super().main_loop()
 
     async def on_tick(self, counter: int) -> bool:
         """Cut off a request that never ends, also one that was refused before its body was read."""
         if counter % _TICKS_A_SECOND == 0:
             late = time.monotonic() - ARRIVAL_SECONDS
             for connection in list(self.server_state.connections):
-                if isinstance(connection, Connection) and (connection.owed_since or late) < late:
+                if isinstance(connection, Connection) and (connection.waiting_since or late) < late:
                     connection.transport.abort()
         return await super().on_tick(counter)
 
     def serve_until_stopped(self, listener: socket.socket) -> None:
         """Serve as this process's one job. Uvicorn raises the signal again once it has shut down."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        collect_seldom()
+        gc.freeze()  # What start-up made lives for ever, and no collection need search it.
         with suppress(KeyboardInterrupt):
             self.run([listener])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """A write that hangs in the database cannot be ended, and must not keep the process alive."""
         super().handle_exit(sig, frame)
-        last_resort = threading.Timer(_EXIT_SECONDS, os._exit, [1])
+        last_resort = threading.Timer(STOP_SECONDS, os._exit, [1])
         last_resort.daemon = True
         last_resort.start()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Uvicorn ends the lifespan only after the open requests, and waits and streams end only when told."""
+        self._node.log_watcher.stop()
         cutting = asyncio.get_running_loop().call_later(_STALLED_SECONDS, self._cut_stalled)
         await super().shutdown(sockets)
         cutting.cancel()

@@ -18,7 +18,7 @@ import structlog
 from litestar.types import ASGIApp, Receive, Send
 from structlog.typing import EventDict
 
-from passdown.server.http.requests import header
+from passdown.server.http.requests import CONTEXT
 from passdown.server.metrics import REQUEST_SECONDS
 
 _ID_HEADER = b"x-request-id"
@@ -39,8 +39,8 @@ def observed(app: ASGIApp) -> ASGIApp:
     async def observe(scope: Any, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
-        given = header(scope, _ID_HEADER)
-        request_id = given if given and _PROXY_ID.fullmatch(given) else f"{node}-{next(numbers):x}"
+        given = dict(scope["headers"]).get(_ID_HEADER, b"").decode("latin-1")
+        request_id = given if _PROXY_ID.fullmatch(given) else f"{node}-{next(numbers):x}"
         _request_id.set(request_id)
         began = time.perf_counter()
 
@@ -58,9 +58,9 @@ def observed(app: ASGIApp) -> ASGIApp:
 def _record(scope: Any, status: int, seconds: float) -> None:
     method, route = scope["method"] if scope["method"] in _METHODS else "other", scope.get("path_template", "none")
     _histogram(method, route, status).observe(seconds)
-    call = scope["state"].pop("call", None)  # It leads back to the scope, so both would wait for a collection.
+    context = scope["state"].pop(CONTEXT, None)  # It leads back to the scope, so both would wait for a collection.
     if route not in _PROBES or status != 200:
-        who = {"workspace": call.workspace, "actor": call.caller.name} if call else {}
+        who = {"workspace": context.workspace, "actor": context.caller.name} if context else {}
         log.info("request", method=method, route=route, status=status, ms=round(seconds * 1000, 1), **who)
 
 

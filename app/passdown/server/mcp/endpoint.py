@@ -16,7 +16,7 @@ from passdown.server.http import requests
 from passdown.server.http.problems import refusal_for
 from passdown.server.http.responses import respond
 from passdown.server.mcp import origins, tasks, tools
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 
 _GREETINGS = ("initialize", "server/discover")
 
@@ -26,43 +26,43 @@ _in_hand: dict[asyncio.Event, tuple[str, str, bytes | None]] = {}
 
 @post("/mcp")
 async def serve(request: Request[Any, Any, Any]) -> ASGIResponse:
-    public_url = request.app.state.node.settings.get("PUBLIC_URL")
+    public_url = request.app.state.node.settings.public_url
     origins.require_ours(request.headers.get("host", ""), request.headers.get("origin"), public_url)
-    call = await requests.authenticate(request)
-    await call.read(None, lambda _: None)  # A token that has ended gets a 401, even where no tool would read.
+    context = await requests.authenticate(request)
+    await context.read(None, lambda _: None)  # A token that has ended gets a 401, even where no tool would read.
     message = messages.prepared(await requests.body(request))
     await asyncio.to_thread(importlib.import_module, "passdown.mcp.protocol")
     from passdown.mcp import protocol
 
-    is_task = call.caller.role == "task"
+    is_task = context.caller.role == "task"
     instructions = None
     if message.method in _GREETINGS:
-        instructions = await tasks.briefing(call) if is_task else catalogue.INSTRUCTIONS
+        instructions = await tasks.briefing(context) if is_task else catalogue.INSTRUCTIONS
 
     async def listed() -> list[dict[str, Any]]:
         return catalogue.for_tasks() if is_task else catalogue.for_participants()
 
     async def use(name: str, raw: bytes) -> Result:
         try:
-            return await (tasks.use if is_task else tools.use)(call, name, raw)
+            return await (tasks.use if is_task else tools.use)(context, name, raw)
         except Exception as error:
             return results.refused(refusal_for(request, error))
 
-    with _cancellable(call, message):
+    with _cancellable(context, message):
         answer = await protocol.exchange(protocol.Offering(instructions, listed, use), {**request.scope}, message.body)
     return respond(answer.body, answer.status, answer.media_type, {})
 
 
 @contextmanager
-def _cancellable(call: Call, message: messages.Message) -> Iterator[None]:
+def _cancellable(context: RequestContext, message: messages.Message) -> Iterator[None]:
     """Let a cancellation count as hanging up, which ends a waiting claim and nothing else.
 
     Clients from before 2026 cancel by a notification, and may keep the connection open.
     """
     mine, cancelled, disconnected = (
-        (call.workspace, call.caller.token_hash, message.about),
+        (context.workspace, context.caller.token_hash, message.about),
         asyncio.Event(),
-        call.hung_up,
+        context.hung_up,
     )
     if message.method == "notifications/cancelled":
         for event, whose in _in_hand.items():
@@ -77,7 +77,7 @@ def _cancellable(call: Call, message: messages.Message) -> Iterator[None]:
             for way in ways:
                 way.cancel()
 
-    call.hung_up, _in_hand[cancelled] = hung_up, mine
+    context.hung_up, _in_hand[cancelled] = hung_up, mine
     try:
         yield
     finally:

@@ -4,9 +4,9 @@ import msgspec
 
 from passdown.mcp import results
 from passdown.mcp.results import Result
-from passdown.server.features.tasks import queries as task_views
-from passdown.server.features.tasks import tools
-from passdown.server.runtime.context import Call
+from passdown.server.features.tasks.queries import get_task
+from passdown.server.features.tasks.tools import call_tool
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_query
 from passdown.wire.common import Name, Request
 from passdown_domain.evidence.tasks import caller_name
@@ -31,16 +31,16 @@ class _Called(Request, frozen=True):
     tool: Name = ""
 
 
-async def briefing(call: Call) -> str:
-    task = msgspec.to_builtins(await task_views.get(call, _task_id(call)))
+async def briefing(context: RequestContext) -> str:
+    task = msgspec.to_builtins(await get_task(context, _task_id(context)))
     return f"Your task: {results.encoded({name: task[name] for name in _BRIEFING})}"
 
 
-async def use(call: Call, name: str, raw: bytes) -> Result:
+async def use(context: RequestContext, name: str, raw: bytes) -> Result:
     """Nothing is mended on the way, since an invalid call must spend its decision. No participant's text comes back."""
-    answer = await tools.use(call, _task_id(call), decode_query([("tool", name)], _Called).tool, raw)
+    answer = await call_tool(context, _task_id(context), decode_query([("tool", name)], _Called).tool, raw)
     return Result(results.fitted(msgspec.to_builtins(answer), "GET /api/tasks/{id} has your facts in full."))
 
 
-def _task_id(call: Call) -> str:
-    return call.caller.name.removeprefix(caller_name(""))
+def _task_id(context: RequestContext) -> str:
+    return context.caller.name.removeprefix(caller_name(""))

@@ -6,21 +6,21 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from passdown.local.identity import reduced
+from passdown.local.identity import normalize_remote
 from passdown.mcp import catalogue, results
 from passdown.mcp.results import Document, Result
-from passdown.server.features.audit import holder
-from passdown.server.features.audit import queries as events
-from passdown.server.features.evidence import commands as apparatus
-from passdown.server.features.evidence import queries as observations
-from passdown.server.features.leases import commands as leases
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.search import queries as discovery
-from passdown.server.features.threads import commands as threads
-from passdown.server.features.threads import queries as thread_views
-from passdown.server.features.threads import resuming
-from passdown.server.features.topics import judging
-from passdown.server.runtime.context import Call
+from passdown.server.features.audit.holder import find_holder
+from passdown.server.features.audit.queries import list_events
+from passdown.server.features.evidence.commands import report_observation
+from passdown.server.features.evidence.queries import get_observation, list_apparatus, list_observations
+from passdown.server.features.leases.commands import claim_lease, claim_next, release_lease, report_status
+from passdown.server.features.leases.queries import get_lease
+from passdown.server.features.search.queries import discover
+from passdown.server.features.threads.commands import post_thread, reply_to_thread
+from passdown.server.features.threads.queries import get_thread
+from passdown.server.features.threads.resuming import resume_artifact, resume_thread
+from passdown.server.features.topics.judging import check_draft
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_json
 from passdown.wire.artifacts import DiscoveryQuery, ResumeQuery
 from passdown.wire.audit import HolderQuery
@@ -29,6 +29,7 @@ from passdown.wire.events import EventQuery
 from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
 from passdown.wire.leases import NewLease, NewStatus, NextLease
 from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery
+from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.errors import NotFound, invalid
 from passdown_domain.idempotency import valid_key
@@ -39,35 +40,35 @@ R = TypeVar("R", bound=Request)
 _FIT_AT_MOST = 64
 
 
-async def use(call: Call, name: str, raw: bytes) -> Result:
+async def use(context: RequestContext, name: str, raw: bytes) -> Result:
     """Carry out a participant's call. `raw` is its arguments as they were sent."""
     if name not in catalogue.TOOLS:
         raise NotFound(f"There is no such tool. These are: {', '.join(catalogue.TOOLS)}.")
     asked: Any = decode_json(raw, catalogue.TOOLS[name].arguments)
     if (key := getattr(asked, "idempotency_key", None)) is not None:
-        call.key = valid_key(key)
+        context.key = valid_key(key)
     if getattr(asked, "full", False):
-        return Result(results.encoded(await _answer(call, name, asked)))
+        return Result(results.encoded(await _answer(context, name, asked)))
     if hasattr(asked, "limit"):
-        document = await _fitting_page(call, name, asked)
+        document = await _fitting_page(context, name, asked)
     else:
-        document = await _answer(call, name, asked)
+        document = await _answer(context, name, asked)
     return Result(results.fitted(document, _remedy(asked, document)))
 
 
-async def _fitting_page(call: Call, name: str, asked: Any) -> Document:
+async def _fitting_page(context: RequestContext, name: str, asked: Any) -> Document:
     """A page that is too long is read again with fewer items, since its cursor would pass over any that were cut."""
     limit = min(asked.limit, _FIT_AT_MOST)
     while True:
-        document = await _answer(call, name, replace(asked, limit=limit))
+        document = await _answer(context, name, replace(asked, limit=limit))
         size = results.size(document)
         if size < results.BYTES_MAX or limit == 1:
             return document
         limit = max(1, limit * results.BYTES_MAX // (size + 1))
 
 
-async def _answer(call: Call, name: str, asked: Request) -> Document:
-    document = results.marked(await _TOOLS[name](call, asked))
+async def _answer(context: RequestContext, name: str, asked: Request) -> Document:
+    document = results.marked(await _TOOLS[name](context, asked))
     if "next" in document.get("replies", document):
         return results.leaving_out(document, "The next page: call again with `next` as `cursor`.")
     if document.get("more"):
@@ -95,41 +96,43 @@ def _paged(kind: type[R], asked: Any, *spent: str) -> R:
     return replace(_as(kind, asked, *spent), limit=asked.limit)
 
 
-async def _resume(call: Call, asked: catalogue.Resume) -> object:
+async def _resume(context: RequestContext, asked: catalogue.Resume) -> object:
     query = ResumeQuery(full=asked.full)
     if digest := digest_named(asked.id):
-        found = await resuming.resume_artifact(call, digest, query)
+        found = await resume_artifact(context, digest, query)
     else:
-        found = await resuming.resume_thread(call, asked.id.removeprefix("thread:"), query)
+        found = await resume_thread(context, asked.id.removeprefix("thread:"), query)
     # The marks say which parts are untrusted, and the flag has the same name as they do.
     return {name: value for name, value in msgspec.structs.asdict(found).items() if name != results.UNTRUSTED}
 
 
-async def _show(call: Call, asked: catalogue.Show) -> object:
+async def _show(context: RequestContext, asked: catalogue.Show) -> object:
     name = asked.id.strip().removeprefix("thread:")
-    if name.startswith("th_"):
-        thread = msgspec.to_builtins(await thread_views.get(call, name, _paged(RepliesQuery, asked, "id")))
+    if ids.THREAD.starts(name):
+        thread = msgspec.to_builtins(await get_thread(context, name, _paged(RepliesQuery, asked, "id")))
         # How a post was judged is no help in continuing it, and quotes it again.
         del thread["post"]["verdict"], thread["post"]["judgement"]
         return thread
     past = _as(Past, asked, "id", "repository", "limit")
-    if name.startswith("ls_"):
-        return await lease_views.get(call, name, past)
-    if name.startswith("ob_"):
-        return await observations.get(call, name, past)
+    if ids.LEASE.starts(name):
+        return await get_lease(context, name, past)
+    if ids.OBSERVATION.starts(name):
+        return await get_observation(context, name, past)
     if ":" not in name:  # It would be taken for a file, which nobody holds.
         raise invalid("id", "must start with th_, ls_, ob_, path: or name:. For an artifact, call `resume`.")
-    found = await holder.find(call, HolderQuery(resource=name, at=past.as_of, repository=_repository(asked.repository)))
+    found = await find_holder(
+        context, HolderQuery(resource=name, at=past.as_of, repository=_repository(asked.repository))
+    )
     return {"held": bool(found.leases), **msgspec.structs.asdict(replace(found, lease=None, status=None))}
 
 
-async def _claim(call: Call, asked: catalogue.Claim) -> object:
+async def _claim(context: RequestContext, asked: catalogue.Claim) -> object:
     if not asked.next:
         resource = asked.resource and _resource(asked.resource)
         named = replace(asked, resource=resource, resources=asked.resources and [*map(_resource, asked.resources)])
         _require_repository_for_paths(asked)
-        return await leases.claim(call, _as(NewLease, replace(named, repository=_repository(asked.repository))))
-    lease = await leases.claim_next(call, _as(NextLease, asked, "next"))
+        return await claim_lease(context, _as(NewLease, replace(named, repository=_repository(asked.repository))))
+    lease = await claim_next(context, _as(NextLease, asked, "next"))
     return lease or {"active": False, "detail": "No open thread matches, so nothing was claimed."}
 
 
@@ -147,31 +150,31 @@ def _require_repository_for_paths(asked: catalogue.Claim) -> None:
 def _repository(typed: str | None) -> str | None:
     """Every spelling of a remote's URL gives the name that the commands use."""
     name = (typed or "").strip()
-    return None if name == catalogue.NO_REPOSITORY else reduced(name) or name or None
+    return None if name == catalogue.NO_REPOSITORY else normalize_remote(name) or name or None
 
 
 def _resource(typed: str) -> str:
     """A thread's id stands for the thread, as it does for every other tool."""
-    return f"thread:{typed}" if typed.startswith("th_") else typed
+    return f"thread:{typed}" if ids.THREAD.starts(typed) else typed
 
 
-async def _observations(call: Call, asked: catalogue.Observations) -> object:
+async def _observations(context: RequestContext, asked: catalogue.Observations) -> object:
     if asked.of == "apparatus":
-        return await apparatus.listed(call, _paged(ApparatusQuery, asked, "of"))
-    return await observations.listed(call, _paged(ObservationQuery, asked))
+        return await list_apparatus(context, _paged(ApparatusQuery, asked, "of"))
+    return await list_observations(context, _paged(ObservationQuery, asked))
 
 
-_TOOLS: dict[str, Callable[[Call, Any], Awaitable[object]]] = {
-    "check": lambda call, asked: judging.check(call, asked.topic, _as(Check, asked, "topic")),
-    "post": lambda call, asked: threads.post(call, asked.topic, _as(NewPost, asked, "topic")),
-    "reply": lambda call, asked: threads.reply(call, asked.thread_id, _as(NewReply, asked, "thread_id")),
-    "find": lambda call, asked: discovery.discover(call, _paged(DiscoveryQuery, asked)),
+_TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
+    "check": lambda context, asked: check_draft(context, asked.topic, _as(Check, asked, "topic")),
+    "post": lambda context, asked: post_thread(context, asked.topic, _as(NewPost, asked, "topic")),
+    "reply": lambda context, asked: reply_to_thread(context, asked.thread_id, _as(NewReply, asked, "thread_id")),
+    "find": lambda context, asked: discover(context, _paged(DiscoveryQuery, asked)),
     "resume": _resume,
     "show": _show,
     "claim": _claim,
-    "status": lambda call, asked: leases.report(call, asked.lease_id, _as(NewStatus, asked, "lease_id")),
-    "release": lambda call, asked: leases.release(call, asked.lease_id, Empty()),
-    "history": lambda call, asked: events.listed(call, _paged(EventQuery, asked)),
+    "status": lambda context, asked: report_status(context, asked.lease_id, _as(NewStatus, asked, "lease_id")),
+    "release": lambda context, asked: release_lease(context, asked.lease_id, Empty()),
+    "history": lambda context, asked: list_events(context, _paged(EventQuery, asked)),
     "observations": _observations,
-    "observe": lambda call, asked: observations.report(call, _as(NewObservation, asked)),
+    "observe": lambda context, asked: report_observation(context, _as(NewObservation, asked)),
 }

@@ -3,12 +3,12 @@
 from msgspec import Struct
 from sqlalchemy import BigInteger, delete, select
 
-from passdown.server.eventstore.state_tables import Derived, View
-from passdown.server.eventstore.unit_of_work import Ledger
+from passdown.server.eventstore.state_tables import Derived, StateTable
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.clock import Instant
 
 
-class Answer(Struct, frozen=True):
+class StoredAnswer(Struct, frozen=True):
     """`body` is the answer or the refusal as JSON, encrypted if `sealed`. `deadline` is in steady time."""
 
     key: str
@@ -20,22 +20,22 @@ class Answer(Struct, frozen=True):
     sealed: bool = False
 
 
-ANSWERS: View[Answer] = View(
+ANSWERS: StateTable[StoredAnswer] = StateTable(
     "answers",
-    Answer,
+    StoredAnswer,
     key=lambda answer: answer.key,
     columns={"deadline": Derived(BigInteger, lambda answer: answer.deadline)},
     indexes={"deadline": ("deadline",)},
 )
 
 
-def discard_overdue(ledger: Ledger, limit: int) -> int:
+def discard_overdue(uow: UnitOfWork, limit: int) -> int:
     """Delete up to `limit` answers, and say how many there were."""
     table = ANSWERS.table
-    here = table.c.workspace == ledger.workspace
-    overdue = select(table.c.key).where(here, table.c.deadline <= ledger.now.steady).limit(limit)
-    keys = ledger.execute(overdue).scalars().all()
+    here = table.c.workspace == uow.workspace
+    overdue = select(table.c.key).where(here, table.c.deadline <= uow.now.steady).limit(limit)
+    keys = uow.execute(overdue).scalars().all()
     if keys:
-        ledger.execute(delete(table).where(here, table.c.key.in_(keys)))
-        ledger.forget(ANSWERS)
+        uow.execute(delete(table).where(here, table.c.key.in_(keys)))
+        uow.forget(ANSWERS)
     return len(keys)

@@ -11,11 +11,11 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.unit_of_work import Ledger
-from passdown.server.features.identity.projection import TOKENS
-from passdown.server.runtime.answers import ANSWERS, Answer
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.runtime.answers import ANSWERS, StoredAnswer
+from passdown.server.runtime.tokens import TOKENS
 from passdown.wire.problems import from_problem, to_problem
 from passdown_domain.access import Caller, Right, require, require_valid
 from passdown_domain.clock import SECOND
@@ -37,16 +37,16 @@ class Write(Generic[T]):
     """
 
     request: tuple[Any, ...]
-    decide: Callable[[Ledger], T]
+    decide: Callable[[UnitOfWork], T]
     answer: Any
-    wants: Sequence[Ref] = ()
-    refresh: Callable[[Snapshot, T], T] | None = None
+    prefetch: Sequence[Ref] = ()
+    refresh: Callable[[ReadView, T], T] | None = None
     holds_token: bool = False
 
 
-def recorded(snapshot: Snapshot, caller: Caller, key: str | None) -> Answer | None:
-    answer = snapshot.get(ANSWERS, _own(caller, key)) if key else None
-    return answer if answer and snapshot.now.steady < answer.deadline else None
+def recorded(view: ReadView, caller: Caller, key: str | None) -> StoredAnswer | None:
+    answer = view.get(ANSWERS, _own(caller, key)) if key else None
+    return answer if answer and view.now.steady < answer.deadline else None
 
 
 def answer_wanted(caller: Caller, key: str | None) -> list[Ref]:
@@ -69,37 +69,37 @@ class KeyedWrite(Generic[T]):
     replayed: bool = False
 
     @property
-    def wants(self) -> list[Ref]:
-        return [(TOKENS, self.caller.token_hash), *answer_wanted(self.caller, self.key), *self.write.wants]
+    def prefetch(self) -> list[Ref]:
+        return [(TOKENS, self.caller.token_hash), *answer_wanted(self.caller, self.key), *self.write.prefetch]
 
-    def run(self, ledger: Ledger) -> T:
+    def run(self, uow: UnitOfWork) -> T:
         self.replayed = False
-        caller, answer = ledger.get(TOKENS, self.caller.token_hash), recorded(ledger, self.caller, self.key)
+        caller, answer = uow.get(TOKENS, self.caller.token_hash), recorded(uow, self.caller, self.key)
         # One who rotates their own token and loses the answer has only the old token to ask again with.
         if not (caller and answer and answer.sealed and caller.ended_seq == answer.seq):
-            require_valid(caller, ledger.now)
+            require_valid(caller, uow.now)
         if self.right:
             require(self.caller, self.right)
         if answer:
-            return self._replay(ledger, answer)
-        before = ledger.seq
+            return self._replay(uow, answer)
+        before = uow.seq
         try:
-            result = self.write.decide(ledger)
+            result = self.write.decide(uow)
         except Refusal as refusal:
-            self._record(ledger, before, to_problem(refusal), refused=True)
+            self._record(uow, before, to_problem(refusal), refused=True)
             raise
-        self._record(ledger, before, result, refused=False)
+        self._record(uow, before, result, refused=False)
         return result
 
-    def _record(self, ledger: Ledger, before: int, outcome: object, refused: bool) -> None:
+    def _record(self, uow: UnitOfWork, before: int, outcome: object, refused: bool) -> None:
         """A write that appended nothing leaves its key free, so a refused claim can be tried again under it."""
-        if self.key and ledger.seq > before:
+        if self.key and uow.seq > before:
             body, sealed = msgspec.json.encode(outcome), self.write.holds_token and not refused
             stored = self._seal(body) if sealed else body.decode()
-            key, deadline = _own(self.caller, self.key), ledger.now.steady + KEY_LIFE
-            ledger.put(ANSWERS, Answer(key, self._fingerprint(), ledger.seq, deadline, stored, refused, sealed))
+            key, deadline = _own(self.caller, self.key), uow.now.steady + KEY_LIFE
+            uow.put(ANSWERS, StoredAnswer(key, self._fingerprint(), uow.seq, deadline, stored, refused, sealed))
 
-    def _replay(self, ledger: Ledger, answer: Answer) -> T:
+    def _replay(self, uow: UnitOfWork, answer: StoredAnswer) -> T:
         if answer.request_sha256 != self._fingerprint():
             raise KeyReused(
                 "This Idempotency-Key was used for another request. Use a new key for each new request.",
@@ -110,7 +110,7 @@ class KeyedWrite(Generic[T]):
         if answer.refused:
             raise from_problem(msgspec.json.decode(body))
         result: T = msgspec.json.decode(body, type=self.write.answer)
-        return self.write.refresh(ledger, result) if self.write.refresh else result
+        return self.write.refresh(uow, result) if self.write.refresh else result
 
     def _fingerprint(self) -> str:
         return sha256(msgspec.json.encode(self.write.request, order="deterministic")).hexdigest()

@@ -2,16 +2,20 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
+from sqlalchemy import Connection, select
+
 from passdown.server.eventstore.databases.base import Database
-from passdown.server.runtime._upkeep import positions
+from passdown.server.eventstore.read_view import chunks
+from passdown.server.eventstore.tables import heads
 from passdown_domain.errors import Unavailable
 
 _POLL_SECONDS = 0.1
 
 
-class Pulse:
+class LogWatcher:
     """This node's commits are known at once. Those of others are found by one poll for the whole node.
 
     LISTEN would be quicker, but it hears nothing through PgBouncer.
@@ -52,10 +56,19 @@ class Pulse:
                     await self._catch_up(watched)
 
     async def _catch_up(self, workspaces: list[str]) -> None:
-        for workspace, seq in (await self._database.read(lambda connection: positions(connection, workspaces))).items():
+        for workspace, seq in (
+            await self._database.read(lambda connection: _positions(connection, workspaces))
+        ).items():
             self.advance(workspace, seq)
 
     def _wake(self, workspace: str) -> None:
         for future in self._sleepers.get(workspace, ()):
             if not future.done():
                 future.set_result(None)
+
+
+def _positions(connection: Connection, workspaces: Iterable[str]) -> dict[str, int]:
+    query = select(heads.c.id, heads.c.seq)
+    return {
+        id_: seq for some in chunks(workspaces) for id_, seq in connection.execute(query.where(heads.c.id.in_(some)))
+    }

@@ -1,4 +1,4 @@
-"""Each token's share of one node, so that a greedy participant slows only itself."""
+"""Each token's quota on one node, so that a greedy participant slows only itself."""
 
 import asyncio
 import time
@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from passdown_domain.errors import TooManyRequests
 from passdown_domain.limits import limit
 
-RATE_DEFAULT = limit("requests_per_token_default_per_second", 20_000)
 # A quarter of the writer's queue, and half of the threads that read.
 PENDING_MAX = limit("pending_requests_per_token_max", 1024)
 _READS_AT_ONCE = 2
 
 
-class Share:
+class TokenQuota:
     """A token bucket that holds one second's requests, and a count of the reads and writes not yet answered."""
 
     def __init__(self, rate: float, clock: Callable[[], float] = time.monotonic) -> None:

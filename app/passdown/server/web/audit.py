@@ -8,7 +8,7 @@ from litestar.response.base import ASGIResponse
 from litestar.response.streaming import ASGIStreamingResponse
 from msgspec.structs import asdict, replace
 
-from passdown.server.features.audit import queries as events
+from passdown.server.features.audit.queries import list_events
 from passdown.server.web.visits import Visit, page
 from passdown.wire.common import PAGE_MAX, Request
 from passdown.wire.events import Event, EventFilter, EventQuery
@@ -34,7 +34,7 @@ _FORMATS: dict[str, tuple[str, bytes, Callable[[list[Event]], bytes]]] = {
 async def _log(visit: Visit) -> ASGIResponse:
     query = replace(visit.query(EventQuery), order="desc")
     await visit.at()
-    found = await visit.filtered(events.listed(visit.call, query))
+    found = await visit.filtered(list_events(visit.context, query))
     return await visit.show(
         "audit.html",
         filters=asdict(visit.query(EventFilter)),
@@ -48,13 +48,13 @@ async def _export(visit: Visit) -> ASGIResponse:
     """Every event that the filters match, the oldest first, in constant memory."""
     name, query = visit.query(_Export).format, EventQuery(**asdict(visit.query(EventFilter)), limit=PAGE_MAX)
     media_type, heading, encode = _FORMATS[name]
-    first = await events.listed(visit.call, query)
+    first = await list_events(visit.context, query)
 
     async def parts() -> AsyncIterator[bytes]:
         found = first
         yield heading + encode(found.items)
         while found.next:
-            found = await events.listed(visit.call, replace(query, cursor=found.next))
+            found = await list_events(visit.context, replace(query, cursor=found.next))
             yield encode(found.items)
 
     headers = {

@@ -3,13 +3,13 @@
 from litestar.response.base import ASGIResponse
 from msgspec.structs import asdict, replace
 
-from passdown.server.features.audit import feed
+from passdown.server.features.audit.feed import subscribe
 from passdown.server.features.audit.streams import EventStream
-from passdown.server.features.leases import commands as leases
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.search import queries as discovery
-from passdown.server.features.threads import board
-from passdown.server.features.threads import queries as thread_views
+from passdown.server.features.leases.commands import revoke_lease
+from passdown.server.features.leases.queries import list_leases
+from passdown.server.features.search.queries import discover
+from passdown.server.features.threads.board import COUNTED_MAX, get_board
+from passdown.server.features.threads.queries import list_threads
 from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.wording import url
@@ -25,36 +25,36 @@ async def _board(visit: Visit) -> ASGIResponse:
     search = visit.query(DiscoveryQuery)
     if search.q.strip():
         await visit.at()
-        found = await discovery.discover(visit.call, replace(search, limit=MAX_CANDIDATES))
+        found = await discover(visit.context, replace(search, limit=MAX_CANDIDATES))
         return await visit.show("search.html", q=search.q, found=found)
     as_of = visit.query(Past).as_of
     await visit.at(as_of)
-    return await visit.show("board.html", board=await board.get(visit.call, as_of), counted_max=board.COUNTED_MAX)
+    return await visit.show("board.html", board=await get_board(visit.context, as_of), counted_max=COUNTED_MAX)
 
 
 async def _threads(visit: Visit) -> ASGIResponse:
     query = visit.query(ThreadQuery)
     await visit.at(query.as_of)
-    found = await visit.filtered(thread_views.listed(visit.call, query))
+    found = await visit.filtered(list_threads(visit.context, query))
     return await visit.show("threads.html", query=asdict(query), page=found)
 
 
 async def _leases(visit: Visit) -> ASGIResponse:
     query = visit.query(LeaseQuery)
     await visit.at(query.as_of)
-    found = await visit.filtered(lease_views.listed(visit.call, query))
+    found = await visit.filtered(list_leases(visit.context, query))
     return await visit.show("leases.html", query=asdict(query), page=found)
 
 
 async def _revoke(visit: Visit) -> ASGIResponse:
-    await leases.revoke(visit.call, visit.form.id("lease_id"), visit.form.decoded(Revocation))
+    await revoke_lease(visit.context, visit.form.id("lease_id"), visit.form.decoded(Revocation))
     return redirect(url("leases", **asdict(visit.query(LeaseQuery))))
 
 
 async def _live(visit: Visit) -> ASGIResponse:
     """The feed, with nothing but positions in it. A page that hears of one fetches itself again."""
     resumed = visit.request.headers.get("last-event-id")
-    found = await feed.subscribe(visit.call, FeedQuery(after=visit.query(FeedQuery).after), resumed)
+    found = await subscribe(visit.context, FeedQuery(after=visit.query(FeedQuery).after), resumed)
     return EventStream(found, lambda event: b"%d" % event.seq) if found else ASGIResponse(status_code=204)
 
 

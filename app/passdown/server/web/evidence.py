@@ -3,11 +3,10 @@
 from litestar.response.base import ASGIResponse
 from msgspec.structs import replace
 
-from passdown.server.features.audit import queries as events
-from passdown.server.features.evidence import commands as apparatus
-from passdown.server.features.evidence import queries as observations
-from passdown.server.features.tasks import queries as task_views
-from passdown.server.features.tasks import scores
+from passdown.server.features.audit.queries import list_events
+from passdown.server.features.evidence.queries import get_apparatus, list_apparatus, list_boundaries, list_observations
+from passdown.server.features.tasks.queries import get_task, list_tasks
+from passdown.server.features.tasks.scores import get_score, get_scorecard
 from passdown.server.web import charts
 from passdown.server.web.visits import Visit, page
 from passdown.wire.common import Paged, Past
@@ -24,41 +23,41 @@ _PLOTTED_MAX = limit("plot_max_observations", 200)
 async def _listed(visit: Visit) -> ASGIResponse:
     await visit.at()
     query = ApparatusQuery(cursor=visit.query(Paged).cursor)
-    return await visit.show("evidence.html", page=await apparatus.listed(visit.call, query))
+    return await visit.show("evidence.html", page=await list_apparatus(visit.context, query))
 
 
 async def _apparatus(visit: Visit) -> ASGIResponse:
-    call, cursor = visit.call, visit.query(Paged).cursor
+    context, cursor = visit.context, visit.query(Paged).cursor
     await visit.at()
-    found = await apparatus.get(call, visit.id, Past())
-    observed = await observations.listed(
-        call, ObservationQuery(apparatus_id=found.id, order="desc", limit=_PLOTTED_MAX, cursor=cursor)
+    found = await get_apparatus(context, visit.id, Past())
+    observed = await list_observations(
+        context, ObservationQuery(apparatus_id=found.id, order="desc", limit=_PLOTTED_MAX, cursor=cursor)
     )
-    changes = await apparatus.boundaries(call, found.id, ChangeQuery(order="desc", limit=_PLOTTED_MAX))
+    changes = await list_boundaries(context, found.id, ChangeQuery(order="desc", limit=_PLOTTED_MAX))
     plots = charts.plots(observed.items[::-1], changes.items[::-1], latest=cursor is None)
     return await visit.show("apparatus.html", apparatus=found, page=observed, changes=changes, plots=plots)
 
 
 async def _tasks(visit: Visit) -> ASGIResponse:
-    call, query = visit.call, replace(visit.query(TaskQuery), order="desc")
+    context, query = visit.context, replace(visit.query(TaskQuery), order="desc")
     await visit.at()
-    card = await scores.summary(call, ScoreQuery(apparatus_id=query.apparatus_id, series=query.series))
-    return await visit.show("tasks.html", query=query, card=card, page=await task_views.listed(call, query))
+    card = await get_scorecard(context, ScoreQuery(apparatus_id=query.apparatus_id, series=query.series))
+    return await visit.show("tasks.html", query=query, card=card, page=await list_tasks(context, query))
 
 
 async def _task(visit: Visit) -> ASGIResponse:
-    call = visit.call
+    context = visit.context
     await visit.at()
-    require(call.caller, Right.AUDIT)
-    task = await task_views.get(call, visit.id)
-    logged = await events.listed(call, EventQuery(subject=f"task:{task.id}"))
+    require(context.caller, Right.AUDIT)
+    task = await get_task(context, visit.id)
+    logged = await list_events(context, EventQuery(subject=f"task:{task.id}"))
     predictions = [fact for fact in task.facts if isinstance(fact, IntegrationFact)]
     return await visit.show(
         "task.html",
         task=task,
         decisions=[event for event in logged.items if event.type not in ("task.opened", "task.cancelled")],
         intervals=[(fact, charts.against(fact.reduction, task.target.threshold)) for fact in predictions],
-        score=None if task.state == "open" else await scores.get(call, task.id),
+        score=None if task.state == "open" else await get_score(context, task.id),
     )
 
 

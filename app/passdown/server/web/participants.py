@@ -2,7 +2,8 @@
 
 from litestar.response.base import ASGIResponse
 
-from passdown.server.features.identity import commands as participants
+from passdown.server.features.identity.commands import add_participant, revoke_participant, rotate_token
+from passdown.server.features.identity.queries import list_participants
 from passdown.server.web.rendering import html, redirect
 from passdown.server.web.visits import Visit, action, page
 from passdown.wire.common import Empty, Paged
@@ -13,25 +14,25 @@ from passdown_domain.errors import invalid
 
 async def _listed(visit: Visit, made: Token | None = None) -> ASGIResponse:
     await visit.at()
-    require(visit.call.caller, Right.ADMINISTER)
+    require(visit.context.caller, Right.ADMINISTER)
     return await visit.show(
-        "participants.html", page=await participants.listed(visit.call, visit.query(Paged)), made=made
+        "participants.html", page=await list_participants(visit.context, visit.query(Paged)), made=made
     )
 
 
 async def _act(visit: Visit) -> ASGIResponse:
     """A new token is in the answer itself, since no address may hold it."""
-    call, form = visit.call, visit.form
+    context, form = visit.context, visit.form
     if form["do"] == "revoke":
-        await participants.revoke(call, form.id("name"), Empty())
+        await revoke_participant(context, form.id("name"), Empty())
         return redirect("/participants")
     if form["do"] == "add":
-        made = await participants.add(call, form.decoded(NewParticipant))
+        made = await add_participant(context, form.decoded(NewParticipant))
     elif form["do"] == "rotate":
-        made = await participants.rotate(call, form.id("name"), Empty())
+        made = await rotate_token(context, form.id("name"), Empty())
     else:
         raise invalid("do", "must be one of: add, rotate, revoke.")
-    if made.name == call.caller.name:  # The session ended with the old token, and can read nothing more.
+    if made.name == context.caller.name:  # The session ended with the old token, and can read nothing more.
         return await html("rotated.html", made=made)
     return await _listed(visit, made)
 

@@ -12,10 +12,10 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.response.base import ASGIResponse
 
 from passdown.server.features.identity import sign_ins
-from passdown.server.features.threads import board
+from passdown.server.features.threads.board import Moment, get_moment
 from passdown.server.http import requests
 from passdown.server.http.problems import refusal_for
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_query
 from passdown.server.web import forms, sessions
 from passdown.server.web.forms import Form
@@ -38,11 +38,11 @@ class Visit:
     """`moment` is set by `at`. `refusal` is that of the form, which the page then shows with what was typed."""
 
     request: AnyRequest
-    call: Call
+    context: RequestContext
     form: Form
     csrf: str | None
     refusal: Refusal | None = None
-    moment: board.Moment | None = None
+    moment: Moment | None = None
     as_of: str | None = None
 
     def query(self, kind: type[S]) -> S:
@@ -54,9 +54,9 @@ class Visit:
         """The parameter in the page's path."""
         return decode_query(self.request.path_params.items(), dict[str, Name])["id"]
 
-    async def at(self, as_of: str | None = None) -> board.Moment:
+    async def at(self, as_of: str | None = None) -> Moment:
         """Call this before reading what the page shows, so that its feed starts early enough to miss nothing."""
-        self.moment, self.as_of = await board.moment(self.call, as_of), as_of
+        self.moment, self.as_of = await get_moment(self.context, as_of), as_of
         return self.moment
 
     async def filtered(self, listing: Awaitable[Page[T]]) -> Page[T]:
@@ -74,7 +74,7 @@ class Visit:
         return await html(
             template,
             self.refusal.status if self.refusal else 200,
-            me=self.call.caller,
+            me=self.context.caller,
             moment=moment,
             now=moment.at,
             as_of=self.as_of,
@@ -143,19 +143,19 @@ def route(method: Method, path: str, answer: Callable[[AnyRequest, Form], Awaita
 
 async def _visit(request: AnyRequest, form: Form) -> Visit:
     if _has_bearer(request):
-        call, csrf = await requests.authenticate(request), None
+        context, csrf = await requests.authenticate(request), None
     else:
         secret = request.cookies.get(sessions.COOKIE)
         if not secret:
             raise Unauthenticated("You are not signed in.")
-        call, csrf = await sign_ins.resume(request.app.state.node, secret), sessions.csrf_token(secret)
-        request.scope["state"]["call"] = call  # For the request's line in the log.
+        context, csrf = await sign_ins.resume(request.app.state.node, secret), sessions.csrf_token(secret)
+        request.scope["state"][requests.CONTEXT] = context  # For the request's line in the log.
         if request.method == "POST":
             sessions.require_own_form(secret, form["csrf"])
     if form["key"]:
         # One page's forms share a key. With the values in it, only the very same submission counts as a repeat.
-        call.key = sha256(msgspec.json.encode([request.scope["path"], form])).hexdigest()
-    return Visit(request, call, form, csrf)
+        context.key = sha256(msgspec.json.encode([request.scope["path"], form])).hexdigest()
+    return Visit(request, context, form, csrf)
 
 
 def _has_bearer(request: AnyRequest) -> bool:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from litestar.response.base import ASGIResponse
 
-from passdown.server.features.threads import commands as threads
-from passdown.server.features.topics import judging
-from passdown.server.features.topics import queries as topics
-from passdown.server.runtime.context import Call
+from passdown.server.features.threads.commands import post_thread
+from passdown.server.features.topics.judging import check_draft
+from passdown.server.features.topics.queries import get_topic, list_topics
+from passdown.server.runtime.context import RequestContext
 from passdown.server.web.rendering import html, redirect
 from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.wording import url
@@ -30,41 +30,41 @@ class _Start(Request, frozen=True, kw_only=True):
     supersedes: Name | None = None
 
 
-async def rubric(call: Call, topic: str, kind: Kind) -> Rubric:
+async def rubric(context: RequestContext, topic: str, kind: Kind) -> Rubric:
     """Empty for a topic whose text is withdrawn, or that does not exist. Sending the form then says which."""
     try:
-        document = await topics.get(call, topic, TopicQuery())
+        document = await get_topic(context, topic, TopicQuery())
     except NotFound:
         return Rubric()
     return Rubric(document.rules_for(kind), document.max_words_for(kind))
 
 
 async def _form(visit: Visit) -> ASGIResponse:
-    require(visit.call.caller, Right.WORK)
+    require(visit.context.caller, Right.WORK)
     start = visit.query(_Start)
-    known = (await topics.listed(visit.call, Paged(limit=PAGE_MAX))).items
+    known = (await list_topics(visit.context, Paged(limit=PAGE_MAX))).items
     topic = next((each.topic for each in known if each.topic == visit.form["topic"]), start.topic)
     return await visit.show(
         "new.html",
         topics=known,
         topic=topic,
         supersedes=start.supersedes,
-        rubric=await rubric(visit.call, topic, "post"),
+        rubric=await rubric(visit.context, topic, "post"),
     )
 
 
 async def _post(visit: Visit) -> ASGIResponse:
-    posted = await threads.post(visit.call, visit.form.id("topic"), visit.form.decoded(NewPost))
+    posted = await post_thread(visit.context, visit.form.id("topic"), visit.form.decoded(NewPost))
     return redirect(url("threads", posted.id))
 
 
 async def _check(visit: Visit) -> ASGIResponse:
     """What would stop the draft is the answer here, not a failure."""
     form, verdict, problem = visit.form, None, None
-    rules = await rubric(visit.call, form.id("topic"), "reply" if form["thread_id"] else "post")
+    rules = await rubric(visit.context, form.id("topic"), "reply" if form["thread_id"] else "post")
     try:
         if form["body"].strip():
-            verdict = await judging.check(visit.call, form.id("topic"), form.decoded(Check))
+            verdict = await check_draft(visit.context, form.id("topic"), form.decoded(Check))
     except Refusal as refusal:
         problem = refusal.detail
     return await html("findings.html", verdict=verdict, problem=problem, rubric=rules)

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from sqlalchemy import event as hooks
 
-from passdown.server.features.audit import queries as events
+from passdown.server.features.audit.queries import within_budget
 from passdown_domain.errors import HistoryChanged, Invalid
 from tests.bench.generate import Team
 from tests.support.servers import NOON, App
@@ -53,7 +53,7 @@ def test_a_time_that_occurred_twice_bounds_a_query_at_its_later_occurrence(lite)
 
 def test_a_page_stops_at_its_budget_and_wrong_filters_are_named(lite, monkeypatch):
     admin, whole = lite.admin, lite.events()
-    monkeypatch.setattr(events.within_budget, "__defaults__", (1,))
+    monkeypatch.setattr(within_budget, "__defaults__", (1,))
     assert len(admin.events().items) == 1
     assert lite.events() == whole
     for field, value in (("type", "leese."), ("since", "03/02/2026"), ("subject", "path:/etc"), ("cursor", "3")):

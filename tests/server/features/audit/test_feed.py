@@ -12,7 +12,8 @@ from passdown import AsyncClient, Client
 from passdown.client.operations import Unreachable
 from passdown.server.eventstore import log
 from passdown.server.features.audit import fanout, feed
-from passdown.server.runtime.context import begin
+from passdown.server.features.audit.feed import subscribe
+from passdown.server.runtime.context import create_context
 from passdown.wire import events as wire
 from passdown_domain.errors import Invalid, Unauthenticated
 from tests.support.servers import App, ServerProcess
@@ -57,8 +58,8 @@ def opened(app, name, **query):
     """A feed in the service itself, which is read only when the test says so."""
 
     async def enter():
-        call = await begin(app.node, app.tokens[name])
-        return await (await feed.subscribe(call, wire.FeedQuery(**query))).__aenter__()
+        call = await create_context(app.node, app.tokens[name])
+        return await (await subscribe(call, wire.FeedQuery(**query))).__aenter__()
 
     return app.run(enter())
 
@@ -142,7 +143,7 @@ def test_refusals_come_before_the_stream(lite, monkeypatch):
         assert refusal() == (429, "rate_limited")
         with listening(lite.http("ada")) as _hers:
             assert lite.http().get(PATH).status_code == 429
-    until(lambda: not lite.node.fanouts)
+    until(lambda: not lite.node.service(fanout.Fanouts).open)
     with listening(http) as stream:
         assert events_of(stream, 1)
 

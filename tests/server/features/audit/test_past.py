@@ -6,10 +6,10 @@ from contextlib import suppress
 import pytest
 from msgspec import to_builtins
 
-from passdown.server.features.audit import holder
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.threads import queries as thread_views
-from passdown.server.runtime.context import begin
+from passdown.server.features.audit.holder import find_holder
+from passdown.server.features.leases.queries import get_lease, list_leases
+from passdown.server.features.threads.queries import get_thread, list_threads
+from passdown.server.runtime.context import create_context
 from passdown.wire.audit import HolderQuery
 from passdown.wire.common import Past
 from passdown.wire.leases import LeaseQuery
@@ -23,14 +23,14 @@ STEPS = 40
 
 async def everything(app, thread_ids, lease_ids, as_of=None):
     """Every view that has a past, as a reader gets it."""
-    call = await begin(app.node, app.tokens["rita"])
+    call = await create_context(app.node, app.tokens["rita"])
     lists = [{"order": "desc"}, {"holder": "bo"}, {"state": "open"}]
-    views = [await thread_views.listed(call, ThreadQuery(as_of=as_of, **each)) for each in lists]
-    views += [await thread_views.get(call, each, RepliesQuery(as_of=as_of)) for each in thread_ids]
+    views = [await list_threads(call, ThreadQuery(as_of=as_of, **each)) for each in lists]
+    views += [await get_thread(call, each, RepliesQuery(as_of=as_of)) for each in thread_ids]
     lists = [{}, {"resource": "path:src/*"}]
-    views += [await lease_views.listed(call, LeaseQuery(as_of=as_of, **each)) for each in lists]
-    views += [await lease_views.get(call, each, Past(as_of=as_of)) for each in lease_ids]
-    views += [await holder.find(call, HolderQuery(resource=each, at=as_of)) for each in ("src/a.py", *thread_ids[:1])]
+    views += [await list_leases(call, LeaseQuery(as_of=as_of, **each)) for each in lists]
+    views += [await get_lease(call, each, Past(as_of=as_of)) for each in lease_ids]
+    views += [await find_holder(call, HolderQuery(resource=each, at=as_of)) for each in ("src/a.py", *thread_ids[:1])]
     return to_builtins(views)
 
 
@@ -88,7 +88,7 @@ def test_as_of_equals_what_a_live_read_gave_less_withdrawals(app):
     for step in range(STEPS):
         app.clock.move(-25 if step % 20 == 15 else -2 if step % 20 == 8 else chance.choice([0, 3, 9, 20]))
         if step % 20 == 15 or chance.random() < 0.2:
-            app.tidy()
+            app.sweep()
         with suppress(Conflict, Forbidden, Invalid):
             if step % 5 != 4:
                 act(chance, team, threads, leases, texts)
@@ -105,7 +105,7 @@ def test_as_of_equals_what_a_live_read_gave_less_withdrawals(app):
     for each in withdrawn:
         admin.withdraw(each)
     withdrawn |= {admin.thread(each).post.seq for each in withdrawn if isinstance(each, str)}
-    app.tidy()
+    app.sweep()
     assert min(len(by_seq), len(by_time)) > 12
     for moment, ids, view in by_seq + by_time:
         assert less(app.run(everything(app, *ids, str(moment))), set()) == less(view, withdrawn), moment

@@ -7,12 +7,10 @@ import msgspec
 from msgspec import inspect
 
 from passdown.mcp.catalogue import TOOLS
-from passdown.server.app import ROUTES, create_app
-from passdown.server.eventstore.projections import derived_tables, rebuild
+from passdown.server.app import PROJECTIONS
+from tests.support.api import APPLICATION, ENDPOINTS
 from tests.support.leaks import Stage
 from tests.support.texts import HANDOFF
-
-EVERY_ROUTE = [route for group in ROUTES.values() for route in group]
 
 
 def values_for(stage):
@@ -61,7 +59,7 @@ def fillings(name, in_path, kind, values):
 
 def requests_for(route, values):
     in_path = re.findall(r"{(\w+)}", route.path)
-    for filled in fillings(route.path, in_path, route.types.get("query"), values):
+    for filled in fillings(route.path, in_path, route.params, values):
         yield route.path.format(**filled), {name: value for name, value in filled.items() if name not in in_path}
 
 
@@ -88,7 +86,7 @@ def test_no_read_route_leaks(lite):
     others["task"] = lite.http(token=stage.viewer.task.token)
     stage.seq = lite.events()[-1].seq
     audited, open_to_task = set(), set()
-    for route in (each for each in EVERY_ROUTE if each.method == "GET"):
+    for route in (each for each in ENDPOINTS if each.method == "GET"):
         statuses = set()
         for path, query in requests_for(route, values_for(stage)):
             status, text = read(auditor, path, query, stage.seq)
@@ -130,9 +128,10 @@ def test_no_mcp_tool_that_reads_leaks(lite):
 def test_no_page_leaks_nor_anything_else_that_the_server_serves(lite):
     stage = Stage(lite)
     admin, others = lite.http(), {"member": lite.http("ada"), "task": lite.http(token=stage.viewer.task.token)}
-    served = {re.sub(r":\w+}", "}", route.path) for route in create_app(lite.node).routes if "GET" in route.methods}
+    served = {re.sub(r":\w+}", "}", route.path) for route in APPLICATION.routes if "GET" in route.methods}
     values = values_for(stage) | {"version": ["any"], "name": ["icon.svg"]}
-    for template in served - {route.path for route in EVERY_ROUTE}:
+    served.remove("/schema/{path}")  # Litestar's 404 for anything else under the reference.
+    for template in served - {route.path for route in ENDPOINTS}:
         paths = [template.format(**each) for each in fillings(template, re.findall(r"{(\w+)}", template), None, values)]
         statuses = {read(admin, path, {}, stage.seq)[0] for path in paths}
         assert 200 in statuses, f"{template} never answered, so it was not tested: mend `values_for`"
@@ -161,10 +160,10 @@ def test_replayable_rebuilt_evidence_equals_the_live(app):
     workspace = app.admin.whoami().workspace_id
 
     def rows(connection):
-        return {table.name: set(connection.execute(table.select())) for table in derived_tables()}
+        return {table.name: set(connection.execute(table.select())) for table in PROJECTIONS.tables}
 
     with app.database.writing() as connection:
         live = rows(connection)
-        rebuild(connection, workspace)
+        app.store.rebuild(connection, workspace)
         assert rows(connection) == live
     assert all(live[name] for name in ("apparatus_past", "certificates", "catalogue", "citations", "tasks", "targets"))

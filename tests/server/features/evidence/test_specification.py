@@ -7,8 +7,8 @@ from tests.support.shared import shared_file
 
 
 def test_every_sentence_of_the_specification_has_a_test():
-    for module in ("test_contracts", "test_tools"):
-        importlib.import_module(f"tests.evidence.{module}")
+    for module in ("evidence.test_contracts", "tasks.test_tools"):
+        importlib.import_module(f"tests.server.features.{module}")
     spec = json.loads(shared_file("spec/continuity-contracts.json").read_text())
     sections = spec["continuity_scope"] | spec["contracts"] | spec["tools"] | {"objective": spec["objective"]}
     sentences = {name: re.split(r"(?<=\.)\s+", text) for name, text in sections.items()}

@@ -159,9 +159,9 @@ class Leasing(RuleBasedStateMachine):
         )
 
     @rule()
-    def tidy(self):
-        self.model.tidy()
-        self.app.tidy()
+    def sweep(self):
+        self.model.sweep()
+        self.app.sweep()
 
     @rule(seconds=st.sampled_from([10, 1, 9, 59, 60]))
     def time_passes(self, seconds):

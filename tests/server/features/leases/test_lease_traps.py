@@ -10,7 +10,8 @@ import pytest
 
 from passdown.errors import LeaseHeld, LeaseLost
 from passdown.server.eventstore.read_view import read_head
-from passdown.server.runtime.sweeper import tidy
+from passdown.server.features.leases.feature import FEATURE
+from passdown.server.runtime.sweeper import Sweeper
 from tests.support.cli import Cli
 from tests.support.servers import ServerProcess
 from tests.support.texts import HANDOFF, REPLY
@@ -57,7 +58,7 @@ def test_every_write_under_an_ended_lease_is_refused(app, ending):
     lease = cli.json("claim", thread, "--ttl", "60s")["id"]
     ada.offer(lease, "bo")
     {
-        "expired": lambda: (app.clock.move(60), app.tidy()),
+        "expired": lambda: (app.clock.move(60), app.sweep()),
         "released": lambda: ada.release(lease),
         "revoked": lambda: app.admin.revoke_lease(lease, "Stuck."),
         "handed_over": lambda: bo.accept(lease),
@@ -102,7 +103,7 @@ def test_a_stalled_sweeper_leaves_a_renewed_lease_alone(app):
 
     app.clock.move(60)
     with ThreadPoolExecutor(1) as pool:
-        sweeping = pool.submit(app.run, tidy(app.database, Stalled()))
+        sweeping = pool.submit(app.run, Sweeper(app.database, Stalled(), FEATURE.sweeps).sweep())
         until(lambda: seen)
         app.clock.move(-1)  # Stands for a renewal that was decided in time, and committed after the sweeper looked.
         ada.renew(lease)

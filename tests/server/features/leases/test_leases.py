@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from passdown.errors import Conflict, Forbidden, Invalid, LeaseHeld, LeaseLost, NotFound
-from passdown.server.eventstore.read_view import live
-from passdown.server.features.leases import projection as leases
-from passdown.server.runtime.sweeper import keep_tidy
+from passdown.server.eventstore.read_view import current_view
+from passdown.server.features.leases.projection import rivals
 from passdown_domain.leases.paths import normalize, overlap
 from tests.support.statements import recorded
 from tests.support.texts import HANDOFF
@@ -64,9 +63,9 @@ def test_the_index_finds_what_comparing_with_every_lease_does(app):
     for group in groups:
         ada.claim([f"path:{each}" for each in group], mode="shared")
     with app.database.reading() as connection:
-        snapshot = live(app.database, connection, ada.whoami().workspace_id)
+        view = current_view(app.database, connection, ada.whoami().workspace_id)
         for asked in [pattern() for _ in range(60)]:
-            found = {slot.resource for slot, _ in leases.rivals(snapshot, [f"path:{asked}"], None)}
+            found = {slot.resource for slot, _ in rivals(view, [f"path:{asked}"], None)}
             assert found == {f"path:{each}" for each in set().union(*groups) if overlap(each, asked)}, asked
 
 
@@ -174,7 +173,7 @@ def test_a_retried_claim_gets_its_first_lease_and_learns_if_that_has_ended(app):
 
 def test_the_background_task_records_an_expiry_that_nobody_met(app):
     lease = app.join("ada").claim("name:db", ttl_seconds=60)
-    task = asyncio.run_coroutine_threadsafe(keep_tidy(app.database, app.node.writer), app._loop)
+    task = asyncio.run_coroutine_threadsafe(app.node.sweeper.keep_sweeping(), app._loop)
     app.clock.move(100)
     (expired,) = until(lambda: app.events(type="lease.expired"))
     task.cancel()

@@ -25,7 +25,7 @@ def pool():
 
 
 def in_line(app):
-    lines = app.node.waiting._lines._lines.copy().values()
+    lines = app.node.service(waiting.WaitingRoom)._queues._queues.copy().values()
     return sum(bool(waiter.blockers) and not waiter.answer.done() for line in lines for waiter in list(line))
 
 

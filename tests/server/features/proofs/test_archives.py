@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from passdown.private_files import replacing
+from passdown.server.app import open_store
 from passdown.server.eventstore import replay
-from passdown.server.eventstore.databases.base import open_database
 from passdown.server.features.proofs import maintenance
 from passdown.wire import archive
 from passdown_domain.errors import HistoryChanged, NotFound
@@ -171,8 +171,8 @@ def test_an_interrupted_rebuild_leaves_the_projections_whole(source, site, monke
         if done == total - 1:
             raise KeyboardInterrupt
 
-    with closing(open_database(site.database_url)) as database, pytest.raises(KeyboardInterrupt):
-        maintenance.rebuild(database, None, interrupt)
+    with closing(open_store(site.database_url)) as store, pytest.raises(KeyboardInterrupt):
+        maintenance.rebuild(store, None, interrupt)
     site.run("verify", "--database")
 
 

@@ -27,7 +27,7 @@ def test_a_node_without_the_key_serves_but_neither_signs_nor_makes_its_own(elsew
         site.run("verify", server=app)
     file.unlink()
     with site.serving() as app:
-        [warning] = install(app.database, KeyFile(app.node.settings))
+        [warning] = install(app.store, KeyFile(app.node.settings.signing_key_file))
         assert str(file) in warning
         assert not file.exists()
         assert app.admin.claim("name:work").active
@@ -43,13 +43,13 @@ def test_a_node_without_the_key_serves_but_neither_signs_nor_makes_its_own(elsew
         site.run("verify", server=app)
 
         file.write_text("not a key")
-        assert "Ed25519" in install(app.database, KeyFile(app.node.settings))[0]
+        assert "Ed25519" in install(app.store, KeyFile(app.node.settings.signing_key_file))[0]
         with pytest.raises(CannotSign, match="cannot read"):
             app.admin.checkpoint()
 
 
 def test_a_key_file_is_read_however_it_was_saved_and_a_damaged_one_is_never_overwritten():
-    keys = KeyFile(Settings())
+    keys = KeyFile(Settings.from_environment().signing_key_file)
     first, second = keys.add(), keys.add()
     clean = keys.path.read_text()
     for encoding in ("utf-8-sig", "utf-16"):

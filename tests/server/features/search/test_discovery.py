@@ -3,7 +3,7 @@ import random
 import pytest
 from sqlalchemy import select
 
-from passdown.server.eventstore.projections import derived_tables, rebuild
+from passdown.server.app import PROJECTIONS
 from passdown.server.eventstore.read_view import all_heads
 from passdown_domain.search import index as search_index
 from passdown_domain.search.query import parse_query
@@ -27,7 +27,7 @@ def ranked(client, words):
 
 
 def tables(connection):
-    return {table.name: sorted(map(tuple, connection.execute(select(table))), key=repr) for table in derived_tables()}
+    return {table.name: sorted(map(tuple, connection.execute(select(table))), key=repr) for table in PROJECTIONS.tables}
 
 
 def test_each_database_ranks_exactly_as_a_scan_of_the_texts_does(app):
@@ -66,7 +66,7 @@ def test_withdrawn_text_leaves_no_trace_in_any_result_and_a_rebuild_agrees(app):
 
     with app.database.writing() as connection:
         live = tables(connection)
-        rebuild(connection, all_heads(connection)[0].id)
+        app.store.rebuild(connection, all_heads(connection)[0].id)
         assert tables(connection) == live
     assert live["search_postings"]
     assert "quokka" not in repr([live["search_postings"], live["search_documents"]])

@@ -125,7 +125,7 @@ def test_only_its_author_or_an_admin_closes_and_reopens_a_thread_that_nobody_hol
         ada.close_thread(thread)
     lite.clock.move(5)
     assert ada.close_thread(thread, "abandoned", "The vendor fixed it.").state == "abandoned"
-    lite.tidy()
+    lite.sweep()
     assert (ada.thread(thread).state, ada.thread(thread).status.note) == ("abandoned", "The vendor fixed it.")
     with pytest.raises(Conflict, match="reopen"):
         bo.claim(f"thread:{thread.id}")

@@ -161,12 +161,14 @@ def test_calls_are_bounded_and_hold_up_no_other_write(serve, chat):
 
 
 def test_there_is_no_model_judge_unless_an_address_is_set():
-    assert configured(Settings({"OPENAI_API_KEY": KEY})) is None
+    assert configured(Settings.from_environment({"OPENAI_API_KEY": KEY})) is None
 
 
 @pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/chat/completions"])
 def test_the_address_is_the_base_of_the_api_or_the_route_itself(path):
-    judge = configured(Settings(environment(url=f"https://judge.invalid{path}?version=2", model="tiny", key=KEY)))
+    judge = configured(
+        Settings.from_environment(environment(url=f"https://judge.invalid{path}?version=2", model="tiny", key=KEY))
+    )
     assert judge.url == "https://judge.invalid/v1/chat/completions?version=2"
     assert KEY not in repr(judge)
 
@@ -183,5 +185,7 @@ def test_the_address_is_the_base_of_the_api_or_the_route_itself(path):
 )
 def test_a_wrong_setting_is_named_and_not_repeated(name, value):
     with pytest.raises(BadJudgeSetting, match=f"PASSDOWN_JUDGE_{name.upper()}") as refused:
-        configured(Settings(environment(**{"url": "http://judge.invalid/v1", "model": "tiny", name: value})))
+        configured(
+            Settings.from_environment(environment(**{"url": "http://judge.invalid/v1", "model": "tiny", name: value}))
+        )
     assert KEY not in str(refused.value)

@@ -14,14 +14,13 @@ import msgspec
 from sqlalchemy import Column, Connection, Dialect, LargeBinary, Table
 from sqlalchemy.exc import DBAPIError
 
-from passdown.server.eventstore.databases.base import POSTGRES_CLOCK
+from passdown.server.eventstore.databases.postgres import POSTGRES_CLOCK
 from passdown.server.eventstore.tables import heads
 
 # Every column of a table, in its order.
 Row: TypeAlias = tuple[Any, ...]
 
-_ROWS_A_RUN = 64  # Each number of rows is a prepared statement of its own.
-_ROWS_A_STATEMENT = 4 * _ROWS_A_RUN
+_ROWS_A_STATEMENT = 64  # On SQLite, where each number of rows is a prepared statement of its own.
 
 
 def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
@@ -31,7 +30,7 @@ def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
 
 
 def read_rows(connection: Connection, workspace: str, keys: Mapping[Table, Collection[str]]) -> Sequence[Any]:
-    """From the tables of views: the table's place in `keys`, and the row's `key`, `since` and `state`."""
+    """From state tables: the table's place in `keys`, and the row's `key`, `since` and `state`."""
     parameters = [part for some in keys.values() for part in (_json(list(some)), workspace)]
     emptied = "emptied" in connection.get_execution_options()
     return _run(connection, _reading(connection.dialect, tuple(keys), emptied), parameters)
@@ -61,29 +60,20 @@ def write_rows(
     if connection.dialect.name == "sqlite":
         for (table, replacing), rows in parts.items():
             for start in range(0, len(rows), _ROWS_A_STATEMENT):
-                _write_to_sqlite(connection, table, replacing, rows[start : start + _ROWS_A_STATEMENT])
+                some = rows[start : start + _ROWS_A_STATEMENT]
+                _run(connection, _sqlite_writing(connection.dialect, table, replacing, len(some)), tuple(chain(*some)))
     elif parts:
         # Not `executemany`, whose pipeline is never idle: no timeout would end a node that was paused in it.
         statement = _postgres_writing(connection.dialect, tuple(parts))
         _run(connection, statement, tuple(map(_json, parts.values())))
 
 
-def _write_to_sqlite(connection: Connection, table: Table, replacing: bool, rows: Sequence[Row]) -> None:
-    """Each run of a statement opens the indexes and lets go of the interpreter's lock, so rows share a run."""
-    together = next(count for count in range(min(len(rows), _ROWS_A_RUN), 0, -1) if len(rows) % count == 0)
-    runs = (tuple(chain(*rows[start : start + together])) for start in range(0, len(rows), together))
-    _run(connection, _sqlite_writing(connection.dialect, table, replacing, together), *runs)
-
-
-def _run(connection: Connection, statement: str, *parameters: Sequence[Any]) -> list[Row]:
-    """Run a statement once for each set of parameters. It fails as it would through SQLAlchemy."""
+def _run(connection: Connection, statement: str, parameters: Sequence[Any]) -> list[Row]:
+    """Run a statement on the driver's cursor. It fails as it would through SQLAlchemy."""
     dialect, cursor = connection.dialect, cast(Any, connection.connection.cursor())
     try:
-        if len(parameters) > 1:
-            cursor.executemany(statement, parameters)
-            return []
         options = {} if dialect.name == "sqlite" else {"prepare": True}
-        return list(cursor.execute(statement, *parameters, **options).fetchall())
+        return list(cursor.execute(statement, parameters, **options).fetchall())
     except dialect.loaded_dbapi.Error as error:
         if lost := dialect.is_disconnect(error, connection.connection, cursor):
             connection.invalidate(error)
@@ -140,7 +130,7 @@ def _found(dialect: Dialect, table: str, key: str, kind: str, plain: bool = Fals
 
 @lru_cache(maxsize=512)
 def _sqlite_writing(dialect: Dialect, table: Table, replacing: bool, count: int) -> str:
-    """A failure ends the whole transaction. Told so, SQLite adds to a view without a journal for this one statement."""
+    """A failure ends the whole transaction. Told so, SQLite adds rows without a journal for this one statement."""
     row = f"({', '.join('?' * len(table.columns))})"
     return "INSERT OR FAIL " + _into(dialect, table, f"VALUES {', '.join([row] * count)}", replacing)
 

@@ -16,6 +16,7 @@ def _config() -> Config:
 
 
 _REVISIONS = [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
+REVISION = _REVISIONS[0]
 
 
 def revision_of(connection: Connection) -> str | None:
@@ -23,18 +24,22 @@ def revision_of(connection: Connection) -> str | None:
 
 
 def is_current(connection: Connection) -> bool:
-    return revision_of(connection) == _REVISIONS[0]
+    return revision_of(connection) == REVISION
 
 
-def migrate(connection: Connection) -> None:
-    """Upgrade inside the caller's transaction. A database that a later release has written is refused."""
+def require_known(connection: Connection) -> None:
+    """Refuse a database that a later release has migrated."""
     found = revision_of(connection)
     if found is not None and found not in _REVISIONS:
         raise CannotOpen(
             f"The database has schema {found}, which is newer than this release of Passdown "
-            f"(schema {_REVISIONS[0]}). Upgrade Passdown; the database was not changed."
+            f"(schema {REVISION}). Upgrade Passdown; the database was not changed."
         )
-    if found != _REVISIONS[0]:
+
+
+def migrate(connection: Connection) -> None:
+    """Run the missing migrations inside the caller's transaction."""
+    if not is_current(connection):
         config = _config()
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

@@ -12,17 +12,17 @@ from functools import partial
 
 from passdown.server.eventstore import log
 from passdown.server.eventstore.databases.base import Connection
-from passdown.server.eventstore.read_view import Snapshot, live
-from passdown.server.features.audit import queries as events
-from passdown.server.features.identity.projection import TOKENS
+from passdown.server.eventstore.read_view import ReadView, current_view
+from passdown.server.features.audit.queries import narrowed, present_event, size_of, within_budget
 from passdown.server.runtime import paging
-from passdown.server.runtime.node import Node
-from passdown.server.runtime.visibility import seen
+from passdown.server.runtime.node import Node, NodeService
+from passdown.server.runtime.tokens import TOKENS
+from passdown.server.runtime.visibility import visible
 from passdown.wire import events as wire
 from passdown_domain.access import Caller, require_valid
 from passdown_domain.clock import Instant
 from passdown_domain.errors import Refusal, Unavailable
-from passdown_domain.events import EVENT_TYPES
+from passdown_domain.events import EVENT_TYPES, Event
 from passdown_domain.identity.participants import ParticipantEvent
 from passdown_domain.limits import limit
 from passdown_domain.withdrawals import ContentWithdrawn
@@ -76,7 +76,7 @@ class _Reading:
 
 
 class Fanout:
-    def __init__(self, node: Node, workspace: str, start: Snapshot) -> None:
+    def __init__(self, node: Node, workspace: str, start: ReadView) -> None:
         self.followers: set[Follower] = set()
         self.position, self.now = start.seq, start.now.wall
         self.failure: Exception | None = None
@@ -102,31 +102,31 @@ class Fanout:
                 follower.end(error)
 
     async def _growth(self) -> None:
-        grown = self._node.pulse.beyond(self._workspace, self.position)
+        grown = self._node.log_watcher.beyond(self._workspace, self.position)
         try:
             await asyncio.wait([grown], timeout=_LOOK_SECONDS)
         finally:
             grown.cancel()
-        if self._node.pulse.stopped:
+        if self._node.log_watcher.stopped:
             raise Unavailable("The server is shutting down.")
 
     def _read(self, everyone: Sequence[Follower], served: Collection[Follower], connection: Connection) -> _Reading:
-        snapshot = live(self._node.database, connection, self._workspace)
-        paging.position_of(snapshot, f"{self._history}.{self.position}")
-        reading = _Reading(min(snapshot.seq, self.position + STRETCH_EVENTS), snapshot.now.wall)
+        view = current_view(self._node.database, connection, self._workspace)
+        paging.position_of(view, f"{self._history}.{self.position}")
+        reading = _Reading(min(view.seq, self.position + STRETCH_EVENTS), view.now.wall)
         if reading.through <= self.position:
             return reading
         subjects = {each.wanted.subject for each in served if each.wanted.subject}
-        stretch = log.Stretch(snapshot, self.position, reading.through, subjects)
+        stretch = log.Stretch(view, self.position, reading.through, subjects)
         reading.withdraws = ContentWithdrawn.TYPE in stretch.types
-        if any(issubclass(EVENT_TYPES[each], ParticipantEvent) for each in stretch.types):
-            _check_again(snapshot, everyone, reading)
+        if any(issubclass(EVENT_TYPES.get(each, Event), ParticipantEvent) for each in stretch.types):
+            _check_again(view, everyone, reading)
         matches = {
             each: sorted(seq for seq in found if each.wants(seq, stretch.times[seq]))
             for each in served
             if (found := stretch.matching(each.wanted))
         }
-        _share(snapshot, matches, reading)
+        _share(view, matches, reading)
         return reading
 
     def _hand_out(self, reading: _Reading, served: Collection[Follower]) -> None:
@@ -146,31 +146,39 @@ class Fanout:
         self.position, self.now = reading.through, reading.now
 
 
-def _check_again(snapshot: Snapshot, followers: Sequence[Follower], reading: _Reading) -> None:
+class Fanouts(NodeService):
+    """By workspace and history, only while a feed is open."""
+
+    def __init__(self, node: Node) -> None:
+        self.open: dict[tuple[str, str], Fanout] = {}
+
+
+def _check_again(view: ReadView, followers: Sequence[Follower], reading: _Reading) -> None:
     """The participants have changed: a token may have ended, and a name in a filter may now have its spelling."""
-    snapshot.get_many(TOKENS, (each.caller.token_hash for each in followers))
+    view.get_many(TOKENS, (each.caller.token_hash for each in followers))
     for each in followers:
         try:
-            require_valid(snapshot.get(TOKENS, each.caller.token_hash), snapshot.now)
+            require_valid(view.get(TOKENS, each.caller.token_hash), view.now)
         except Refusal as refusal:
             reading.refusals[each] = refusal
-        each.wanted = events.narrowed(snapshot, each.query)
+        each.wanted = narrowed(view, each.query)
 
 
-def _share(snapshot: Snapshot, matches: dict[Follower, list[int]], reading: _Reading) -> None:
+def _share(view: ReadView, matches: dict[Follower, list[int]], reading: _Reading) -> None:
     """Load what anyone wants, as far as the budget goes, and give each follower what it may see of its part."""
     seqs = sorted({seq for some in matches.values() for seq in some})
-    loaded, fitting = events.within_budget(log.load(snapshot, seqs), len(seqs))
+    loaded, fitting = within_budget(log.load(view, seqs), len(seqs))
     if fitting < len(seqs):
         reading.through = seqs[fitting] - 1
     entries = {entry.seq: entry for entry in loaded[:fitting]}
     made: dict[tuple[int, bool], wire.Event] = {}
     for follower, some in matches.items():
         share, size = [], 0
-        for entry, _ in seen(snapshot, follower.caller, (entries[seq] for seq in some if seq in entries)):
+        for seen in visible(view, follower.caller, (entries[seq] for seq in some if seq in entries)):
+            entry = seen.entry
             form = entry.seq, entry.content is None
             if form not in made:
-                made[form] = events.to_wire(entry)
+                made[form] = present_event(seen)
             share.append(made[form])
-            size += events.size_of(entry)
+            size += size_of(entry)
         reading.shares[follower] = share, size

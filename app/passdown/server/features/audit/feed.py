@@ -8,11 +8,11 @@ from typing import Self
 from msgspec.structs import replace
 
 from passdown.server.eventstore import log
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.audit import queries as events
-from passdown.server.features.audit.fanout import BACKLOG_BYTES, Fanout, Follower
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.audit.fanout import BACKLOG_BYTES, Fanout, Fanouts, Follower
+from passdown.server.features.audit.queries import narrowed, present_events, within_budget
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.wire import events as wire
 from passdown.wire.common import PAGE_MAX
 from passdown_domain.access import Right
@@ -26,36 +26,34 @@ STREAMS_EACH_MAX = limit("feed_streams_per_participant_max", 1000)
 _RESUME = "Last-Event-ID"
 
 
-async def subscribe(call: Call, query: wire.FeedQuery, last_event_id: str | None = None) -> "Feed | None":
-    """Follow the log as server-sent events, with the filters of the list.
+async def subscribe(context: RequestContext, query: wire.FeedQuery, last_event_id: str | None = None) -> "Feed | None":
 
-    Each message's data is an event, and its id a cursor. Send the last id as `Last-Event-ID` to go on with no gap and
-    no repeat. A stream may end at any time: connect again, and a refusal says why, or 204 that `until` has passed.
-    """
-
-    def view(snapshot: Snapshot) -> tuple[Snapshot, log.Filter, int] | None:
-        wanted, position = events.narrowed(snapshot, query), _resumed(snapshot, last_event_id)
+    def read(view: ReadView) -> tuple[ReadView, log.Filter, int] | None:
+        wanted, position = narrowed(view, query), _resumed(view, last_event_id)
         if position is None:
-            position = snapshot.seq if query.only_new else min(wanted.after, snapshot.seq)
-        closed = query.until and parse_time(query.until, "until") < snapshot.now.wall
-        if closed and not any(log.find(snapshot, replace(wanted, after=max(wanted.after, position)), 1)):
+            position = view.seq if query.only_new else min(wanted.after, view.seq)
+        closed = query.until and parse_time(query.until, "until") < view.now.wall
+        if closed and not any(log.find(view, replace(wanted, after=max(wanted.after, position)), 1)):
             return None
-        return snapshot, wanted, position
+        return view, wanted, position
 
-    found = await call.read(Right.READ, view)
-    return found and Feed(call, query, *found)
+    found = await context.read(Right.READ, read)
+    return found and Feed(context, query, *found)
 
 
 class Feed:
     """One reader's feed. Enter it, which may still be refused, and iterate over `batches()`."""
 
-    def __init__(self, call: Call, query: wire.EventFilter, start: Snapshot, wanted: log.Filter, position: int) -> None:
+    def __init__(
+        self, context: RequestContext, query: wire.EventFilter, start: ReadView, wanted: log.Filter, position: int
+    ) -> None:
         self.starts_after = position
-        self._call, self._start = call, start
-        self._key = call.workspace, start.head.history
+        self._context, self._start = context, start
+        self._fanouts = context.node.service(Fanouts).open
+        self._key = context.workspace, start.head.history
         since = parse_time(query.since, "since") if query.since else None
         until = parse_time(query.until, "until") if query.until else None
-        self._follower = Follower(call.caller, query, wanted, since, until, position)
+        self._follower = Follower(context.caller, query, wanted, since, until, position)
 
     def cursor(self, seq: int) -> str:
         """What resumes this feed after an event."""
@@ -67,10 +65,10 @@ class Feed:
         return self._follower.ended
 
     async def __aenter__(self) -> Self:
-        call, fanouts = self._call, self._call.node.fanouts
-        _require_room(call)
+        context, fanouts = self._context, self._fanouts
+        _require_room(context)
         if self._key not in fanouts or fanouts[self._key].failure:
-            fanouts[self._key] = Fanout(call.node, call.workspace, self._start)
+            fanouts[self._key] = Fanout(context.node, context.workspace, self._start)
         self._fanout = fanouts[self._key]
         self._fanout.followers.add(self._follower)
         return self
@@ -79,8 +77,8 @@ class Feed:
         self._fanout.followers.remove(self._follower)
         if not self._fanout.followers:
             self._fanout.close()
-            if self._call.node.fanouts.get(self._key) is self._fanout:
-                del self._call.node.fanouts[self._key]
+            if self._fanouts.get(self._key) is self._fanout:
+                del self._fanouts[self._key]
 
     async def batches(self) -> AsyncGenerator[list[wire.Event]]:
         """Events as they come, and an empty batch as a heartbeat. It ends after `until`, or raises a refusal."""
@@ -107,37 +105,37 @@ class Feed:
         """The next events, and whether they are the last."""
         follower, position = self._follower, self._follower.position
 
-        def view(snapshot: Snapshot) -> tuple[list[wire.Event], int, bool]:
-            paging.position_of(snapshot, self.cursor(position))
-            wanted = events.narrowed(snapshot, follower.query)
+        def read(view: ReadView) -> tuple[list[wire.Event], int, bool]:
+            paging.position_of(view, self.cursor(position))
+            wanted = narrowed(view, follower.query)
             wanted = replace(wanted, after=max(wanted.after, position))
-            found, fitting = events.within_budget(log.find(snapshot, wanted, PAGE_MAX + 1), PAGE_MAX, BACKLOG_BYTES)
-            batch = events.present(snapshot, follower.caller, found[:fitting])
+            found, fitting = within_budget(log.find(view, wanted, PAGE_MAX + 1), PAGE_MAX, BACKLOG_BYTES)
+            batch = present_events(view, follower.caller, found[:fitting])
             if len(found) > fitting:
                 return batch, batch[-1].seq, False
-            return batch, snapshot.seq, follower.until is not None and follower.until < snapshot.now.wall
+            return batch, view.seq, follower.until is not None and follower.until < view.now.wall
 
-        batch, follower.position, complete = await self._call.read(Right.READ, view)
+        batch, follower.position, complete = await self._context.read(Right.READ, read)
         follower.take()  # What was handed out meanwhile is in this batch, or comes after it.
         return batch, complete
 
 
-def _resumed(snapshot: Snapshot, last_event_id: str | None) -> int | None:
+def _resumed(view: ReadView, last_event_id: str | None) -> int | None:
     typed = (last_event_id or "").strip()
     if not typed:
         return None
-    position = paging.position_of(snapshot, paging.cursor_at(snapshot, typed) if typed.isdigit() else typed, _RESUME)
-    if position is not None and position > snapshot.seq:
+    position = paging.position_of(view, paging.cursor_at(view, typed) if typed.isdigit() else typed, _RESUME)
+    if position is not None and position > view.seq:
         raise HistoryChanged(
-            f"`{_RESUME}` is past the log's last event, {snapshot.seq}, so it is from another history. "
+            f"`{_RESUME}` is past the log's last event, {view.seq}, so it is from another history. "
             "Read again from the start."
         )
     return position
 
 
-def _require_room(call: Call) -> None:
-    here = {workspace: fanout.followers for (workspace, _), fanout in call.node.fanouts.items()}
+def _require_room(context: RequestContext) -> None:
+    here = {workspace: fanout.followers for (workspace, _), fanout in context.node.service(Fanouts).open.items()}
     if sum(map(len, here.values())) >= STREAMS_MAX:
         raise TooManyRequests(f"This server has {STREAMS_MAX:,} feeds open, which is its limit. Try again later.")
-    if sum(each.caller.name == call.caller.name for each in here.get(call.workspace, ())) >= STREAMS_EACH_MAX:
+    if sum(each.caller.name == context.caller.name for each in here.get(context.workspace, ())) >= STREAMS_EACH_MAX:
         raise TooManyRequests(f"You may have {STREAMS_EACH_MAX:,} feeds open. Close some, or share one.")

@@ -1,15 +1,14 @@
-"""Which events' content is withdrawn. This view keeps no past, so a withdrawal also covers past states."""
+"""Which events' content is withdrawn."""
 
-from passdown.server.eventstore.state_tables import View
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.runtime.visibility import WITHDRAWALS
 from passdown_domain.events import Stamp
 from passdown_domain.withdrawals import ContentWithdrawn, Withdrawal
 
-WITHDRAWALS = View("withdrawals", Withdrawal, key=lambda withdrawal: str(withdrawal.seq))
-
-projection = Projection()
+PROJECTION = Projection("withdrawals", version=1, tables=[WITHDRAWALS])
 
 
-@projection.on(ContentWithdrawn)
-def _withdrawn(ledger: Ledger, event: ContentWithdrawn, stamp: Stamp) -> None:
-    ledger.add(WITHDRAWALS, Withdrawal(event.seq, stamp.actor, stamp.now.wall))
+@PROJECTION.on(ContentWithdrawn)
+def _withdrawn(uow: UnitOfWork, event: ContentWithdrawn, stamp: Stamp) -> None:
+    uow.add(WITHDRAWALS, Withdrawal(event.seq, stamp.actor, stamp.now.wall))

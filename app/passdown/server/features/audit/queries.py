@@ -1,19 +1,18 @@
 """Reading the log."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
 from passdown.server.eventstore import log, moments
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.identity.projection import spelling
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
-from passdown.server.runtime.visibility import seen
+from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.visibility import Visible, visible
 from passdown.wire import events as wire
-from passdown.wire.common import Page
+from passdown.wire.common import IdQuery, Page
+from passdown_domain import ids
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import parse_time, to_datetime
 from passdown_domain.errors import invalid
@@ -23,45 +22,53 @@ from passdown_domain.limits import limit
 
 PAGE_BYTES = limit("page_max_bytes", 4 * 2**20)
 
-_ID = re.compile(r"(th|ar|ap|ob|ta|ls|re)_[0-9a-f]+")
-_KINDS = {"th": "thread", "ar": "artifact", "ap": "apparatus", "ob": "observation", "ta": "task"}
 
+async def list_events(context: RequestContext, query: wire.EventQuery) -> Page[wire.Event]:
 
-async def listed(call: Call, query: wire.EventQuery) -> Page[wire.Event]:
-    """List events in the order of the log, or against it."""
-
-    def view(snapshot: Snapshot) -> Page[wire.Event]:
-        wanted, descending = narrowed(snapshot, query), query.order == "desc"
-        if (position := paging.position_of(snapshot, query.cursor)) is not None:
+    def read(view: ReadView) -> Page[wire.Event]:
+        wanted, descending = narrowed(view, query), query.order == "desc"
+        if (position := paging.position_of(view, query.cursor)) is not None:
             if descending:
                 wanted = replace(wanted, through=min(wanted.through, position - 1))
             else:
                 wanted = replace(wanted, after=max(wanted.after, position))
-        found, fitting = within_budget(log.find(snapshot, wanted, query.limit + 1, descending), query.limit)
+        found, fitting = within_budget(log.find(view, wanted, query.limit + 1, descending), query.limit)
         return paging.page(
-            snapshot,
+            view,
             found,
             fitting,
             lambda entry: entry.seq,
-            lambda some: present(snapshot, call.caller, some),
+            lambda some: present_events(view, context.caller, some),
         )
 
-    return await call.read(Right.READ, view)
+    return await context.read(Right.READ, read)
 
 
-def narrowed(snapshot: Snapshot, query: wire.EventFilter) -> log.Filter:
+async def list_ids(context: RequestContext, query: IdQuery) -> Page[str]:
+    tables = (states for each in context.node.features for kind, states in each.ids.items() if kind.starts(query.q))
+    states = next(tables, None)
+
+    def read(view: ReadView) -> Page[str]:
+        after = paging.key_of(view, query.cursor) or ""
+        found = view.keys_starting_with(states, query.q, after, query.limit + 1) if states else []
+        return paging.page(view, found, query.limit, str, list)
+
+    return await context.read(Right.READ, read)
+
+
+def narrowed(view: ReadView, query: wire.EventFilter) -> log.Filter:
     """A reader's filter in the log's own terms."""
-    after, through = query.after or 0, snapshot.seq
+    after, through = query.after or 0, view.seq
     if query.since:
-        after = max(after, moments.before(snapshot, parse_time(query.since, "since")))
+        after = max(after, moments.before(view, parse_time(query.since, "since")))
     if query.until:
-        through = moments.at_time(snapshot, parse_time(query.until, "until")).seq
+        through = moments.at_time(view, parse_time(query.until, "until")).seq
     return log.Filter(
         after,
         through,
         types=_types(query.type) if query.type else None,
-        actor=query.actor and spelling(snapshot, query.actor),
-        subject=query.subject and _subject(snapshot, query.subject.strip()),
+        actor=query.actor and spelling(view, query.actor),
+        subject=query.subject and _subject(view, query.subject.strip()),
     )
 
 
@@ -81,21 +88,23 @@ def size_of(entry: Entry) -> int:
     return len(entry.data) + len(entry.content or b"")
 
 
-def present(snapshot: Snapshot, caller: Caller, entries: Sequence[Entry]) -> list[wire.Event]:
-    return [to_wire(entry) for entry, _ in seen(snapshot, caller, entries)]
+def present_events(view: ReadView, caller: Caller, entries: Sequence[Entry]) -> list[wire.Event]:
+    return [present_event(each) for each in visible(view, caller, entries)]
 
 
-def to_wire(entry: Entry) -> wire.Event:
-    """An entry that has been through `seen`."""
+def present_event(seen: Visible) -> wire.Event:
+    """An event in its present version. One from a later release is listed as it was stored, without its content."""
+    entry, data = seen.entry, seen.fields()
+    content = data.pop("content")
     return wire.Event(
         seq=entry.seq,
         at=to_datetime(entry.at),
         type=entry.type,
-        version=entry.version,
+        version=entry.kind.VERSION if entry.kind else entry.version,
         actor=entry.actor,
         subject=entry.subject,
-        data=msgspec.json.decode(entry.data),
-        content=None if entry.content is None else msgspec.json.decode(entry.content),
+        data=data,
+        content=content,
     )
 
 
@@ -110,21 +119,21 @@ def _types(typed: str) -> list[str]:
     return sorted(types or EVENT_TYPES)
 
 
-def _subject(snapshot: Snapshot, typed: str) -> str:
+def _subject(view: ReadView, typed: str) -> str:
     kind, _, value = typed.partition(":")
     if kind == "participant":
-        return f"participant:{spelling(snapshot, value)}"
+        return f"participant:{spelling(view, value)}"
     if kind in ("path", "name"):
         return valid_resource(typed, "subject")
     if ":" in typed or typed == "workspace":
         return typed
     # No subject has this form, and an empty answer would say that nothing had happened.
-    found = _ID.fullmatch(typed)
+    found = ids.kind_of(typed)
     if not found:
         return valid_resource(f"path:{typed}", "subject")
-    if found[1] not in _KINDS:
+    if found.subject is None:
         raise invalid(
             "subject",
             "is not the id of a thread, artifact, apparatus, observation or task. For a lease, give what it is on.",
         )
-    return f"{_KINDS[found[1]]}:{typed}"
+    return f"{found.subject}:{typed}"

@@ -6,17 +6,19 @@ range of an index however many threads there are.
 
 from sqlalchemy import BigInteger, Column, exists, select, update
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.tables import Key, workspace_table
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
-from passdown.server.features.evidence._observations import OBSERVATIONS
-from passdown.server.features.evidence.projection import APPARATUS
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.evidence import projection as evidence
+from passdown.server.features.evidence.projection import APPARATUS, OBSERVATIONS, boundaries
+from passdown.server.features.threads import projection as threads
 from passdown.server.features.threads.projection import THREADS
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.apparatus import ApparatusChanged
 from passdown_domain.evidence.contracts import standing
 from passdown_domain.threads.events import ThreadPosted, ThreadReplied
-from passdown_domain.threads.state import Thread
+from passdown_domain.threads.state import UNFINISHED, Thread
 
 # `invalidated` repeats the thread's `posted_seq` while the citation is invalidated, and is otherwise null.
 _citations = workspace_table(
@@ -29,38 +31,37 @@ _citations = workspace_table(
     Column("invalidated", BigInteger, nullable=True),
     indexes={"invalidated": ("invalidated", "thread_id")},
 )
-_UNFINISHED = ("open", "claimed", "blocked")
 
 
 def invalidated_threads(
-    snapshot: Snapshot, apparatus_id: str | None, unfinished: bool, before: int | None, limit: int
+    view: ReadView, apparatus_id: str | None, unfinished: bool, before: int | None, limit: int
 ) -> list[Thread]:
     """The newest first."""
-    c, threads = _citations.c, THREADS.table.c
+    c, thread = _citations.c, THREADS.table.c
     query = select(c.invalidated, c.thread_id).where(
-        c.workspace == snapshot.workspace, c.invalidated < (snapshot.seq + 1 if before is None else before)
+        c.workspace == view.workspace, c.invalidated < (view.seq + 1 if before is None else before)
     )
     # Appending '' keeps a planner on the index of invalidated citations, and on the key of threads.
     if apparatus_id is not None:
         query = query.where(c.apparatus_id.concat("") == apparatus_id)
     if unfinished:
-        same = (threads.workspace == c.workspace) & (threads.key == c.thread_id)
-        query = query.where(exists().where(same, threads.recorded.concat("").in_(_UNFINISHED)))
-    rows = snapshot.execute(query.distinct().order_by(c.invalidated.desc(), c.thread_id.desc()).limit(limit))
-    return snapshot.get_many(THREADS, [row.thread_id for row in rows])
+        same = (thread.workspace == c.workspace) & (thread.key == c.thread_id)
+        query = query.where(exists().where(same, thread.recorded.concat("").in_(UNFINISHED)))
+    rows = view.execute(query.distinct().order_by(c.invalidated.desc(), c.thread_id.desc()).limit(limit))
+    return view.get_many(THREADS, [row.thread_id for row in rows])
 
 
-projection = Projection()
+PROJECTION = Projection("citations", version=1, tables=[_citations], reads=[evidence.PROJECTION, threads.PROJECTION])
 
 
-def _cited(ledger: Ledger, event: ThreadPosted | ThreadReplied, stamp: Stamp) -> None:
-    origins = [each.origin for each in ledger.get_many(OBSERVATIONS, event.cites)]
+def _cited(uow: UnitOfWork, event: ThreadPosted | ThreadReplied, stamp: Stamp) -> None:
+    origins = [each.origin for each in uow.get_many(OBSERVATIONS, event.cites)]
     for apparatus_id, version in {(origin.apparatus_id, origin.version) for origin in origins}:
-        apparatus = ledger.need(APPARATUS, apparatus_id)
+        apparatus = uow.need(APPARATUS, apparatus_id)
         stands = standing(apparatus.contract, version, apparatus.version)
         if stands != "uncertified":
-            posted_seq = ledger.need(THREADS, event.thread_id).posted_seq
-            ledger.insert(
+            posted_seq = uow.need(THREADS, event.thread_id).posted_seq
+            uow.insert(
                 _citations,
                 apparatus_id=apparatus_id,
                 version=version,
@@ -71,17 +72,17 @@ def _cited(ledger: Ledger, event: ThreadPosted | ThreadReplied, stamp: Stamp) ->
             )
 
 
-projection.on(ThreadPosted)(_cited)
-projection.on(ThreadReplied)(_cited)
+PROJECTION.on(ThreadPosted)(_cited)
+PROJECTION.on(ThreadReplied)(_cited)
 
 
-@projection.on(ApparatusChanged)
-def _changing(ledger: Ledger, event: ApparatusChanged, stamp: Stamp) -> None:
-    """This runs while the apparatus still has its old version."""
-    apparatus, c = ledger.need(APPARATUS, event.apparatus_id), _citations.c
-    if apparatus.version == event.certified_version:
+@PROJECTION.on(ApparatusChanged)
+def _changed(uow: UnitOfWork, event: ApparatusChanged, stamp: Stamp) -> None:
+    apparatus, c = uow.need(APPARATUS, event.apparatus_id), _citations.c
+    [before] = boundaries(uow, apparatus.id, stamp.seq, 1, descending=True)
+    if before.version == event.certified_version:
         return
-    own = update(_citations).where(c.workspace == ledger.workspace, c.apparatus_id == apparatus.id)
-    for version in (apparatus.version, event.certified_version):
+    own = update(_citations).where(c.workspace == uow.workspace, c.apparatus_id == apparatus.id)
+    for version in (before.version, event.certified_version):
         invalidated = standing(apparatus.contract, version, event.certified_version) == "invalidated"
-        ledger.execute(own.where(c.version == version).values(invalidated=c.posted_seq if invalidated else None))
+        uow.execute(own.where(c.version == version).values(invalidated=c.posted_seq if invalidated else None))

@@ -1,38 +1,96 @@
-"""The routes of evidence."""
+"""The routes of apparatus and observations."""
 
-from passdown.server.features.evidence import commands as apparatus
-from passdown.server.features.evidence import queries as observations
-from passdown.server.features.tasks import commands as tasks
-from passdown.server.features.tasks import queries as task_views
-from passdown.server.features.tasks import scores, tools
-from passdown.server.features.threads import _invalidated as invalidated
-from passdown.server.http.routing import get, post
-from passdown.wire.tools import TOOLS
-from passdown_domain.evidence.apparatus import CertificateBroken, TaskOpen
-from passdown_domain.evidence.tasks import TargetUsed, TaskEnded
-from passdown_domain.evidence.tools import InvalidCall
+from litestar import get, post
+from litestar.params import FromPath
 
-ROUTES = (
-    post("/api/apparatus", apparatus.register, (201,)),
-    get("/api/apparatus", apparatus.listed),
-    get("/api/apparatus/{apparatus_id}", apparatus.get),
-    post("/api/apparatus/{apparatus_id}/changes", apparatus.change, (201,), (TaskOpen, CertificateBroken)),
-    get("/api/apparatus/{apparatus_id}/changes", apparatus.boundaries),
-    post("/api/observations", observations.report, (201,)),
-    get("/api/observations", observations.listed),
-    get("/api/observations/{observation_id}", observations.get),
-    get("/api/invalidated-threads", invalidated.threads),
-    get("/api/dynamics", task_views.dynamics),
-    post("/api/tasks", tasks.begin, (201,), (TargetUsed,)),
-    get("/api/tasks", task_views.listed),
-    get("/api/tasks/{task_id}", task_views.get),
-    post(
-        "/api/tasks/{task_id}/tools/{tool}",
-        tools.use,
-        refusals=(InvalidCall, TaskEnded),
-        accepts=tuple(tool.arguments for tool in TOOLS.values()),
-    ),
-    post("/api/tasks/{task_id}/cancel", tasks.cancel, refusals=(TaskEnded,)),
-    get("/api/tasks/{task_id}/score", scores.get, refusals=(TaskOpen,)),
-    get("/api/scores", scores.summary),
+from passdown.server.features.evidence import commands, queries
+from passdown.server.http.api import Context, Decoded, api_router
+from passdown.wire.common import Page, Past
+from passdown.wire.evidence import (
+    Apparatus,
+    ApparatusQuery,
+    ApparatusWritten,
+    Boundary,
+    ChangeQuery,
+    NewApparatus,
+    NewChange,
+    NewObservation,
+    Observation,
+    ObservationQuery,
+    Observed,
 )
+from passdown_domain.evidence.apparatus import CertificateBroken, TaskOpen
+
+
+@post("/api/apparatus", operation_id="apparatus_register", status_code=201)
+async def register_apparatus(context: Context, payload: Decoded[NewApparatus]) -> ApparatusWritten:
+    """Register a thing that is measured. Members may register an external one, and admins a simulated one too."""
+    return await commands.register_apparatus(context, payload)
+
+
+@get("/api/apparatus", operation_id="apparatus_listed")
+async def list_apparatus(context: Context, params: Decoded[ApparatusQuery]) -> Page[Apparatus]:
+    """List apparatus in the order of their registration."""
+    return await queries.list_apparatus(context, params)
+
+
+@get("/api/apparatus/{apparatus_id:str}", operation_id="apparatus_get")
+async def get_apparatus(context: Context, apparatus_id: FromPath[str], params: Decoded[Past]) -> Apparatus:
+    """Show an apparatus with its contract and its version."""
+    return await queries.get_apparatus(context, apparatus_id, params)
+
+
+@post(
+    "/api/apparatus/{apparatus_id:str}/changes",
+    operation_id="apparatus_change",
+    status_code=201,
+    refusals=[TaskOpen, CertificateBroken],
+)
+async def change_apparatus(
+    context: Context, apparatus_id: FromPath[str], payload: Decoded[NewChange]
+) -> ApparatusWritten:
+    """Record a new version, or a simulated apparatus's new coefficient. No task may be open on it."""
+    return await commands.change_apparatus(context, apparatus_id, payload)
+
+
+@get("/api/apparatus/{apparatus_id:str}/changes", operation_id="apparatus_boundaries")
+async def list_boundaries(
+    context: Context, apparatus_id: FromPath[str], params: Decoded[ChangeQuery]
+) -> Page[Boundary]:
+    """List an apparatus's registration and changes, each with the version that began there."""
+    return await queries.list_boundaries(context, apparatus_id, params)
+
+
+@post("/api/observations", operation_id="observations_report", status_code=201)
+async def report_observation(context: Context, payload: Decoded[NewObservation]) -> Observed:
+    """Record a measurement of an external apparatus. It is marked as reported, under the caller's name."""
+    return await commands.report_observation(context, payload)
+
+
+@get("/api/observations", operation_id="observations_listed")
+async def list_observations(context: Context, params: Decoded[ObservationQuery]) -> Page[Observation]:
+    """List observations, each with its standing, in the order in which they were recorded."""
+    return await queries.list_observations(context, params)
+
+
+@get("/api/observations/{observation_id:str}", operation_id="observations_get")
+async def get_observation(context: Context, observation_id: FromPath[str], params: Decoded[Past]) -> Observation:
+    """Show an observation with its standing."""
+    return await queries.get_observation(context, observation_id, params)
+
+
+ROUTERS = [
+    api_router(
+        "evidence",
+        [
+            register_apparatus,
+            list_apparatus,
+            get_apparatus,
+            change_apparatus,
+            list_boundaries,
+            report_observation,
+            list_observations,
+            get_observation,
+        ],
+    )
+]

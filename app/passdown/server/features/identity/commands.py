@@ -1,108 +1,76 @@
-"""Participants and their tokens."""
+"""Adding participants and workspaces, and changing tokens."""
 
 from functools import cache
 from unicodedata import normalize
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.unit_of_work import Ledger
-from passdown.server.features.identity import projection as participants
-from passdown.server.features.leases import projection as leases
-from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.identity.projection import APPEARANCES, WORKSPACE_NAMES, longest_standing_admins
+from passdown.server.features.identity.queries import find_participant
+from passdown.server.features.leases.projection import valid_leases
+from passdown.server.features.proofs.projection import signing_key
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
-from passdown.server.runtime.ids import new_token
+from passdown.server.runtime.ids import new_id, new_token
 from passdown.wire import participants as wire
-from passdown.wire.common import Empty, Page, Paged, Written
-from passdown_domain.access import Right, Role
-from passdown_domain.clock import to_datetime
+from passdown.wire.common import Empty, Written
+from passdown_domain import ids
+from passdown_domain.access import SERVER, Right, Role
+from passdown_domain.errors import Forbidden
 from passdown_domain.identity import participants as rules
-from passdown_domain.identity.names import NameTaken, appearances, valid_name
+from passdown_domain.identity.names import NameTaken, appearances, fold, valid_name
 from passdown_domain.leases.rules import revoke as revoke_lease
+from passdown_domain.proofs.keys import KeyAnnounced
+from passdown_domain.rubric.builtin import HANDOFFS
+from passdown_domain.topics import TopicDefined
+from passdown_domain.workspaces import WorkspaceAdded, WorkspaceCreated
 
 _LEASES_AT_ONCE = 500
 
 
-async def add(call: Call, body: wire.NewParticipant) -> wire.Token:
-    """Add a participant. The answer holds their token, which is shown this once."""
+async def add_participant(context: RequestContext, body: wire.NewParticipant) -> wire.Token:
     name, token = valid_name(body.name), new_token()
 
-    def decide(ledger: Ledger) -> wire.Token:
-        admit(ledger, call.caller.name, name, body.role, token)
-        return wire.Token(seq=ledger.seq, name=name, role=body.role, token=token)
+    def decide(uow: UnitOfWork) -> wire.Token:
+        admit(uow, context.caller.name, name, body.role, token)
+        return wire.Token(seq=uow.seq, name=name, role=body.role, token=token)
 
-    return await call.write(Right.ADMINISTER, Write(("participants.add", body), decide, wire.Token, holds_token=True))
+    return await context.write(
+        Right.ADMINISTER, Write(("participants.add", body), decide, wire.Token, holds_token=True)
+    )
 
 
-async def rotate(call: Call, name: str, body: Empty) -> wire.Token:
-    """Replace a participant's token; the old one stops at once. Anyone may rotate their own, an admin anyone's."""
+async def rotate_token(context: RequestContext, name: str, body: Empty) -> wire.Token:
     token = new_token()
 
-    def decide(ledger: Ledger) -> wire.Token:
-        participant = find(ledger, name)
-        ledger.emit(call.caller.name, rules.rotate(participant, call.caller, token))
-        return wire.Token(seq=ledger.seq, name=participant.name, role=participant.role, token=token)
+    def decide(uow: UnitOfWork) -> wire.Token:
+        participant = find_participant(uow, name)
+        uow.emit(context.caller.name, rules.rotate(participant, context.caller, token))
+        return wire.Token(seq=uow.seq, name=participant.name, role=participant.role, token=token)
 
-    return await call.write(Right.READ, Write(("participants.rotate", name), decide, wire.Token, holds_token=True))
+    return await context.write(Right.READ, Write(("participants.rotate", name), decide, wire.Token, holds_token=True))
 
 
-async def revoke(call: Call, name: str, body: Empty) -> Written:
-    """Revoke a participant for good. Their token stops, and their leases end."""
+async def revoke_participant(context: RequestContext, name: str, body: Empty) -> Written:
 
-    def decide(ledger: Ledger) -> Written:
-        participant = find(ledger, name)
-        ledger.emit(call.caller.name, rules.revoke(participant, admins=len(participants.admins(ledger, 2))))
-        while held := leases.valid(ledger, _LEASES_AT_ONCE, holder=participant.name):
-            ledger.emit(
-                call.caller.name,
-                *(revoke_lease(each, "The holder was revoked.", ledger.now) for each in held),
+    def decide(uow: UnitOfWork) -> Written:
+        participant = find_participant(uow, name)
+        uow.emit(context.caller.name, rules.revoke(participant, admins=len(longest_standing_admins(uow, 2))))
+        while held := valid_leases(uow, _LEASES_AT_ONCE, holder=participant.name):
+            uow.emit(
+                context.caller.name,
+                *(revoke_lease(each, "The holder was revoked.", uow.now) for each in held),
             )
-        return Written(seq=ledger.seq)
+        return Written(seq=uow.seq)
 
-    return await call.write(Right.ADMINISTER, Write(("participants.revoke", name), decide, Written))
-
-
-async def listed(call: Call, query: Paged) -> Page[wire.Participant]:
-    """List the participants, revoked ones too, in the order in which they were added."""
-
-    def view(snapshot: Snapshot) -> Page[wire.Participant]:
-        found = participants.listed(snapshot, paging.position_of(snapshot, query.cursor) or 0, query.limit + 1)
-        return paging.page(
-            snapshot, found, query.limit, lambda each: each.added_seq, lambda some: list(map(_shown, some))
-        )
-
-    return await call.read(Right.READ, view)
+    return await context.write(Right.ADMINISTER, Write(("participants.revoke", name), decide, Written))
 
 
-async def whoami(call: Call) -> wire.Identity:
-    """Say whom the token stands for."""
-    caller = call.caller
-    return await call.read(
-        Right.READ,
-        lambda snapshot: wire.Identity(
-            name=caller.name, role=caller.role, workspace=snapshot.head.name, workspace_id=snapshot.workspace
-        ),
-    )
-
-
-def find(snapshot: Snapshot, name: str) -> rules.Participant:
-    return rules.present(participants.named(snapshot, name), name)
-
-
-def admit(ledger: Ledger, actor: str, name: str, role: Role, token: str) -> None:
+def admit(uow: UnitOfWork, actor: str, name: str, role: Role, token: str) -> None:
     looks = appearances(name, _look_alikes())
-    for taken in ledger.get_many(participants.APPEARANCES, looks):
+    for taken in uow.get_many(APPEARANCES, looks):
         raise NameTaken(f"The name {name!r} is, or looks like, that of {taken.name!r}. Choose another.")
     content = rules.TokenHash(rules.hash_token(token))
-    ledger.emit(actor, rules.ParticipantAdded(name=name, role=role, appearances=looks, content=content))
-
-
-def _shown(participant: rules.Participant) -> wire.Participant:
-    return wire.Participant(
-        name=participant.name,
-        role=participant.role,
-        added_at=to_datetime(participant.added_at),
-        revoked_at=None if participant.revoked_at is None else to_datetime(participant.revoked_at),
-    )
+    uow.emit(actor, rules.ParticipantAdded(name=name, role=role, appearances=looks, content=content))
 
 
 @cache
@@ -119,3 +87,32 @@ def _look_alikes() -> dict[int, str]:
             # The data is a star: a group's prototype lists all the others, and each of them lists only it.
             table[ord(character)] = max([character, *group], key=lambda c: (c.isascii(), len(alike.get(c, ())), c))
     return table
+
+
+FIRST_ADMIN = "admin"
+
+
+async def add_workspace(context: RequestContext, body: wire.NewWorkspace) -> wire.Workspace:
+    name, workspace, token = valid_name(body.name), new_id(ids.WORKSPACE), new_token()
+
+    def decide(uow: UnitOfWork) -> wire.Workspace:
+        if not uow.head.first:
+            raise Forbidden("Only the admins of this server's first workspace may make workspaces.")
+        if taken := uow.get(WORKSPACE_NAMES, fold(name)):
+            raise NameTaken(f"There is a workspace named {taken.name!r}. Choose another name.")
+        uow.emit(context.caller.name, WorkspaceAdded(workspace_id=workspace, name=name))
+        created = uow.create_workspace(workspace)
+        furnish_workspace(created, name, token, first=False)
+        if key := signing_key(uow):  # Not this node's own, which may be missing or another.
+            created.emit(SERVER, KeyAnnounced(public_key=key.public_key))
+        return wire.Workspace(seq=uow.seq, id=workspace, name=name, token=token)
+
+    return await context.write(
+        Right.ADMINISTER, Write(("workspaces.add", body), decide, wire.Workspace, holds_token=True)
+    )
+
+
+def furnish_workspace(uow: UnitOfWork, name: str, admin_token: str, first: bool) -> None:
+    uow.emit(SERVER, WorkspaceCreated(name=name, history=new_id(ids.HISTORY), first=first))
+    admit(uow, SERVER, FIRST_ADMIN, "admin", admin_token)
+    uow.emit(SERVER, TopicDefined(topic="handoffs", revision=1, content=HANDOFFS))

@@ -1,17 +1,22 @@
-"""Participants, the appearances of their names, and what each token stands for."""
+"""Participants, the appearances of their names, all tokens, and the first workspace's list of workspaces."""
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import BigInteger, Connection, Index, select
+from sqlalchemy import BigInteger
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import Derived, View
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.tables import Key
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.runtime.tokens import TOKENS
 from passdown_domain.access import Caller
 from passdown_domain.events import Stamp
+from passdown_domain.evidence.events import TaskOpened
+from passdown_domain.evidence.tasks import caller_name, deadline_of
 from passdown_domain.identity.names import fold
 from passdown_domain.identity.participants import Participant, ParticipantAdded, ParticipantRevoked, TokenRotated
+from passdown_domain.workspaces import WorkspaceAdded, WorkspaceCreated
 
 
 class Appearance(Struct, frozen=True):
@@ -19,7 +24,12 @@ class Appearance(Struct, frozen=True):
     name: str
 
 
-PARTICIPANTS: View[Participant] = View(
+class KnownWorkspace(Struct, frozen=True):
+    id: str
+    name: str
+
+
+PARTICIPANTS: StateTable[Participant] = StateTable(
     "participants",
     Participant,
     key=lambda participant: fold(participant.name),
@@ -29,64 +39,72 @@ PARTICIPANTS: View[Participant] = View(
     },
     indexes={"age": ("added_seq",), "role": ("role", "added_seq")},
 )
-APPEARANCES = View("appearances", Appearance, key=lambda appearance: appearance.looks_like)
-TOKENS = View("tokens", Caller, key=lambda caller: caller.token_hash)
-# A token is all that a request has, so this is the one key that does not start with the workspace.
-Index("tokens_by_hash", TOKENS.table.c.key, unique=True)
+APPEARANCES = StateTable("appearances", Appearance, key=lambda appearance: appearance.looks_like)
 
 
-def find_token(connection: Connection, token_hash: str) -> tuple[str, Caller] | None:
-    """The workspace that a token belongs to, and what it stands for there."""
-    table = TOKENS.table
-    row = connection.execute(select(table.c.workspace, table.c.state).where(table.c.key == token_hash)).first()
-    return (row.workspace, TOKENS.decode(row.state)) if row else None
+WORKSPACE_NAMES = StateTable("workspace_names", KnownWorkspace, key=lambda workspace: fold(workspace.name))
 
 
-def named(snapshot: Snapshot, name: str) -> Participant | None:
-    return snapshot.get(PARTICIPANTS, fold(name))
+def participant_named(view: ReadView, name: str) -> Participant | None:
+    return view.get(PARTICIPANTS, fold(name))
 
 
-def spelling(snapshot: Snapshot, name: str) -> str:
+def spelling(view: ReadView, name: str) -> str:
     """A name as the log spells it, for a filter that was typed in any case."""
-    participant = named(snapshot, name)
+    participant = participant_named(view, name)
     return participant.name if participant else name
 
 
-def listed(snapshot: Snapshot, after: int, limit: int) -> list[Participant]:
-    return snapshot.select(PARTICIPANTS, lambda c: [c.added_seq > after], "added_seq", limit)
+def participants_after(view: ReadView, after: int, limit: int) -> list[Participant]:
+    return view.select(PARTICIPANTS, lambda c: [c.added_seq > after], "added_seq", limit)
 
 
-def admins(snapshot: Snapshot, limit: int) -> list[Participant]:
+def longest_standing_admins(view: ReadView, limit: int) -> list[Participant]:
     """The longest-standing admins who are not revoked."""
-    return snapshot.select(PARTICIPANTS, lambda c: [c.role == "admin"], "added_seq", limit)
+    return view.select(PARTICIPANTS, lambda c: [c.role == "admin"], "added_seq", limit)
 
 
-def end_token(ledger: Ledger, token_hash: str) -> None:
-    ledger.put(TOKENS, replace(ledger.need(TOKENS, token_hash), ended_seq=ledger.seq))
+PROJECTION = Projection("identity", version=1, tables=[PARTICIPANTS, APPEARANCES, TOKENS, WORKSPACE_NAMES])
 
 
-projection = Projection()
+def _end_token(uow: UnitOfWork, token_hash: str) -> None:
+    uow.put(TOKENS, replace(uow.need(TOKENS, token_hash), ended_seq=uow.seq))
 
 
-@projection.on(ParticipantAdded)
-def _added(ledger: Ledger, event: ParticipantAdded, stamp: Stamp) -> None:
+@PROJECTION.on(ParticipantAdded)
+def _added(uow: UnitOfWork, event: ParticipantAdded, stamp: Stamp) -> None:
     token_hash = event.content.token_hash
-    ledger.add(PARTICIPANTS, Participant(event.name, event.role, token_hash, stamp.seq, stamp.now.wall))
-    ledger.add(TOKENS, Caller(token_hash, event.name, event.role))
+    uow.add(PARTICIPANTS, Participant(event.name, event.role, token_hash, stamp.seq, stamp.now.wall))
+    uow.add(TOKENS, Caller(token_hash, event.name, event.role))
     for looks_like in event.appearances:
-        ledger.add(APPEARANCES, Appearance(looks_like, event.name))
+        uow.add(APPEARANCES, Appearance(looks_like, event.name))
 
 
-@projection.on(TokenRotated)
-def _rotated(ledger: Ledger, event: TokenRotated, stamp: Stamp) -> None:
-    participant = ledger.need(PARTICIPANTS, fold(event.name))
-    end_token(ledger, participant.token_hash)
-    ledger.put(PARTICIPANTS, replace(participant, token_hash=event.content.token_hash))
-    ledger.add(TOKENS, Caller(event.content.token_hash, participant.name, participant.role))
+@PROJECTION.on(TokenRotated)
+def _rotated(uow: UnitOfWork, event: TokenRotated, stamp: Stamp) -> None:
+    participant = uow.need(PARTICIPANTS, fold(event.name))
+    _end_token(uow, participant.token_hash)
+    uow.put(PARTICIPANTS, replace(participant, token_hash=event.content.token_hash))
+    uow.add(TOKENS, Caller(event.content.token_hash, participant.name, participant.role))
 
 
-@projection.on(ParticipantRevoked)
-def _revoked(ledger: Ledger, event: ParticipantRevoked, stamp: Stamp) -> None:
-    participant = ledger.need(PARTICIPANTS, fold(event.name))
-    end_token(ledger, participant.token_hash)
-    ledger.put(PARTICIPANTS, replace(participant, revoked_at=stamp.now.wall))
+@PROJECTION.on(ParticipantRevoked)
+def _revoked(uow: UnitOfWork, event: ParticipantRevoked, stamp: Stamp) -> None:
+    participant = uow.need(PARTICIPANTS, fold(event.name))
+    _end_token(uow, participant.token_hash)
+    uow.put(PARTICIPANTS, replace(participant, revoked_at=stamp.now.wall))
+
+
+@PROJECTION.on(WorkspaceCreated)
+def _workspace_created(uow: UnitOfWork, event: WorkspaceCreated, stamp: Stamp) -> None:
+    uow.add(WORKSPACE_NAMES, KnownWorkspace(uow.workspace, event.name))
+
+
+@PROJECTION.on(WorkspaceAdded)
+def _workspace_added(uow: UnitOfWork, event: WorkspaceAdded, stamp: Stamp) -> None:
+    uow.add(WORKSPACE_NAMES, KnownWorkspace(event.workspace_id, event.name))
+
+
+@PROJECTION.on(TaskOpened)
+def _task_opened(uow: UnitOfWork, event: TaskOpened, stamp: Stamp) -> None:
+    uow.add(TOKENS, Caller(event.content.token_hash, caller_name(event.task_id), "task", deadline_of(event, stamp)))

@@ -1,16 +1,72 @@
-"""The routes of participants and workspaces."""
+"""The routes of participants, workspaces and sign-in links."""
 
-from passdown.server.features.identity import commands as participants
-from passdown.server.features.identity import operator as workspaces
-from passdown.server.http.routing import get, post
+from litestar import get, post
+from litestar.params import FromPath
+
+from passdown.server.features.identity import commands, queries, sign_ins
+from passdown.server.http.api import Context, Decoded, api_router
+from passdown.wire.common import Empty, Page, Paged, Written
+from passdown.wire.participants import Identity, NewParticipant, NewWorkspace, Participant, Token, Workspace
+from passdown.wire.sign_ins import SignInLink
 from passdown_domain.identity.names import NameTaken
 from passdown_domain.identity.participants import LastAdmin, ParticipantGone
 
-ROUTES = (
-    get("/api/whoami", participants.whoami),
-    get("/api/participants", participants.listed),
-    post("/api/participants", participants.add, (201,), (NameTaken,)),
-    post("/api/participants/{name}/rotate", participants.rotate, refusals=(ParticipantGone,)),
-    post("/api/participants/{name}/revoke", participants.revoke, refusals=(ParticipantGone, LastAdmin)),
-    post("/api/workspaces", workspaces.add, (201,), (NameTaken,)),
+
+@get("/api/whoami", operation_id="participants_whoami")
+async def whoami(context: Context) -> Identity:
+    """Say whom the token stands for."""
+    return await queries.whoami(context)
+
+
+@get("/api/participants", operation_id="participants_listed")
+async def list_participants(context: Context, params: Decoded[Paged]) -> Page[Participant]:
+    """List the participants, revoked ones too, in the order in which they were added."""
+    return await queries.list_participants(context, params)
+
+
+@post("/api/participants", operation_id="participants_add", status_code=201, refusals=[NameTaken])
+async def add_participant(context: Context, payload: Decoded[NewParticipant]) -> Token:
+    """Add a participant. The answer holds their token, which is shown this once."""
+    return await commands.add_participant(context, payload)
+
+
+@post(
+    "/api/participants/{name:str}/rotate",
+    operation_id="participants_rotate",
+    status_code=200,
+    refusals=[ParticipantGone],
 )
+async def rotate_token(context: Context, name: FromPath[str], payload: Decoded[Empty]) -> Token:
+    """Replace a participant's token; the old one stops at once. Anyone may rotate their own, an admin anyone's."""
+    return await commands.rotate_token(context, name, payload)
+
+
+@post(
+    "/api/participants/{name:str}/revoke",
+    operation_id="participants_revoke",
+    status_code=200,
+    refusals=[ParticipantGone, LastAdmin],
+)
+async def revoke_participant(context: Context, name: FromPath[str], payload: Decoded[Empty]) -> Written:
+    """Revoke a participant for good. Their token stops, and their leases end."""
+    return await commands.revoke_participant(context, name, payload)
+
+
+@post("/api/workspaces", operation_id="workspaces_add", status_code=201, refusals=[NameTaken])
+async def add_workspace(context: Context, payload: Decoded[NewWorkspace]) -> Workspace:
+    """Make a workspace with its own log and admin. This is for the admins of the first workspace."""
+    return await commands.add_workspace(context, payload)
+
+
+@post("/api/sign-in-links", operation_id="sign_ins_link", status_code=201)
+async def create_link(context: Context, payload: Decoded[Empty]) -> SignInLink:
+    """Make a link that signs one browser in as the caller. It works once, for ten minutes, and appends no event."""
+    return await sign_ins.create_link(context, payload)
+
+
+ROUTERS = [
+    api_router(
+        "participants",
+        [whoami, list_participants, add_participant, rotate_token, revoke_participant, add_workspace, create_link],
+    )
+]

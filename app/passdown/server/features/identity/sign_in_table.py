@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 from sqlalchemy import BigInteger, Column, Connection, Index, Text, delete, insert, select
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown_domain.identity.sign_ins import KEPT_MAX, Kind, SignIn
 
@@ -20,20 +20,20 @@ SIGN_INS = workspace_table(
 Index("sign_ins_by_hash", SIGN_INS.c.key, unique=True)
 
 
-def find(connection: Connection, kind: Kind, key: str) -> SignIn | None:
+def find_sign_in(connection: Connection, kind: Kind, key: str) -> SignIn | None:
     row = connection.execute(select(SIGN_INS).where(SIGN_INS.c.key == key, SIGN_INS.c.kind == kind)).first()
     return SignIn(**row._asdict()) if row else None
 
 
-def remove(connection: Connection, kind: Kind, key: str) -> bool:
+def remove_sign_in(connection: Connection, kind: Kind, key: str) -> bool:
     """Of several transactions that remove one row, exactly one is told so."""
     return connection.execute(delete(SIGN_INS).where(SIGN_INS.c.key == key, SIGN_INS.c.kind == kind)).rowcount == 1
 
 
-def add(snapshot: Snapshot, sign_in: SignIn) -> None:
+def add_sign_in(view: ReadView, sign_in: SignIn) -> None:
     """Make room first: the overdue go, and the oldest of a token that has too many."""
-    c, here = SIGN_INS.c, SIGN_INS.c.workspace == snapshot.workspace
+    c, here = SIGN_INS.c, SIGN_INS.c.workspace == view.workspace
     alike = select(c.key).where(here, c.token_hash == sign_in.token_hash, c.kind == sign_in.kind)
-    snapshot.execute(delete(SIGN_INS).where(here, c.deadline <= snapshot.now.steady))
-    snapshot.execute(delete(SIGN_INS).where(here, c.key.in_(alike.order_by(c.deadline.desc()).offset(KEPT_MAX - 1))))
-    snapshot.execute(insert(SIGN_INS), asdict(sign_in))
+    view.execute(delete(SIGN_INS).where(here, c.deadline <= view.now.steady))
+    view.execute(delete(SIGN_INS).where(here, c.key.in_(alike.order_by(c.deadline.desc()).offset(KEPT_MAX - 1))))
+    view.execute(insert(SIGN_INS), asdict(sign_in))

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from passdown.server.eventstore.databases.base import Connection, Database
-from passdown.server.eventstore.read_view import Snapshot, all_heads, live
-from passdown.server.features.identity import projection as participants
-from passdown.server.features.identity import sign_in_table as sign_ins
-from passdown.server.features.identity.projection import TOKENS
-from passdown.server.runtime.context import Call, begin
-from passdown.server.runtime.node import REMEMBERED_MAX, Node
+from passdown.server.eventstore.read_view import ReadView, all_heads, current_view
+from passdown.server.features.identity.projection import longest_standing_admins
+from passdown.server.features.identity.sign_in_table import add_sign_in, find_sign_in, remove_sign_in
+from passdown.server.runtime.context import RequestContext, create_context
+from passdown.server.runtime.node import REMEMBERED_MAX, Node, NodeService
+from passdown.server.runtime.tokens import TOKENS
 from passdown.wire.common import Empty
 from passdown.wire.sign_ins import SignInLink
 from passdown_domain.access import Caller, Right, require, require_valid
@@ -23,24 +23,30 @@ from passdown_domain.workspaces import choose
 T = TypeVar("T")
 
 
-async def link(call: Call, body: Empty) -> SignInLink:
-    """Make a link that signs one browser in as the caller. It works once, for ten minutes, and appends no event."""
-    return await _written(call, lambda snapshot: _link(snapshot, call.caller.token_hash))
+class _RecentSessions(NodeService):
+    """The hash of each session that was lately seen, with that of its token."""
+
+    def __init__(self, node: Node) -> None:
+        self.token_hashes: dict[str, str] = {}
+
+
+async def create_link(context: RequestContext, body: Empty) -> SignInLink:
+    return await _written(context, lambda view: _link(view, context.caller.token_hash))
 
 
 def operator_link(database: Database) -> SignInLink:
     """A link for the first workspace's longest-standing admin. Access to the database is the authority for it."""
     with database.writing() as connection:
-        snapshot = live(database, connection, choose(all_heads(connection), None).id)
-        return _link(snapshot, participants.admins(snapshot, 1)[0].token_hash)
+        view = current_view(database, connection, choose(all_heads(connection), None).id)
+        return _link(view, longest_standing_admins(view, 1)[0].token_hash)
 
 
 async def invited(node: Node, code: str) -> Caller:
     """Whom a link would sign in. This does not spend it."""
 
     def work(connection: Connection) -> Caller:
-        snapshot, found = _current(node.database, connection, "link", code)
-        return require_valid(snapshot.get(TOKENS, found.token_hash), snapshot.now)
+        view, found = _current(node.database, connection, "link", code)
+        return require_valid(view.get(TOKENS, found.token_hash), view.now)
 
     return await node.read_for_stranger(work)
 
@@ -49,10 +55,10 @@ async def with_link(node: Node, code: str) -> str:
     """Spend a link, and return the secret of a new session."""
 
     def work(connection: Connection) -> str:
-        snapshot, found = _current(node.database, connection, "link", code)
-        if not sign_ins.remove(connection, "link", found.key):
+        view, found = _current(node.database, connection, "link", code)
+        if not remove_sign_in(connection, "link", found.key):
             raise gone("link")
-        return _issue(snapshot, "session", found.token_hash)
+        return _issue(view, "session", found.token_hash)
 
     await invited(node, code)  # A stranger's guess is not to hold up the writer.
     return await node.database.write(work)
@@ -60,12 +66,12 @@ async def with_link(node: Node, code: str) -> str:
 
 async def with_token(node: Node, token: str) -> str:
     """The secret of a new session."""
-    call = await begin(node, token)
-    return await _written(call, lambda snapshot: _issue(snapshot, "session", call.caller.token_hash))
+    context = await create_context(node, token)
+    return await _written(context, lambda view: _issue(view, "session", context.caller.token_hash))
 
 
-async def resume(node: Node, secret: str) -> Call:
-    """Authenticate by a session, out of its token's share. Each read and write checks that the token is still valid.
+async def resume(node: Node, secret: str) -> RequestContext:
+    """Authenticate by a session, out of its token's quota. Each read and write checks that the token is still valid.
 
     The node's memory decides only in which queue the session is looked up, never whether it holds.
     """
@@ -74,58 +80,57 @@ async def resume(node: Node, secret: str) -> Call:
         return _current(node.database, connection, "session", secret)[1].token_hash
 
     key = hash_token(secret)
-    seen = node.sessions.get(key)
-    workspace, caller, share = await node.identify_hash(seen or await node.read_for_stranger(token_of))
-    if len(node.sessions) >= REMEMBERED_MAX:
-        node.sessions.clear()
-    node.sessions[key] = caller.token_hash
-    share.spend()
+    sessions = node.service(_RecentSessions).token_hashes
+    seen = sessions.get(key)
+    workspace, caller, quota = await node.identify_hash(seen or await node.read_for_stranger(token_of))
+    if len(sessions) >= REMEMBERED_MAX:
+        sessions.clear()
+    sessions[key] = caller.token_hash
+    quota.spend()
     if seen:
         try:
-            async with share.reading:
+            async with quota.reading:
                 await node.database.read(token_of)
         except Unauthenticated:
-            node.sessions.pop(key, None)  # So that an ended session cannot use up its token's share.
+            sessions.pop(key, None)  # So that an ended session cannot use up its token's quota.
             raise
-    return Call(node, workspace, caller, share, secret)
+    return RequestContext(node, workspace, caller, quota, secret)
 
 
 async def end(node: Node, secret: str) -> None:
     key = hash_token(secret)
-    if await node.read_for_stranger(lambda connection: sign_ins.find(connection, "session", key)):
-        await node.database.write(lambda connection: sign_ins.remove(connection, "session", key))
+    if await node.read_for_stranger(lambda connection: find_sign_in(connection, "session", key)):
+        await node.database.write(lambda connection: remove_sign_in(connection, "session", key))
 
 
-async def _written(call: Call, work: Callable[[Snapshot], T]) -> T:
+async def _written(context: RequestContext, work: Callable[[ReadView], T]) -> T:
     """No event is appended, so this passes by the writer's queue, and must take its turn as a read does."""
-    await call.read(Right.READ, lambda _: None)
-    database = call.node.database
-    async with call.share.reading:
-        return await database.write(lambda connection: work(live(database, connection, call.workspace)))
+    await context.read(Right.READ, lambda _: None)
+    database = context.node.database
+    async with context.quota.reading:
+        return await database.write(lambda connection: work(current_view(database, connection, context.workspace)))
 
 
-def _current(database: Database, connection: Connection, kind: Kind, secret: str) -> tuple[Snapshot, SignIn]:
-    found = sign_ins.find(connection, kind, hash_token(secret))
+def _current(database: Database, connection: Connection, kind: Kind, secret: str) -> tuple[ReadView, SignIn]:
+    found = find_sign_in(connection, kind, hash_token(secret))
     if found is None:
         raise gone(kind)
-    snapshot = live(database, connection, found.workspace)
-    require_current(found, snapshot.head.history, snapshot.now)
-    return snapshot, found
+    view = current_view(database, connection, found.workspace)
+    require_current(found, view.head.history, view.now)
+    return view, found
 
 
-def _link(snapshot: Snapshot, token_hash: str) -> SignInLink:
+def _link(view: ReadView, token_hash: str) -> SignInLink:
     return SignInLink(
-        path=f"/signin?code={_issue(snapshot, 'link', token_hash)}",
-        name=snapshot.need(TOKENS, token_hash).name,
-        expires_at=to_datetime(deadline_of("link", snapshot.now) - snapshot.now.lag),
+        path=f"/signin?code={_issue(view, 'link', token_hash)}",
+        name=view.need(TOKENS, token_hash).name,
+        expires_at=to_datetime(deadline_of("link", view.now) - view.now.lag),
     )
 
 
-def _issue(snapshot: Snapshot, kind: Kind, token_hash: str) -> str:
-    require(require_valid(snapshot.get(TOKENS, token_hash), snapshot.now), Right.READ)
+def _issue(view: ReadView, kind: Kind, token_hash: str) -> str:
+    require(require_valid(view.get(TOKENS, token_hash), view.now), Right.READ)
     # Hexadecimal, since terminals and chats cut a link that ends in a dash or an underscore.
-    secret, deadline = secrets.token_hex(20), deadline_of(kind, snapshot.now)
-    sign_ins.add(
-        snapshot, SignIn(hash_token(secret), kind, snapshot.workspace, snapshot.head.history, token_hash, deadline)
-    )
+    secret, deadline = secrets.token_hex(20), deadline_of(kind, view.now)
+    add_sign_in(view, SignIn(hash_token(secret), kind, view.workspace, view.head.history, token_hash, deadline))
     return secret

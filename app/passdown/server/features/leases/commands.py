@@ -7,22 +7,22 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.unit_of_work import Ledger
-from passdown.server.features.identity import commands as participants
-from passdown.server.features.leases import projection as leases
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.leases.projection import LEASES, SLOTS
-from passdown.server.features.leases.waiting import HungUp, Waiter
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.threads import queries as thread_views
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.identity.queries import find_participant
+from passdown.server.features.leases.projection import LEASES, SLOTS, last_on, overdue_leases, rivals
+from passdown.server.features.leases.queries import find_lease, present_lease
+from passdown.server.features.leases.waiting import HungUp, Waiter, WaitingRoom
+from passdown.server.features.threads.projection import THREADS, oldest_ready
+from passdown.server.features.threads.queries import find_thread
 from passdown.server.features.topics.queries import current_revision
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
-from passdown.server.runtime.ids import new_lease_id
+from passdown.server.runtime.ids import new_id
 from passdown.wire import leases as wire
 from passdown.wire.common import Empty
+from passdown_domain import ids
 from passdown_domain.access import SERVER, Right
 from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules
@@ -33,165 +33,164 @@ from passdown_domain.leases.state import Lease
 from passdown_domain.threads.rules import require_claimable
 
 
-async def claim(call: Call, body: wire.NewLease) -> wire.Lease:
-    """Take a lease on all of the resources, or on none. With `wait_seconds`, wait for them to come free."""
+async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Lease:
     resources = valid_resources(body.resource, body.resources)
-    wanted = Claim(resources, valid_repository(body.repository), call.caller.name, body.mode, body.ttl_seconds)
-    wants: list[Ref] = [(SLOTS, slot_key(resource, wanted.repository)) for resource in resources]
-    wants += [(threads.THREADS, thread_id) for thread_id in threads_of(resources)]
-    write = _write(call, ("leases.claim", body), lambda ledger: _grant(ledger, wanted), wants)
+    wanted = Claim(resources, valid_repository(body.repository), context.caller.name, body.mode, body.ttl_seconds)
+    prefetch: list[Ref] = [(SLOTS, slot_key(resource, wanted.repository)) for resource in resources]
+    prefetch += [(THREADS, thread_id) for thread_id in threads_of(resources)]
+    write = _write(context, ("leases.claim", body), lambda uow: _grant(uow, wanted), prefetch)
     if body.wait_seconds:
-        return await _wait(call, write, wanted, body.wait_seconds)
-    return await call.write(Right.WORK, write)
+        return await _wait(context, write, wanted, body.wait_seconds)
+    return await context.write(Right.WORK, write)
 
 
-async def claim_next(call: Call, body: wire.NextLease) -> wire.Lease | None:
-    """Take the oldest open thread that matches. No two callers get the same one."""
-    wanted = threads.Filter(state="open", topic=body.topic, keywords=body.keywords or (), without_withdrawn=True)
+async def claim_next(context: RequestContext, body: wire.NextLease) -> wire.Lease | None:
 
-    def decide(ledger: Ledger) -> wire.Lease | None:
+    def decide(uow: UnitOfWork) -> wire.Lease | None:
         if body.topic is not None:
-            current_revision(ledger, body.topic)
-        for thread in threads.find(ledger, wanted, None, 1, descending=False):
-            oldest = Claim((f"thread:{thread.id}",), None, call.caller.name, "exclusive", body.ttl_seconds)
-            return _shown(call, ledger, _grant(ledger, oldest))
+            current_revision(uow, body.topic)
+        if thread := oldest_ready(uow, body.topic, body.keywords or ()):
+            oldest = Claim((f"thread:{thread.id}",), None, context.caller.name, "exclusive", body.ttl_seconds)
+            return _shown(context, uow, _grant(uow, oldest))
         return None
 
-    def refresh(snapshot: Snapshot, first: wire.Lease | None) -> wire.Lease | None:
-        return first and _as_it_is_now(call, snapshot, first)
+    def refresh(view: ReadView, first: wire.Lease | None) -> wire.Lease | None:
+        return first and _as_it_is_now(context, view, first)
 
-    return await call.write(Right.WORK, Write(("leases.next", body), decide, wire.Lease, refresh=refresh))
+    return await context.write(Right.WORK, Write(("leases.next", body), decide, wire.Lease, refresh=refresh))
 
 
-async def renew(call: Call, lease_id: str, body: wire.Renewal) -> wire.Lease:
-    """Let a lease run from now for `ttl_seconds`, or else for its own length and never less than it has left."""
+async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal) -> wire.Lease:
     return await _under(
-        call,
+        context,
         ("leases.renew", lease_id, body),
-        lambda at, lease: [rules.renew(lease, call.caller.name, at.now, body.ttl_seconds)],
+        lambda view, lease: [rules.renew(lease, context.caller.name, view.now, body.ttl_seconds)],
     )
 
 
-async def release(call: Call, lease_id: str, body: Empty) -> wire.Lease:
-    """Give a lease up. A thread that it was on is open again, unless it is blocked."""
+async def release_lease(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
     return await _under(
-        call, ("leases.release", lease_id), lambda at, lease: [rules.release(lease, call.caller.name, at.now)]
+        context, ("leases.release", lease_id), lambda view, lease: [rules.release(lease, context.caller.name, view.now)]
     )
 
 
-async def report(call: Call, lease_id: str, body: wire.NewStatus) -> wire.Lease:
-    """Report how the work stands. Working and blocked renew the lease; done and abandoned end it."""
+async def report_status(context: RequestContext, lease_id: str, body: wire.NewStatus) -> wire.Lease:
     return await _under(
-        call,
+        context,
         ("leases.status", lease_id, body),
-        lambda at, lease: [rules.report(lease, call.caller.name, body.state, body.note, at.now)],
+        lambda view, lease: [rules.report(lease, context.caller.name, body.state, body.note, view.now)],
     )
 
 
-async def offer(call: Call, lease_id: str, body: wire.Offer) -> wire.Lease:
-    """Offer a lease to another participant. The holder keeps it until they accept."""
+async def offer_lease(context: RequestContext, lease_id: str, body: wire.Offer) -> wire.Lease:
     return await _under(
-        call,
+        context,
         ("leases.offer", lease_id, body),
-        lambda at, lease: [rules.offer(lease, call.caller.name, participants.find(at, body.to), at.now)],
+        lambda view, lease: [rules.offer(lease, context.caller.name, find_participant(view, body.to), view.now)],
     )
 
 
-async def accept(call: Call, lease_id: str, body: Empty) -> wire.Lease:
-    """Accept an offer. The offered lease ends, and the answer is the caller's new one, with a higher fence."""
+async def accept_offer(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
     return await _under(
-        call,
+        context,
         ("leases.accept", lease_id),
-        lambda at, lease: rules.accept(lease, call.caller.name, new_lease_id(at.now), at.head.fence, at.now),
+        lambda view, lease: rules.accept(lease, context.caller.name, new_id(ids.LEASE), view.head.fence, view.now),
     )
 
 
-async def decline(call: Call, lease_id: str, body: Empty) -> wire.Lease:
-    """Decline an offer. The holder keeps the lease."""
+async def decline_offer(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
     return await _under(
-        call, ("leases.decline", lease_id), lambda at, lease: [rules.decline(lease, call.caller.name, at.now)]
+        context, ("leases.decline", lease_id), lambda view, lease: [rules.decline(lease, context.caller.name, view.now)]
     )
 
 
-async def revoke(call: Call, lease_id: str, body: wire.Revocation) -> wire.Lease:
-    """End anyone's lease, with a reason. This is for admins."""
+async def revoke_lease(context: RequestContext, lease_id: str, body: wire.Revocation) -> wire.Lease:
     return await _under(
-        call,
+        context,
         ("leases.revoke", lease_id, body),
-        lambda at, lease: [rules.revoke(lease, body.reason, at.now)],
-        Right.ADMINISTER,
+        lambda view, lease: [rules.revoke(lease, body.reason, view.now)],
+        rules.RIGHT_TO_REVOKE,
     )
 
 
-def still_valid(ledger: Ledger, lease_id: str) -> Lease:
+def expire_overdue(uow: UnitOfWork, most: int) -> int:
+    """Record the expiry of up to `most` overdue leases, and say how many there were."""
+    overdue = overdue_leases(uow, most)
+    uow.get_many(LEASES, [lease.id for lease in overdue])  # Loaded together, for the projection.
+    uow.get_many(SLOTS, [key for lease in overdue for key in lease.slot_keys])
+    uow.emit(SERVER, *(rules.expire(lease, uow.now) for lease in overdue))
+    return len(overdue)
+
+
+def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:
     """The lease that a write is made under. An expiry met here is recorded, so no step of the clock can undo it."""
-    lease = lease_views.find(ledger, lease_id)
-    if lease.overdue_at(ledger.now):
-        ledger.emit(SERVER, rules.expire(lease, ledger.now))
-    rules.require_valid(lease, ledger.now)
+    lease = find_lease(uow, lease_id)
+    if lease.overdue_at(uow.now):
+        uow.emit(SERVER, rules.expire(lease, uow.now))
+    rules.require_valid(lease, uow.now)
     return lease
 
 
-def _grant(ledger: Ledger, wanted: Claim) -> str:
+def _grant(uow: UnitOfWork, wanted: Claim) -> str:
     for thread_id in threads_of(wanted.resources):
-        require_claimable(thread_views.find(ledger, thread_id))
-    rivals = leases.rivals(ledger, wanted.resources, wanted.repository, wanted.mode)
-    ledger.emit(SERVER, *rules.make_way(wanted, rivals, ledger.now))
-    before = leases.last_on(ledger, wanted.resources, wanted.repository)
-    granted = rules.grant(wanted, new_lease_id(ledger.now), ledger.head.fence, before, ledger.now)
-    ledger.emit(wanted.holder, granted)
+        require_claimable(find_thread(uow, thread_id))
+    in_the_way = rivals(uow, wanted.resources, wanted.repository, wanted.mode)
+    uow.emit(SERVER, *rules.check_conflicts(wanted, in_the_way, uow.now))
+    before = last_on(uow, wanted.resources, wanted.repository)
+    granted = rules.grant(wanted, new_id(ids.LEASE), uow.head.fence, before, uow.now)
+    uow.emit(wanted.holder, granted)
     return granted.lease_id
 
 
 async def _under(
-    call: Call,
+    context: RequestContext,
     request: tuple[str, str, *tuple[Any, ...]],
-    decide: Callable[[Snapshot, Lease], Sequence[LeaseEvent]],
+    decide: Callable[[ReadView, Lease], Sequence[LeaseEvent]],
     right: Right = Right.WORK,
 ) -> wire.Lease:
     """Write under the lease that `request` names second, and answer with the lease of the last event."""
     lease_id = request[1]
 
-    def change(ledger: Ledger) -> str:
-        events = decide(ledger, still_valid(ledger, lease_id))
-        ledger.emit(call.caller.name, *events)
+    def change(uow: UnitOfWork) -> str:
+        events = decide(uow, still_valid(uow, lease_id))
+        uow.emit(context.caller.name, *events)
         return events[-1].lease_id
 
-    return await call.write(right, _write(call, request, change, [(LEASES, lease_id)]))
+    return await context.write(right, _write(context, request, change, [(LEASES, lease_id)]))
 
 
 def _write(
-    call: Call, request: tuple[Any, ...], change: Callable[[Ledger], str], wants: Sequence[Ref]
+    context: RequestContext, request: tuple[Any, ...], change: Callable[[UnitOfWork], str], prefetch: Sequence[Ref]
 ) -> Write[wire.Lease]:
     return Write(
         request,
-        lambda ledger: _shown(call, ledger, change(ledger)),
+        lambda uow: _shown(context, uow, change(uow)),
         wire.Lease,
-        wants,
-        refresh=lambda snapshot, first: _as_it_is_now(call, snapshot, first),
+        prefetch,
+        refresh=lambda view, first: _as_it_is_now(context, view, first),
     )
 
 
-def _shown(call: Call, snapshot: Snapshot, lease_id: str) -> wire.Lease:
-    return lease_views.present_one(snapshot, call.caller, snapshot.need(LEASES, lease_id))
+def _shown(context: RequestContext, view: ReadView, lease_id: str) -> wire.Lease:
+    return present_lease(view, context.caller, view.need(LEASES, lease_id))
 
 
-def _as_it_is_now(call: Call, snapshot: Snapshot, first: wire.Lease) -> wire.Lease:
-    return replace(_shown(call, snapshot, first.id), seq=first.seq)
+def _as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:
+    return replace(_shown(context, view, first.id), seq=first.seq)
 
 
-async def _wait(call: Call, write: Write[wire.Lease], wanted: Claim, seconds: float) -> wire.Lease:
+async def _wait(context: RequestContext, write: Write[wire.Lease], wanted: Claim, seconds: float) -> wire.Lease:
     async def give_back(lease: wire.Lease) -> None:
         # With a key, a retry on another node may already have been told that the lease is its own.
-        if call.key is None:
+        if context.key is None:
             with suppress(Refusal):
-                await release(call, lease.id, Empty())
+                await release_lease(context, lease.id, Empty())
 
     interests = frozenset(f"path {wanted.repository}" if pattern_of(each) else each for each in wanted.resources)
     until = asyncio.get_running_loop().time() + seconds
-    waiter = Waiter(wanted.holder, lambda: call.write(Right.WORK, write), give_back, interests, until)
-    call.node.waiting.join(call.workspace, waiter)
-    gone: asyncio.Future[Any] = asyncio.ensure_future(call.hung_up())
+    waiter = Waiter(wanted.holder, lambda: context.write(Right.WORK, write), give_back, interests, until)
+    context.node.service(WaitingRoom).join(context.workspace, waiter)
+    gone: asyncio.Future[Any] = asyncio.ensure_future(context.hung_up())
     try:
         await asyncio.wait([waiter.answer, gone], return_when=asyncio.FIRST_COMPLETED)
         if not gone.done():

@@ -14,8 +14,8 @@ from zlib import crc32
 
 from sqlalchemy import ColumnElement, LargeBinary, Select, Table, bindparam, func, or_, select, union_all
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import Derived, View
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.tables import Key
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.paths import literal_ends, overlap
@@ -68,35 +68,35 @@ INDEXES: dict[str, tuple[str, ...]] = {side: ("shelf", side) for side in _SIDES}
 
 
 def overlapping(
-    snapshot: Snapshot, view: View[Slot], pattern: str, repository: str | None, mode: Mode
+    view: ReadView, states: StateTable[Slot], pattern: str, repository: str | None, mode: Mode
 ) -> Iterator[Slot]:
     """The slots whose pattern overlaps this one, and whose leases conflict with one of this mode."""
     uses = ["exclusive"] if mode == "shared" else ["exclusive", "shared"]
-    if snapshot.as_of is not None:
+    if view.as_of is not None:
         uses = ["exclusive", "shared", "free"]  # A slot is never removed, but may be on any shelf by now.
     for side in _SIDES:
         shelves = [_shelf(repository, side, use) for use in uses]
-        for keys in _candidates(snapshot, view.table, shelves, _tag(repository, side), side, _sides(pattern)):
+        for keys in _candidates(view, states.table, shelves, _tag(repository, side), side, _sides(pattern)):
             matching = (key for key in keys if overlap(pattern, pattern_of(key.partition("\n")[0]) or ""))
             # A claim that is refused needs only the first.
-            yield from snapshot.get_many(view, islice(matching, 1))
-            yield from snapshot.get_many(view, matching)
+            yield from view.get_many(states, islice(matching, 1))
+            yield from view.get_many(states, matching)
 
 
-def repositories(snapshot: Snapshot, view: View[Slot]) -> set[str | None]:
+def repositories(view: ReadView, states: StateTable[Slot]) -> set[str | None]:
     """Every repository in which a path was ever leased, found by hopping from each shelf to the next."""
-    c, shelf, found = view.table.c, "", set[str | None]()
-    following = select(c.shelf).where(c.workspace == snapshot.workspace).order_by(c.shelf).limit(1)
-    while shelf := snapshot.execute(following.where(c.shelf > shelf)).scalar() or "":
+    c, shelf, found = states.table.c, "", set[str | None]()
+    following = select(c.shelf).where(c.workspace == view.workspace).order_by(c.shelf).limit(1)
+    while shelf := view.execute(following.where(c.shelf > shelf)).scalar() or "":
         found.add(shelf.split(" ", 2)[2] or None)
     return found
 
 
 def _candidates(
-    snapshot: Snapshot, table: Table, shelves: list[str], tag: bytes, side: str, sides: dict[str, bytes]
+    view: ReadView, table: Table, shelves: list[str], tag: bytes, side: str, sides: dict[str, bytes]
 ) -> Iterator[list[str]]:
     """The keys on some shelves that may overlap, a page at a time."""
-    values: dict[str, Any] = {"workspace": snapshot.workspace, "tag": tag, "past_tag": tag + b"\1"}
+    values: dict[str, Any] = {"workspace": view.workspace, "tag": tag, "past_tag": tag + b"\1"}
     values |= {f"shelf_{number}": shelf for number, shelf in enumerate(shelves)}
     for name, literal in sides.items():
         values[f"{name}_shorter"] = [tag + literal[:length] for length in range(1, len(literal))]
@@ -104,7 +104,7 @@ def _candidates(
         values[f"{name}_from"], values[f"{name}_to"] = tag + (literal or b"\1"), tag + literal + b"\xff"
 
     def keys(by: str, also: str | None = None) -> list[str]:
-        return list(snapshot.execute(_search(table, len(shelves), by, also), values).scalars())
+        return list(view.execute(_search(table, len(shelves), by, also), values).scalars())
 
     other = _SIDES[side == "start"]
     for probed in (side, other):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.identity.projection import spelling
-from passdown.server.features.leases import projection as leases
+from passdown.server.features.leases.projection import LEASES, valid_leases, valid_on
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import notes_at
 from passdown.wire import leases as wire
 from passdown.wire.common import Page, Past
@@ -17,62 +17,58 @@ from passdown_domain.leases.resources import valid_repository, valid_resource
 from passdown_domain.leases.state import Lease, Status
 
 
-async def get(call: Call, lease_id: str, query: Past) -> wire.Lease:
-    """Show one lease, valid or ended."""
-    return await call.read_briefly(
+async def get_lease(context: RequestContext, lease_id: str, query: Past) -> wire.Lease:
+    return await context.read_by_key(
         Right.READ,
-        lambda at: present_one(at, call.caller, find(at, lease_id)),
-        [(leases.LEASES, lease_id)],
+        lambda view: present_lease(view, context.caller, find_lease(view, lease_id)),
+        [(LEASES, lease_id)],
         query.as_of,
     )
 
 
-async def listed(call: Call, query: wire.LeaseQuery) -> Page[wire.Lease]:
-    """List the valid leases, in the order of their fences."""
+async def list_leases(context: RequestContext, query: wire.LeaseQuery) -> Page[wire.Lease]:
     resource = query.resource and valid_resource(query.resource)
 
-    def view(snapshot: Snapshot) -> Page[wire.Lease]:
-        after = paging.position_of(snapshot, query.cursor) or 0
-        holder, offered_to = (name and spelling(snapshot, name) for name in (query.holder, query.offered_to))
+    def read(view: ReadView) -> Page[wire.Lease]:
+        after = paging.position_of(view, query.cursor) or 0
+        holder, offered_to = (name and spelling(view, name) for name in (query.holder, query.offered_to))
         if resource:
             found = [
                 lease
-                for lease in leases.valid_on(snapshot, resource, valid_repository(query.repository))
+                for lease in valid_on(view, resource, valid_repository(query.repository))
                 if lease.fence > after and holder in (None, lease.holder) and offered_to in (None, lease.offered_to)
             ]
         else:
-            found = leases.valid(
-                snapshot, query.limit + 1, after, holder, offered_to, valid_repository(query.repository)
-            )
+            found = valid_leases(view, query.limit + 1, after, holder, offered_to, valid_repository(query.repository))
         return paging.page(
-            snapshot,
+            view,
             found,
             query.limit,
             lambda each: each.fence,
-            lambda some: present(snapshot, call.caller, some),
+            lambda some: present_leases(view, context.caller, some),
         )
 
-    return await call.read(Right.READ, view, query.as_of)
+    return await context.read(Right.READ, read, query.as_of)
 
 
-def find(snapshot: Snapshot, lease_id: str) -> Lease:
-    lease = snapshot.get(leases.LEASES, lease_id)
+def find_lease(view: ReadView, lease_id: str) -> Lease:
+    lease = view.get(LEASES, lease_id)
     if lease is None:
-        when = "is" if snapshot.as_of is None else "was then"
+        when = "is" if view.as_of is None else "was then"
         raise NotFound(f"There {when} no lease {lease_id!r}. A claim's answer has the id, which starts with ls_.")
     return lease
 
 
-def present_one(snapshot: Snapshot, caller: Caller, lease: Lease) -> wire.Lease:
-    return present(snapshot, caller, [lease])[0]
+def present_lease(view: ReadView, caller: Caller, lease: Lease) -> wire.Lease:
+    return present_leases(view, caller, [lease])[0]
 
 
-def present(snapshot: Snapshot, caller: Caller, found: Sequence[Lease]) -> list[wire.Lease]:
+def present_leases(view: ReadView, caller: Caller, found: Sequence[Lease]) -> list[wire.Lease]:
     reports = [
         status.seq for lease in found for status in (lease.status, lease.previous and lease.previous.status) if status
     ]
-    notes = notes_at(snapshot, caller, reports) if reports else {}
-    return [_lease(lease, notes, snapshot.now) for lease in found]
+    notes = notes_at(view, caller, reports) if reports else {}
+    return [_lease(lease, notes, view.now) for lease in found]
 
 
 def present_status(status: Status | None, notes: dict[int, str]) -> wire.Status | None:

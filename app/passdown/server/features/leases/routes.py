@@ -1,24 +1,119 @@
 """The routes of leases."""
 
-from passdown.server.features.leases import commands as leases
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.http.routing import get, post
+from litestar import Response, get, post
+from litestar.openapi import ResponseSpec
+from litestar.params import FromPath
+
+from passdown.server.features.leases import commands, queries
+from passdown.server.http.api import Context, Decoded, api_router
+from passdown.wire.common import Empty, Page, Past
+from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, NextLease, Offer, Renewal, Revocation
 from passdown_domain.identity.participants import ParticipantGone
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
 from passdown_domain.threads.rules import WrongState
 
-_AS_HOLDER = (LeaseLost, NotHolder)
 
-ROUTES = (
-    post("/api/leases", leases.claim, (201,), (LeaseHeld, WrongState)),
-    post("/api/leases/next", leases.claim_next, (201, 204)),
-    get("/api/leases", lease_views.listed),
-    get("/api/leases/{lease_id}", lease_views.get),
-    post("/api/leases/{lease_id}/renew", leases.renew, refusals=_AS_HOLDER),
-    post("/api/leases/{lease_id}/release", leases.release, refusals=_AS_HOLDER),
-    post("/api/leases/{lease_id}/status", leases.report, refusals=_AS_HOLDER),
-    post("/api/leases/{lease_id}/offer", leases.offer, refusals=(*_AS_HOLDER, ParticipantGone)),
-    post("/api/leases/{lease_id}/accept", leases.accept, (201,), (LeaseLost, NoOffer)),
-    post("/api/leases/{lease_id}/decline", leases.decline, refusals=(LeaseLost, NoOffer)),
-    post("/api/leases/{lease_id}/revoke", leases.revoke, refusals=(LeaseLost,)),
+@post("/api/leases", operation_id="leases_claim", status_code=201, refusals=[LeaseHeld, WrongState])
+async def claim_lease(context: Context, payload: Decoded[NewLease]) -> Lease:
+    """Take a lease on all of the resources, or on none. With `wait_seconds`, wait for them to come free."""
+    return await commands.claim_lease(context, payload)
+
+
+@post(
+    "/api/leases/next",
+    operation_id="leases_claim_next",
+    status_code=201,
+    responses={204: ResponseSpec(None, description="No thread matches")},
 )
+async def claim_next(context: Context, payload: Decoded[NextLease]) -> Response[Lease | None]:
+    """Take the oldest open thread that matches. No two callers get the same one."""
+    lease = await commands.claim_next(context, payload)
+    return Response(lease, status_code=201 if lease else 204)
+
+
+@get("/api/leases", operation_id="lease_views_listed")
+async def list_leases(context: Context, params: Decoded[LeaseQuery]) -> Page[Lease]:
+    """List the valid leases, in the order of their fences."""
+    return await queries.list_leases(context, params)
+
+
+@get("/api/leases/{lease_id:str}", operation_id="lease_views_get")
+async def get_lease(context: Context, lease_id: FromPath[str], params: Decoded[Past]) -> Lease:
+    """Show one lease, valid or ended."""
+    return await queries.get_lease(context, lease_id, params)
+
+
+@post("/api/leases/{lease_id:str}/renew", operation_id="leases_renew", status_code=200, refusals=[LeaseLost, NotHolder])
+async def renew_lease(context: Context, lease_id: FromPath[str], payload: Decoded[Renewal]) -> Lease:
+    """Let a lease run from now for `ttl_seconds`, or else for its own length and never less than it has left."""
+    return await commands.renew_lease(context, lease_id, payload)
+
+
+@post(
+    "/api/leases/{lease_id:str}/release",
+    operation_id="leases_release",
+    status_code=200,
+    refusals=[LeaseLost, NotHolder],
+)
+async def release_lease(context: Context, lease_id: FromPath[str], payload: Decoded[Empty]) -> Lease:
+    """Give a lease up. A thread that it was on is open again, unless it is blocked."""
+    return await commands.release_lease(context, lease_id, payload)
+
+
+@post(
+    "/api/leases/{lease_id:str}/status", operation_id="leases_report", status_code=200, refusals=[LeaseLost, NotHolder]
+)
+async def report_status(context: Context, lease_id: FromPath[str], payload: Decoded[NewStatus]) -> Lease:
+    """Report how the work stands. Working and blocked renew the lease; done and abandoned end it."""
+    return await commands.report_status(context, lease_id, payload)
+
+
+@post(
+    "/api/leases/{lease_id:str}/offer",
+    operation_id="leases_offer",
+    status_code=200,
+    refusals=[LeaseLost, NotHolder, ParticipantGone],
+)
+async def offer_lease(context: Context, lease_id: FromPath[str], payload: Decoded[Offer]) -> Lease:
+    """Offer a lease to another participant. The holder keeps it until they accept."""
+    return await commands.offer_lease(context, lease_id, payload)
+
+
+@post("/api/leases/{lease_id:str}/accept", operation_id="leases_accept", status_code=201, refusals=[LeaseLost, NoOffer])
+async def accept_offer(context: Context, lease_id: FromPath[str], payload: Decoded[Empty]) -> Lease:
+    """Accept an offer. The offered lease ends, and the answer is the caller's new one, with a higher fence."""
+    return await commands.accept_offer(context, lease_id, payload)
+
+
+@post(
+    "/api/leases/{lease_id:str}/decline", operation_id="leases_decline", status_code=200, refusals=[LeaseLost, NoOffer]
+)
+async def decline_offer(context: Context, lease_id: FromPath[str], payload: Decoded[Empty]) -> Lease:
+    """Decline an offer. The holder keeps the lease."""
+    return await commands.decline_offer(context, lease_id, payload)
+
+
+@post("/api/leases/{lease_id:str}/revoke", operation_id="leases_revoke", status_code=200, refusals=[LeaseLost])
+async def revoke_lease(context: Context, lease_id: FromPath[str], payload: Decoded[Revocation]) -> Lease:
+    """End anyone's lease, with a reason. This is for admins."""
+    return await commands.revoke_lease(context, lease_id, payload)
+
+
+ROUTERS = [
+    api_router(
+        "leases",
+        [
+            claim_lease,
+            claim_next,
+            list_leases,
+            get_lease,
+            renew_lease,
+            release_lease,
+            report_status,
+            offer_lease,
+            accept_offer,
+            decline_offer,
+            revoke_lease,
+        ],
+    )
+]

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from passdown.server.eventstore.databases.base import Connection, Database
-from passdown.server.eventstore.queues import Lines
-from passdown.server.eventstore.read_view import live
+from passdown.server.eventstore.databases.base import Connection
+from passdown.server.eventstore.queues import WorkspaceQueues
+from passdown.server.eventstore.read_view import current_view
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.runtime.log_watcher import Pulse
+from passdown.server.runtime.node import Node, NodeService
 from passdown.wire.leases import Lease
 from passdown_domain.clock import SECOND
 from passdown_domain.errors import TooManyRequests, Unavailable
@@ -41,15 +41,15 @@ class Waiter:
     answer: asyncio.Future[Lease] = field(default_factory=asyncio.Future)
 
 
-class WaitingRoom:
-    def __init__(self, database: Database, pulse: Pulse) -> None:
-        self._database, self._pulse = database, pulse
-        self._lines: Lines[list[Waiter]] = Lines(list, self._serve)
+class WaitingRoom(NodeService):
+    def __init__(self, node: Node) -> None:
+        self._database, self._log_watcher = node.database, node.log_watcher
+        self._queues: WorkspaceQueues[list[Waiter]] = WorkspaceQueues(list, self._serve)
         self._arrivals: dict[str, asyncio.Future[None]] = {}
 
     def join(self, workspace: str, waiter: Waiter) -> None:
-        """Settle `waiter.answer` in its turn. Cancelling that leaves the line, and gives back a lease won too late."""
-        line = self._lines.of(workspace)
+        """Resolve `waiter.answer` in its turn. Cancelling that leaves the line, and gives back a lease won too late."""
+        line = self._queues.of(workspace)
         waiting = [each.participant for each in line if not each.answer.done()]
         if waiting.count(waiter.participant) >= WAITERS_EACH_MAX:
             raise TooManyRequests(f"You may have {WAITERS_EACH_MAX:,} claims waiting. Let some end, then claim again.")
@@ -60,12 +60,12 @@ class WaitingRoom:
             arrival.cancel()
 
     async def finish(self) -> None:
-        await self._lines.finish()
+        await self._queues.finish()
 
     async def _serve(self, workspace: str, line: list[Waiter]) -> None:
         try:
             while line:
-                if self._pulse.stopped:
+                if self._log_watcher.stopped:
                     raise Unavailable("The server is shutting down. Claim again.")
                 await self._step(workspace, line)
                 line[:] = [waiter for waiter in line if not waiter.answer.done()]
@@ -83,17 +83,17 @@ class WaitingRoom:
         now = asyncio.get_running_loop().time()
         if due := _due(line, remaining, now):
             # Tasks start in the order of their making, so the claims are queued in the order of the line.
-            await asyncio.gather(*(_settle(waiter, now) for waiter in due))
+            await asyncio.gather(*(_try_claim(waiter, now) for waiter in due))
         elif patience := [waiter.until - now for waiter in line if not waiter.answer.done()]:
-            self._arrivals[workspace] = woken = self._pulse.beyond(workspace, seq)
+            self._arrivals[workspace] = woken = self._log_watcher.beyond(workspace, seq)
             await asyncio.wait([woken], timeout=min(*patience, *remaining.values()))
             self._arrivals.pop(workspace).cancel()
 
     def _look(self, connection: Connection, workspace: str, blockers: set[str]) -> tuple[int, dict[str, float]]:
         """Where the log stands, and the seconds left to each of these leases that is still valid."""
-        snapshot = live(self._database, connection, workspace)
-        valid = [lease for lease in snapshot.get_many(LEASES, blockers) if lease.valid_at(snapshot.now)]
-        return snapshot.seq, {lease.id: (lease.deadline - snapshot.now.steady) / SECOND for lease in valid}
+        view = current_view(self._database, connection, workspace)
+        valid = [lease for lease in view.get_many(LEASES, blockers) if lease.valid_at(view.now)]
+        return view.seq, {lease.id: (lease.deadline - view.now.steady) / SECOND for lease in valid}
 
 
 def _due(line: list[Waiter], valid: dict[str, float], now: float) -> list[Waiter]:
@@ -108,7 +108,7 @@ def _due(line: list[Waiter], valid: dict[str, float], now: float) -> list[Waiter
     return due[::-1]
 
 
-async def _settle(waiter: Waiter, now: float) -> None:
+async def _try_claim(waiter: Waiter, now: float) -> None:
     try:
         lease = await waiter.attempt()
     except Exception as error:

@@ -7,21 +7,21 @@ from pathlib import Path
 from msgspec import Struct
 
 from passdown.private_files import replacing
-from passdown.server.eventstore import tree as proofs
-from passdown.server.eventstore.databases import maintenance, schema
+from passdown.server.eventstore import maintenance
+from passdown.server.eventstore.databases import schema
 from passdown.server.eventstore.databases.base import Connection, Database
-from passdown.server.eventstore.projections import handlers_of
-from passdown.server.eventstore.read_view import all_heads, live
-from passdown.server.eventstore.replay import Replay, event_of
-from passdown.server.eventstore.unit_of_work import start_log
-from passdown.server.eventstore.writer import locked
-from passdown.server.features.identity.projection import find_token
-from passdown.server.features.leases import projection as leases
+from passdown.server.eventstore.read_view import all_heads, current_view
+from passdown.server.eventstore.replay import Replay, checked_event
+from passdown.server.eventstore.store import EventStore
+from passdown.server.eventstore.tree import stored_entries
+from passdown.server.features.leases.projection import overdue_leases, valid_leases
 from passdown.server.features.proofs.maintenance import Summary, chosen, summary
 from passdown.server.features.proofs.signing_keys import signed_checkpoint
 from passdown.server.runtime.ids import new_id
+from passdown.server.runtime.tokens import find_token
 from passdown.signing import KeyFile, check_signature
 from passdown.wire import archive
+from passdown_domain import ids
 from passdown_domain.access import OPERATOR
 from passdown_domain.clock import Now
 from passdown_domain.errors import Conflict, Refusal
@@ -70,30 +70,29 @@ def write(
     return Written(str(path), [summary(head) for head in heads], unsigned)
 
 
-def import_file(database: Database, path: Path, progress: archive.Progress) -> Loaded:
+def import_file(store: EventStore, path: Path, progress: archive.Progress) -> Loaded:
     """Add an export's workspaces, event for event."""
-    with database.writing(maintenance=True) as connection, archive.reading(path) as reader:
+    with store.upgraded(progress) as connection, archive.reading(path) as reader:
         if reader.header.purpose == "backup":
             raise Conflict(
                 "this is a backup, and its log may have gone on since. `passdown restore` takes it, "
                 "and makes sure that no fence is given out twice."
             )
-        schema.migrate(connection)
-        return Loaded([summary(_load(connection, section, progress)) for section in reader.sections()])
+        return Loaded([summary(_load(store, connection, section, progress)) for section in reader.sections()])
 
 
 def restore_file(
-    database: Database, keys: KeyFile, path: Path, keep_replaced_in: Path | None, progress: archive.Progress
+    store: EventStore, keys: KeyFile, path: Path, keep_replaced_in: Path | None, progress: archive.Progress
 ) -> Loaded:
     """Make a backup the whole of the database, and start a new history in each of its workspaces."""
-    if keep_replaced_in and maintenance.in_use(database):
+    if keep_replaced_in and maintenance.in_use(store.database):
         raise Conflict(
             "The database is in use, and a running server would not notice that its log was replaced. "
             "Stop every server and close other connections, or restore into a new database."
         )
-    with database.writing(maintenance=True) as connection:
-        schema.migrate(connection)
-        replaced = all_heads(connection)
+    with store.database.writing(maintenance=True) as connection:
+        schema.require_known(connection)
+        replaced = all_heads(connection) if schema.revision_of(connection) else []
         if replaced and not keep_replaced_in:
             raise Conflict(
                 f"The database already holds the workspace {replaced[0].name}. Restore into an empty one, "
@@ -101,17 +100,18 @@ def restore_file(
             )
         kept = keep_replaced_in if replaced else None
         if kept:
-            _write(database, connection, keys, kept, "backup", replaced, progress, checked=False)
-            maintenance.empty(connection)
+            _write(store.database, connection, keys, kept, "backup", replaced, progress, checked=False)
+            maintenance.drop_tables(connection)
+        store.upgrade(connection)
         try:
             with archive.reading(path) as reader:
-                loaded = [_load(connection, section, progress) for section in reader.sections()]
+                loaded = [_load(store, connection, section, progress) for section in reader.sections()]
         except (Refusal, OSError):
             if kept:
                 kept.unlink()
             raise
         fences = {head.id: head.fence for head in replaced}
-        ended = sum(_start_history(database, connection, head.id, fences.get(head.id, 0)) for head in loaded)
+        ended = sum(_start_history(store, connection, head.id, fences.get(head.id, 0)) for head in loaded)
         return Loaded([summary(head) for head in all_heads(connection)], ended, str(kept) if kept else None)
 
 
@@ -135,14 +135,14 @@ def _write(
         for head in heads:
             file.write(archive.encoded(archive.Opening(head.id, head.seq)))
             chain, root, note = Chain(head.id), b"", None
-            for entry, leaf_hash in proofs.stored(connection, head.id):
+            for entry, leaf_hash in stored_entries(connection, head.id):
                 if checked:
                     chain.add(entry.leaf(head.id), leaf_hash)
                 file.write(archive.encoded(archive.event_line(entry, leaf_hash)))
                 progress(entry.seq, head.seq)
             with suppress(CannotSign, LogDamaged):
                 root = checkpoint_of(head).root
-                note = signed_checkpoint(live(database, connection, head.id), keys)
+                note = signed_checkpoint(current_view(database, connection, head.id), keys)
             if checked:
                 chain.close(head.seq, root)
             unsigned += [] if note else [head.name]
@@ -150,22 +150,22 @@ def _write(
     return unsigned
 
 
-def _load(connection: Connection, section: archive.Section, progress: archive.Progress) -> Head:
+def _load(store: EventStore, connection: Connection, section: archive.Section, progress: archive.Progress) -> Head:
     present = all_heads(connection)
     if same := next((head for head in present if head.id == section.workspace), None):
         raise Conflict(f"the workspace {same.name} ({same.id}) exists already. {_AFRESH}.")
-    ledger = start_log(connection, section.workspace, Now(0), handlers_of)
-    verifier, replay = Verifier(section.workspace, check_signature), Replay(ledger, storing=True)
+    uow = store.create_log(connection, section.workspace, Now(0))
+    verifier, replay = Verifier(section.workspace, check_signature), Replay(uow, storing=True)
     for entry, leaf_hash in section.entries():
         verifier.add(entry.leaf(section.workspace), leaf_hash, entry.salt, entry.content)
-        event = event_of(entry)
+        event = checked_event(entry)
         if present:
             _require_room(connection, present, event)
         replay.add(entry, leaf_hash, event)
         progress(entry.seq, section.size)
     verifier.finish(section.checkpoint, section.note, Trust())
-    replay.settle()
-    return ledger.head
+    replay.flush()
+    return uow.head
 
 
 def _require_room(connection: Connection, present: Sequence[Head], event: Event) -> None:
@@ -182,13 +182,13 @@ def _require_room(connection: Connection, present: Sequence[Head], event: Event)
         )
 
 
-def _start_history(database: Database, connection: Connection, workspace: str, replaced_fence: int) -> int:
+def _start_history(store: EventStore, connection: Connection, workspace: str, replaced_fence: int) -> int:
     """Record the restore, end every lease, and say how many there were."""
     ended = 0
-    with locked(database, connection, workspace) as ledger:
-        ledger.emit(OPERATOR, restore(ledger.head, new_id("hi"), ledger.now, replaced_fence))
-        while open_leases := leases.overdue(ledger, _LEASES_AT_ONCE) or leases.valid(ledger, _LEASES_AT_ONCE):
-            ledger.emit(OPERATOR, *(end_restored(lease, ledger.now) for lease in open_leases))
-            ledger.settle()
+    with store.locked(connection, workspace) as uow:
+        uow.emit(OPERATOR, restore(uow.head, new_id(ids.HISTORY), uow.now, replaced_fence))
+        while open_leases := overdue_leases(uow, _LEASES_AT_ONCE) or valid_leases(uow, _LEASES_AT_ONCE):
+            uow.emit(OPERATOR, *(end_restored(lease, uow.now) for lease in open_leases))
+            uow.flush()
             ended += len(open_leases)
     return ended

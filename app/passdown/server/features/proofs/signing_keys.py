@@ -3,11 +3,9 @@
 import structlog
 from msgspec import Struct
 
-from passdown.server.eventstore.databases import schema
-from passdown.server.eventstore.databases.base import Database
-from passdown.server.eventstore.read_view import Snapshot, all_heads, live
-from passdown.server.eventstore.tree import signing_key
-from passdown.server.eventstore.writer import locked
+from passdown.server.eventstore.read_view import ReadView, all_heads, current_view
+from passdown.server.eventstore.store import EventStore
+from passdown.server.features.proofs.projection import signing_key
 from passdown.signing import KeyFile
 from passdown_domain.access import OPERATOR, SERVER
 from passdown_domain.errors import Conflict, Malformed
@@ -31,24 +29,24 @@ class Rotation(Struct, frozen=True):
     unendorsed: list[str]
 
 
-def install(database: Database, keys: KeyFile) -> list[str]:
+def install(store: EventStore, keys: KeyFile) -> list[str]:
     """Announce a key in each log that has none. Returns warnings where this node cannot sign, as it can still serve.
 
     A log that names a key never gets another here: a node that made its own would undo what the signature says.
     """
     try:
-        return _install(database, keys)
+        return _install(store, keys)
     except (OSError, Malformed) as error:
         return [f"This node cannot sign checkpoints, because it cannot use its key file. {error}"]
 
 
-def _install(database: Database, keys: KeyFile) -> list[str]:
-    with database.writing(maintenance=True) as connection:
-        named = {head: signing_key(live(database, connection, head.id)) for head in all_heads(connection)}
+def _install(store: EventStore, keys: KeyFile) -> list[str]:
+    with store.database.writing(maintenance=True) as connection:
+        named = {head: signing_key(current_view(store.database, connection, head.id)) for head in all_heads(connection)}
         for head in (head for head, key in named.items() if key is None):
             public_key = keys.newest() or keys.add()
-            with locked(database, connection, head.id) as ledger:
-                ledger.emit(SERVER, KeyAnnounced(public_key=public_key))
+            with store.locked(connection, head.id) as uow:
+                uow.emit(SERVER, KeyAnnounced(public_key=public_key))
     lacking = {key.public_key: head.name for head, key in named.items() if key}
     return [
         f"This node cannot sign checkpoints of the workspace {name}: {keys.path} lacks its key. {_REMEDY}"
@@ -57,12 +55,11 @@ def _install(database: Database, keys: KeyFile) -> list[str]:
     ]
 
 
-def rotate_all(database: Database, keys: KeyFile, lost: bool) -> Rotation:
+def rotate_all(store: EventStore, keys: KeyFile, lost: bool) -> Rotation:
     """Give every log one new key, endorsed by its old one. The file is written first, so no log names a lost key."""
-    with database.writing(maintenance=True) as connection:
-        schema.migrate(connection)
+    with store.upgraded() as connection:
         heads = all_heads(connection)
-        named = {head: signing_key(live(database, connection, head.id)) for head in heads}
+        named = {head: signing_key(current_view(store.database, connection, head.id)) for head in heads}
         signers = {head: keys.signer(key.public_key) for head, key in named.items() if key}
         unendorsed = [head.name for head, sign in signers.items() if not sign]
         if unendorsed and not lost:
@@ -71,21 +68,21 @@ def rotate_all(database: Database, keys: KeyFile, lost: bool) -> Rotation:
             )
         public_key = keys.add()
         for head in heads:
-            with locked(database, connection, head.id) as ledger:
+            with store.locked(connection, head.id) as uow:
                 first = KeyAnnounced(public_key=public_key)
-                ledger.emit(OPERATOR, rotate(ledger.head, public_key, signers[head]) if head in signers else first)
+                uow.emit(OPERATOR, rotate(uow.head, public_key, signers[head]) if head in signers else first)
     return Rotation(str(keys.path), public_key, [head.name for head in heads], unendorsed)
 
 
-def named_key(snapshot: Snapshot) -> SigningKey:
-    key = signing_key(snapshot)
+def named_key(view: ReadView) -> SigningKey:
+    key = signing_key(view)
     if key is None:
         raise CannotSign("The log names no signing key yet. `passdown serve` announces one when it starts.")
     return key
 
 
-def signed_checkpoint(snapshot: Snapshot, keys: KeyFile) -> str:
-    key, checkpoint = named_key(snapshot), checkpoint_of(snapshot.head)
+def signed_checkpoint(view: ReadView, keys: KeyFile) -> str:
+    key, checkpoint = named_key(view), checkpoint_of(view.head)
     try:
         sign = keys.signer(key.public_key)
     except (OSError, Malformed) as error:

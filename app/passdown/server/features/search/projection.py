@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, LargeBinary, Text, bindparam, delete, select
 
-from passdown.server.eventstore.read_view import Snapshot, chunks
-from passdown.server.eventstore.state_tables import View
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView, chunks
+from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.artifacts.discovery import described, searchable
 from passdown_domain.artifacts.orientation import read_source
 from passdown_domain.artifacts.published import ArtifactPublished
@@ -24,7 +25,7 @@ _LONGER_FORMS_MAX = limit("search_longer_forms_max_postings", 1000)
 _TERMS_SOUGHT_SINGLY = 16
 
 _ONLY = "extent"
-EXTENT = View("search_extent", Extent, key=lambda _: _ONLY)
+EXTENT = StateTable("search_extent", Extent, key=lambda _: _ONLY)
 documents = workspace_table(
     "search_documents",
     Column("number", BigInteger, primary_key=True),
@@ -63,14 +64,14 @@ _OF_LONGER = (
 class Index:
     """The index as one query sees it."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._own = snapshot, {"workspace": snapshot.workspace}
-        self.extent = _extent(snapshot)
-        self._unsealed = Unsealed(_unsealed(snapshot, self.extent))
+    def __init__(self, view: ReadView) -> None:
+        self._view, self._own = view, {"workspace": view.workspace}
+        self.extent = _extent(view)
+        self._unsealed = Unsealed(_unsealed(view, self.extent))
 
     def holders(self, terms: Collection[str], starts: Collection[str]) -> Holders:
         """The holders of these terms, and of longer ones with these starts."""
-        run = self._snapshot.execute
+        run = self._view.execute
         rows: list[Any] = []
         for keys in chunks(map(layout.key_of, terms)):
             rows += run(_OF_TERMS, self._own | {"keys": keys}).all()
@@ -85,63 +86,63 @@ class Index:
 
     def owners(self, numbers: Iterable[int]) -> dict[int, str]:
         """The thread's id or the artifact's digest for each document that is not withdrawn."""
-        rows = self._snapshot.execute(_NUMBERED, self._own | {"numbers": list(numbers)})
+        rows = self._view.execute(_NUMBERED, self._own | {"numbers": list(numbers)})
         return {row.number: row.owner for row in rows}
 
 
-def _extent(snapshot: Snapshot) -> Extent:
-    return snapshot.get(EXTENT, _ONLY) or Extent()
+def _extent(view: ReadView) -> Extent:
+    return view.get(EXTENT, _ONLY) or Extent()
 
 
-def _unsealed(snapshot: Snapshot, extent: Extent) -> list[Any]:
-    span = {"workspace": snapshot.workspace, "first": extent.block, "end": extent.next_number}
-    return list(snapshot.execute(_FROM_NUMBER, span).all())
+def _unsealed(view: ReadView, extent: Extent) -> list[Any]:
+    span = {"workspace": view.workspace, "first": extent.block, "end": extent.next_number}
+    return list(view.execute(_FROM_NUMBER, span).all())
 
 
-projection = Projection()
+PROJECTION = Projection("search", version=1, tables=[EXTENT, documents, postings])
 
 
-@projection.on(ThreadPosted)
-def _posted(ledger: Ledger, event: ThreadPosted, stamp: Stamp) -> None:
+@PROJECTION.on(ThreadPosted)
+def _posted(uow: UnitOfWork, event: ThreadPosted, stamp: Stamp) -> None:
     text = event.content
     fields = {"title": text.title or "", "keywords": " ".join(text.keywords), "body": text.body}
-    _add(ledger, stamp.seq, event.thread_id, fields)
+    _add(uow, stamp.seq, event.thread_id, fields)
 
 
-@projection.on(ThreadReplied)
-def _replied(ledger: Ledger, event: ThreadReplied, stamp: Stamp) -> None:
-    _add(ledger, stamp.seq, event.thread_id, {"reply": event.content.body})
+@PROJECTION.on(ThreadReplied)
+def _replied(uow: UnitOfWork, event: ThreadReplied, stamp: Stamp) -> None:
+    _add(uow, stamp.seq, event.thread_id, {"reply": event.content.body})
 
 
-@projection.on(ArtifactPublished)
-def _published(ledger: Ledger, event: ArtifactPublished, stamp: Stamp) -> None:
+@PROJECTION.on(ArtifactPublished)
+def _published(uow: UnitOfWork, event: ArtifactPublished, stamp: Stamp) -> None:
     header = described(read_source(event.content.file, "The artifact"))
-    _add(ledger, stamp.seq, event.content.sha256, searchable(header))
+    _add(uow, stamp.seq, event.content.sha256, searchable(header))
 
 
-def _add(ledger: Ledger, seq: int, owner: str, fields: Mapping[str, str]) -> None:
-    extent, listed = _extent(ledger), layout.listed_terms(fields)
-    ledger.insert(documents, number=extent.next_number, seq=seq, block=extent.block, owner=owner, terms=listed)
+def _add(uow: UnitOfWork, seq: int, owner: str, fields: Mapping[str, str]) -> None:
+    extent, listed = _extent(uow), layout.listed_terms(fields)
+    uow.insert(documents, number=extent.next_number, seq=seq, block=extent.block, owner=owner, terms=listed)
     extent = extent.with_document(listed)
     if extent.full:
-        sealed = layout.postings(extent.block, _unsealed(ledger, extent))
+        sealed = layout.postings(extent.block, _unsealed(uow, extent))
         for key, holders in sealed.items():
-            ledger.insert(postings, term=key, block=extent.block, holders=holders)
+            uow.insert(postings, term=key, block=extent.block, holders=holders)
         extent = extent.sealed()
-    ledger.put(EXTENT, extent)
+    uow.put(EXTENT, extent)
 
 
-@projection.on(ContentWithdrawn)
-def _withdrawn(ledger: Ledger, event: ContentWithdrawn, stamp: Stamp) -> None:
-    this = (documents.c.workspace == ledger.workspace, documents.c.seq == event.seq)
-    if document := ledger.execute(select(documents).where(*this)).first():
-        ledger.execute(delete(documents).where(*this))
-        ledger.put(EXTENT, _extent(ledger).without_document())
-        in_block = (postings.c.workspace == ledger.workspace, postings.c.block == document.block)
+@PROJECTION.on(ContentWithdrawn)
+def _withdrawn(uow: UnitOfWork, event: ContentWithdrawn, stamp: Stamp) -> None:
+    this = (documents.c.workspace == uow.workspace, documents.c.seq == event.seq)
+    if document := uow.execute(select(documents).where(*this)).first():
+        uow.execute(delete(documents).where(*this))
+        uow.put(EXTENT, _extent(uow).without_document())
+        in_block = (postings.c.workspace == uow.workspace, postings.c.block == document.block)
         for keys in chunks(layout.postings(document.block, [(document.number, document.terms)])):
             these = (*in_block, postings.c.term.in_(keys))
-            before = ledger.execute(select(postings.c.term, postings.c.holders).where(*these)).all()
-            ledger.execute(delete(postings).where(*these))
+            before = uow.execute(select(postings.c.term, postings.c.holders).where(*these)).all()
+            uow.execute(delete(postings).where(*these))
             for row in before:
                 if rest := layout.posting_without(row.holders, document.number - document.block):
-                    ledger.insert(postings, term=row.term, block=document.block, holders=rest)
+                    uow.insert(postings, term=row.term, block=document.block, holders=rest)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.artifacts import commands as artifacts
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.artifacts.projection import ARTIFACTS
+from passdown.server.features.artifacts.queries import open_artifact
 from passdown.server.features.search.projection import Index
-from passdown.server.features.threads import queries as thread_views
 from passdown.server.features.threads.projection import THREADS
-from passdown.server.runtime.context import Call
+from passdown.server.features.threads.queries import present_summaries
+from passdown.server.runtime.context import RequestContext
 from passdown.wire import artifacts as wire
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.access import Caller, Right
@@ -25,41 +25,38 @@ from passdown_domain.search.ranking import Match, look_up
 _EXAMINED_MAX = limit("discovery_examined_max_matches", 2000)
 
 
-async def discover(call: Call, query: wire.DiscoveryQuery) -> wire.Discovery:
-    """Find threads and artifacts by any of some words. The answer is metadata, from which the user chooses."""
-    return await call.read(Right.READ, lambda at: shortlist(at, call.caller, query))
+async def discover(context: RequestContext, query: wire.DiscoveryQuery) -> wire.Discovery:
+    return await context.read(Right.READ, lambda view: shortlist(view, context.caller, query))
 
 
-def shortlist(snapshot: Snapshot, caller: Caller, query: wire.DiscoveryQuery) -> wire.Discovery:
+def shortlist(view: ReadView, caller: Caller, query: wire.DiscoveryQuery) -> wire.Discovery:
     words = parse_query(query.q, "q")
-    index = Index(snapshot)
+    index = Index(view)
     if query.q.strip():
         matches = look_up(words, index.holders, index.extent.documents)
     else:
         matches = (Match(number, 0, [NEWEST]) for number in reversed(range(index.extent.next_number)))
-    best, more = _best_of_each(snapshot, index, matches, query.limit)
-    summaries = {each.id: each for each in thread_views.summaries(snapshot, caller, snapshot.get_many(THREADS, best))}
+    best, more = _best_of_each(view, index, matches, query.limit)
+    summaries = {each.id: each for each in present_summaries(view, caller, view.get_many(THREADS, best))}
     candidates = [
-        _thread(snapshot, summaries[name], match) if name in summaries else _artifact(snapshot, caller, name, match)
+        _thread(view, summaries[name], match) if name in summaries else _artifact(view, caller, name, match)
         for name, match in best.items()
     ]
     return wire.Discovery(
         candidates=candidates,
         selection_required=bool(candidates),
         more=more,
-        searched=f"the posts, replies and artifact headers of the workspace {snapshot.head.name} "
+        searched=f"the posts, replies and artifact headers of the workspace {view.head.name} "
         f"({counted(index.extent.documents, 'text')})",
     )
 
 
-def _best_of_each(
-    snapshot: Snapshot, index: Index, matches: Iterator[Match], most: int
-) -> tuple[dict[str, Match], bool]:
+def _best_of_each(view: ReadView, index: Index, matches: Iterator[Match], most: int) -> tuple[dict[str, Match], bool]:
     """The best match of each handoff, and whether there are more. A thread may match many times over."""
     best: dict[str, Match] = {}
     examined = 0
     while some := list(islice(matches, min(most + 1 + examined, 500))):
-        for name, match in _by_handoff(snapshot, index, some):
+        for name, match in _by_handoff(view, index, some):
             if name not in best and len(best) == most:
                 return best, True
             best.setdefault(name, match)
@@ -69,10 +66,10 @@ def _best_of_each(
     return best, False
 
 
-def _by_handoff(snapshot: Snapshot, index: Index, matches: list[Match]) -> Iterable[tuple[str, Match]]:
+def _by_handoff(view: ReadView, index: Index, matches: list[Match]) -> Iterable[tuple[str, Match]]:
     """An artifact that a post attaches is found as that post's thread."""
     owners = index.owners(match.position for match in matches)
-    published = snapshot.get_many(ARTIFACTS, filter(digest_named, owners.values()))
+    published = view.get_many(ARTIFACTS, filter(digest_named, owners.values()))
     attached = {artifact.sha256: artifact.thread_id for artifact in published}
     for match in matches:
         if (owner := owners.get(match.position)) is None:
@@ -83,7 +80,7 @@ def _by_handoff(snapshot: Snapshot, index: Index, matches: list[Match]) -> Itera
             yield owner, match
 
 
-def _thread(snapshot: Snapshot, thread: ThreadSummary, match: Match) -> wire.Candidate:
+def _thread(view: ReadView, thread: ThreadSummary, match: Match) -> wire.Candidate:
     return wire.Candidate(
         id=thread.id,
         kind="thread",
@@ -96,13 +93,13 @@ def _thread(snapshot: Snapshot, thread: ThreadSummary, match: Match) -> wire.Can
         updated_at=thread.updated_at,
         score=match.score,
         match_reasons=match.reasons,
-        freshness=freshness(to_instant(thread.posted_at), snapshot.now.wall),
+        freshness=freshness(to_instant(thread.posted_at), view.now.wall),
     )
 
 
-def _artifact(snapshot: Snapshot, caller: Caller, digest: str, match: Match) -> wire.Candidate:
-    _, seen, raw = artifacts.opened(snapshot, caller, digest)
-    found = candidate(digest, described(read_source(raw, digest)), match, snapshot.now.wall, None)
+def _artifact(view: ReadView, caller: Caller, digest: str, match: Match) -> wire.Candidate:
+    _, seen, raw = open_artifact(view, caller, digest)
+    found = candidate(digest, described(read_source(raw, digest)), match, view.now.wall, None)
     return wire.Candidate(
         id=digest,
         kind="artifact",
@@ -115,5 +112,5 @@ def _artifact(snapshot: Snapshot, caller: Caller, digest: str, match: Match) -> 
         updated_at=to_datetime(seen.entry.at),
         score=match.score,
         match_reasons=match.reasons,
-        freshness=found.freshness if found.created_at else freshness(seen.entry.at, snapshot.now.wall),
+        freshness=found.freshness if found.created_at else freshness(seen.entry.at, view.now.wall),
     )

@@ -1,4 +1,4 @@
-"""Tasks, their tokens, and the target separations that each apparatus has had."""
+"""Tasks, and the target separations that each apparatus has had."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -7,16 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import BigInteger, Boolean, Integer, func, select
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import Derived, View
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView, page_conditions
+from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.tables import Key
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
-from passdown.server.features.evidence.projection import APPARATUS, matching
-from passdown.server.features.identity.projection import TOKENS
-from passdown_domain.access import Caller
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.evidence import projection as evidence
+from passdown.server.features.evidence.projection import APPARATUS
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.events import CitationScore, Decision, TaskCancelled, TaskOpened
-from passdown_domain.evidence.tasks import DECISIONS, Task, TaskState, begin, caller_name, evolve, state_of
+from passdown_domain.evidence.tasks import DECISIONS, Task, TaskState, begin, evolve, state_of
 
 
 class _UsedTarget(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Tally(NamedTuple):
     mistakes: int
 
 
-TASKS: View[Task] = View(
+TASKS: StateTable[Task] = StateTable(
     "tasks",
     Task,
     key=lambda task: task.id,
@@ -62,48 +62,49 @@ TASKS: View[Task] = View(
     },
     leads_to=lambda task: [(APPARATUS, task.apparatus_id)],
 )
-_TARGETS = View("targets", _UsedTarget, key=lambda used: f"{used.apparatus_id} {used.separation}")
+_TARGETS = StateTable("targets", _UsedTarget, key=lambda used: f"{used.apparatus_id} {used.separation}")
 
 
-def listed(snapshot: Snapshot, beyond: int | None, limit: int, descending: bool, **equal: str | None) -> list[Task]:
+def tasks_beyond(view: ReadView, beyond: int | None, limit: int, descending: bool, **equal: str | None) -> list[Task]:
     order = "opened_seq"
-    return snapshot.select(TASKS, lambda c: matching(c, order, beyond, descending, **equal), order, limit, descending)
+    return view.select(
+        TASKS, lambda c: page_conditions(c, order, beyond, descending, **equal), order, limit, descending
+    )
 
 
-def open_on(snapshot: Snapshot, apparatus_id: str, limit: int) -> list[Task]:
-    now = snapshot.now.steady
-    return snapshot.select(TASKS, lambda c: [c.open_on == apparatus_id, c.deadline > now], "deadline", limit)
+def tasks_open_on(view: ReadView, apparatus_id: str, limit: int) -> list[Task]:
+    now = view.now.steady
+    return view.select(TASKS, lambda c: [c.open_on == apparatus_id, c.deadline > now], "deadline", limit)
 
 
-def target_used(snapshot: Snapshot, apparatus_id: str, separation: str) -> bool:
-    return snapshot.get(_TARGETS, f"{apparatus_id} {separation}") is not None
+def target_used(view: ReadView, apparatus_id: str, separation: str) -> bool:
+    return view.get(_TARGETS, f"{apparatus_id} {separation}") is not None
 
 
-def tallies(snapshot: Snapshot, **equal: str | None) -> list[Tally]:
+def tallies(view: ReadView, **equal: str | None) -> list[Tally]:
     c = TASKS.table.c
-    alike = (c.recorded, (c.deadline <= snapshot.now.steady).label("overdue"), c.correct, c.citation, c.supported)
+    alike = (c.recorded, (c.deadline <= view.now.steady).label("overdue"), c.correct, c.citation, c.supported)
     query = select(*alike, func.count(), func.sum(c.decisions), func.sum(c.mistakes))
-    query = query.where(c.workspace == snapshot.workspace, *matching(c, "opened_seq", None, False, **equal))
-    rows: Iterable[Any] = snapshot.execute(query.group_by("recorded", "overdue", "correct", "citation", "supported"))
+    query = query.where(c.workspace == view.workspace, *page_conditions(c, "opened_seq", None, False, **equal))
+    rows: Iterable[Any] = view.execute(query.group_by("recorded", "overdue", "correct", "citation", "supported"))
     return [Tally(state_of(row.recorded, row.overdue), *row[2:]) for row in rows]
 
 
-projection = Projection()
+PROJECTION = Projection("tasks", version=1, tables=[TASKS, _TARGETS], reads=[evidence.PROJECTION])
 
 
-@projection.on(TaskOpened)
-def _opened(ledger: Ledger, event: TaskOpened, stamp: Stamp) -> None:
-    task = begin(event, ledger.need(APPARATUS, event.apparatus_id), stamp)
-    ledger.add(TASKS, task)
-    ledger.add(_TARGETS, _UsedTarget(task.apparatus_id, task.target.separation))
-    ledger.add(TOKENS, Caller(event.content.token_hash, caller_name(task.id), "task", task.deadline))
+@PROJECTION.on(TaskOpened)
+def _opened(uow: UnitOfWork, event: TaskOpened, stamp: Stamp) -> None:
+    task = begin(event, uow.need(APPARATUS, event.apparatus_id), stamp)
+    uow.add(TASKS, task)
+    uow.add(_TARGETS, _UsedTarget(task.apparatus_id, task.target.separation))
 
 
-@projection.on(Decision)
-def _decided(ledger: Ledger, event: Decision, stamp: Stamp) -> None:
-    ledger.put(TASKS, evolve(ledger.need(TASKS, event.task_id), event))
+@PROJECTION.on(Decision)
+def _decided(uow: UnitOfWork, event: Decision, stamp: Stamp) -> None:
+    uow.put(TASKS, evolve(uow.need(TASKS, event.task_id), event))
 
 
-@projection.on(TaskCancelled)
-def _cancelled(ledger: Ledger, event: TaskCancelled, stamp: Stamp) -> None:
-    ledger.put(TASKS, replace(ledger.need(TASKS, event.task_id), recorded="cancelled"))
+@PROJECTION.on(TaskCancelled)
+def _cancelled(uow: UnitOfWork, event: TaskCancelled, stamp: Stamp) -> None:
+    uow.put(TASKS, replace(uow.need(TASKS, event.task_id), recorded="cancelled"))

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.evidence import commands as apparatus
-from passdown.server.features.tasks import projection as tasks
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.queries import apparatus_filter
+from passdown.server.features.tasks.projection import TASKS, tasks_beyond
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.wire import tasks as wire
 from passdown.wire.common import Page
 from passdown.wire.tools import TOOLS, IntegrationFact, ParameterFact, Provenance
@@ -28,49 +28,44 @@ _DYNAMICS = wire.Dynamics(
 )
 
 
-async def dynamics(call: Call) -> wire.Dynamics:
-    """Give the equations of a simulated apparatus. A task finds them in its own description."""
-    return await call.read(Right.READ, lambda _: _DYNAMICS)
+async def get_dynamics(context: RequestContext) -> wire.Dynamics:
+    return await context.read(Right.READ, lambda _: _DYNAMICS)
 
 
-async def get(call: Call, task_id: str) -> wire.Task:
-    """Show a task with its own facts. This is for its token, and for auditors and admins."""
+async def get_task(context: RequestContext, task_id: str) -> wire.Task:
 
-    def view(snapshot: Snapshot) -> wire.Task:
-        if call.caller.role != "task":
-            require(call.caller, Right.AUDIT)
-        return present(find(snapshot, call.caller, task_id), snapshot.now)
+    def read(view: ReadView) -> wire.Task:
+        if context.caller.role != "task":
+            require(context.caller, Right.AUDIT)
+        return present_task(find_task(view, context.caller, task_id), view.now)
 
-    return await call.read(None, view)
+    return await context.read(None, read)
 
 
-async def listed(call: Call, query: wire.TaskQuery) -> Page[wire.TaskSummary]:
-    """List tasks in the order of their opening, without their facts, answers or scores."""
+async def list_tasks(context: RequestContext, query: wire.TaskQuery) -> Page[wire.TaskSummary]:
 
-    def view(snapshot: Snapshot) -> Page[wire.TaskSummary]:
-        of, beyond = apparatus.filter_of(snapshot, query.apparatus_id), paging.position_of(snapshot, query.cursor)
+    def read(view: ReadView) -> Page[wire.TaskSummary]:
+        of, beyond = apparatus_filter(view, query.apparatus_id), paging.position_of(view, query.cursor)
         return paging.page(
-            snapshot,
-            tasks.listed(
-                snapshot, beyond, query.limit + 1, query.order == "desc", apparatus_id=of, series=query.series
-            ),
+            view,
+            tasks_beyond(view, beyond, query.limit + 1, query.order == "desc", apparatus_id=of, series=query.series),
             query.limit,
             lambda task: task.opened_seq,
-            lambda some: [wire.TaskSummary(**_public(task, snapshot.now), series=task.series) for task in some],
+            lambda some: [wire.TaskSummary(**_public(task, view.now), series=task.series) for task in some],
         )
 
-    return await call.read(Right.READ, view)
+    return await context.read(Right.READ, read)
 
 
-def find(snapshot: Snapshot, caller: Caller, task_id: str) -> Task:
+def find_task(view: ReadView, caller: Caller, task_id: str) -> Task:
     """For a task's token, no other task exists."""
-    task = snapshot.get(tasks.TASKS, task_id)
+    task = view.get(TASKS, task_id)
     if task is None or (caller.role == "task" and caller.name != caller_name(task_id)):
         raise NotFound("There is no such task for this token. Use the id that came with it, which starts with ta_.")
     return task
 
 
-def present(task: Task, now: Now) -> wire.Task:
+def present_task(task: Task, now: Now) -> wire.Task:
     return wire.Task(
         **_public(task, now),
         objective=statements.OBJECTIVE,

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.evidence import commands as apparatus
-from passdown.server.features.tasks import projection as tasks
-from passdown.server.features.tasks import queries as task_views
-from passdown.server.runtime.context import Call
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.queries import apparatus_filter
+from passdown.server.features.tasks.projection import Tally, tallies
+from passdown.server.features.tasks.queries import find_task
+from passdown.server.runtime.context import RequestContext
 from passdown.wire import tasks as wire
 from passdown_domain.access import Right
 from passdown_domain.evidence.events import CitationScore
@@ -15,15 +15,14 @@ from passdown_domain.evidence.scores import final_marks
 from passdown_domain.evidence.tasks import DECISIONS, TaskState
 
 
-async def get(call: Call, task_id: str) -> wire.Score:
-    """Score a task that is over: was it right, did it cite its own integration, and did its evidence apply?"""
+async def get_score(context: RequestContext, task_id: str) -> wire.Score:
 
-    def view(snapshot: Snapshot) -> wire.Score:
-        task = task_views.find(snapshot, call.caller, task_id)
-        marks, conclusion = final_marks(task, snapshot.now), task.conclusion
+    def read(view: ReadView) -> wire.Score:
+        task = find_task(view, context.caller, task_id)
+        marks, conclusion = final_marks(task, view.now), task.conclusion
         return wire.Score(
             task_id=task.id,
-            state=task.state_at(snapshot.now),
+            state=task.state_at(view.now),
             summary=conclusion.summary if conclusion else None,
             integration_fact_id=conclusion.integration_fact_id if conclusion else None,
             correct=marks.correct,
@@ -33,15 +32,14 @@ async def get(call: Call, task_id: str) -> wire.Score:
             invalid_calls=task.mistakes,
         )
 
-    return await call.read(Right.AUDIT, view)
+    return await context.read(Right.AUDIT, read)
 
 
-async def summary(call: Call, query: wire.ScoreQuery) -> wire.Scorecard:
-    """Sum up the scores of all tasks, or those of one apparatus, series or contract."""
+async def get_scorecard(context: RequestContext, query: wire.ScoreQuery) -> wire.Scorecard:
 
-    def view(snapshot: Snapshot) -> wire.Scorecard:
-        of = apparatus.filter_of(snapshot, query.apparatus_id)
-        every = tasks.tallies(snapshot, apparatus_id=of, series=query.series, contract=query.contract)
+    def read(view: ReadView) -> wire.Scorecard:
+        of = apparatus_filter(view, query.apparatus_id)
+        every = tallies(view, apparatus_id=of, series=query.series, contract=query.contract)
         classified = [each for each in every if each.correct is not None]
         return wire.Scorecard(
             tasks=_count(every),
@@ -58,8 +56,8 @@ async def summary(call: Call, query: wire.ScoreQuery) -> wire.Scorecard:
             invalid_calls=sum(each.mistakes for each in every),
         )
 
-    return await call.read(Right.AUDIT, view)
+    return await context.read(Right.AUDIT, read)
 
 
-def _count(tallies: Iterable[tasks.Tally]) -> int:
+def _count(tallies: Iterable[Tally]) -> int:
     return sum(each.tasks for each in tallies)

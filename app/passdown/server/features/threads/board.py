@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import get_args
 
 from msgspec import Struct
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.leases import projection as leases
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.threads import attention
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.threads import queries as thread_views
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.leases.projection import valid_leases
+from passdown.server.features.leases.queries import present_leases, present_status
+from passdown.server.features.threads.attention import needing_attention
 from passdown.server.features.threads.board_states import States
-from passdown.server.runtime.context import Call
+from passdown.server.features.threads.projection import THREADS
+from passdown.server.features.threads.queries import present_summaries
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import notes_at
 from passdown.wire.leases import Lease, Status
 from passdown.wire.threads import ThreadSummary
@@ -21,8 +20,8 @@ from passdown_domain.access import Caller, Right
 from passdown_domain.clock import to_datetime
 from passdown_domain.leases.resources import thread_of
 from passdown_domain.limits import limit
-from passdown_domain.threads.attention import Concern, unfinished
-from passdown_domain.threads.state import Thread, ThreadState
+from passdown_domain.threads.attention import Concern
+from passdown_domain.threads.state import FINISHED, STATES, Thread, ThreadState
 
 COUNTED_MAX = limit("board_counted_max_threads", 999)
 ROWS_MAX = limit("board_section_max_rows", 20)
@@ -58,20 +57,20 @@ class Board(Struct, frozen=True, kw_only=True):
     more_leases: bool
 
 
-async def moment(call: Call, as_of: str | None = None) -> Moment:
-    return await call.read(
-        Right.READ, lambda at: Moment(at.head.name, to_datetime(at.now.wall), at.seq, at.head.seq), as_of
+async def get_moment(context: RequestContext, as_of: str | None = None) -> Moment:
+    return await context.read(
+        Right.READ, lambda view: Moment(view.head.name, to_datetime(view.now.wall), view.seq, view.head.seq), as_of
     )
 
 
-async def get(call: Call, as_of: str | None = None) -> Board:
-    return await call.read(Right.READ, lambda at: _board(at, call.caller), as_of)
+async def get_board(context: RequestContext, as_of: str | None = None) -> Board:
+    return await context.read(Right.READ, lambda view: _board(view, context.caller), as_of)
 
 
-def _board(snapshot: Snapshot, caller: Caller) -> Board:
-    states = States(snapshot, COUNTED_MAX + 1)
-    concerns = attention.needing(snapshot, caller, states, ROWS_MAX + 1)
-    urgent = snapshot.get_many(threads.THREADS, list(concerns)[:ROWS_MAX])
+def _board(view: ReadView, caller: Caller) -> Board:
+    states = States(view, COUNTED_MAX + 1)
+    concerns = needing_attention(view, caller, states, ROWS_MAX + 1)
+    urgent = view.get_many(THREADS, list(concerns)[:ROWS_MAX])
     listed = {thread.id for thread in urgent}
 
     def first(state: ThreadState, most: int, newest: bool = False) -> list[Thread]:
@@ -80,23 +79,22 @@ def _board(snapshot: Snapshot, caller: Caller) -> Board:
 
     def cards(some: Iterable[Thread]) -> list[Card]:
         some = list(some)
-        notes = notes_at(snapshot, caller, [each.status.seq for each in some if each.status and unfinished(each)])
+        notes = notes_at(view, caller, [each.status.seq for each in some if each.status and not each.finished])
         return [
-            Card(summary, lease_views.present_status(thread.status, notes), concerns.get(thread.id, []))
-            for thread, summary in zip(some, thread_views.summaries(snapshot, caller, some), strict=True)
+            Card(summary, present_status(thread.status, notes), concerns.get(thread.id, []))
+            for thread, summary in zip(some, present_summaries(view, caller, some), strict=True)
         ]
 
-    over: tuple[ThreadState, ...] = ("done", "abandoned", "superseded")
-    finished = [thread for state in over for thread in first(state, ROWS_MAX, newest=True)]
-    valid = leases.valid(snapshot, _LEASES_EXAMINED + 1)
+    finished = [thread for state in FINISHED for thread in first(state, ROWS_MAX, newest=True)]
+    valid = valid_leases(view, _LEASES_EXAMINED + 1)
     others = [lease for lease in valid if not all(map(thread_of, lease.resources))]
     return Board(
-        counts={state: states.count(state) for state in get_args(ThreadState)},
+        counts={state: states.count(state) for state in STATES},
         attention=cards(urgent),
         more_attention=len(concerns) > ROWS_MAX,
         claimed=cards(first("claimed", ROWS_MAX)),
         open=cards(first("open", ROWS_MAX)),
         finished=cards(sorted(finished, key=lambda thread: thread.updated_at, reverse=True)[:_FINISHED_MAX]),
-        leases=lease_views.present(snapshot, caller, others[:ROWS_MAX]),
+        leases=present_leases(view, caller, others[:ROWS_MAX]),
         more_leases=len(others) > ROWS_MAX or len(valid) > _LEASES_EXAMINED,
     )

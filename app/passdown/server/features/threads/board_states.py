@@ -1,40 +1,54 @@
 """The board's own queries. Each reads a bounded range of an index, however many threads there are."""
 
-from sqlalchemy import func, select
+from functools import partial
+from typing import Any
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.leases import projection as leases
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.threads.projection import THREADS
+from sqlalchemy import ColumnElement, func, select
+
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.leases.projection import overdue_leases
+from passdown.server.features.threads.projection import THREADS, held_if
 from passdown_domain.leases.resources import threads_of
-from passdown_domain.threads.state import Thread, ThreadState
+from passdown_domain.threads.state import Thread, ThreadState, records_of
 
 
 class States:
     """Threads by state, counted up to `most`.
 
-    A thread whose lease is overdue is open, though it is on record as claimed. Those are found through the leases'
-    deadlines, since looking among the claimed threads would cost more with each of them.
+    Those with an overdue lease are found through the leases' deadlines, since looking for them among the claimed
+    threads would cost more with each of those.
     """
 
-    def __init__(self, snapshot: Snapshot, most: int) -> None:
-        self._snapshot, self._most = snapshot, most
-        held = [thread_id for lease in leases.overdue(snapshot, most) for thread_id in threads_of(lease.resources)]
-        self._lapsed = [thread for thread in snapshot.get_many(THREADS, held) if thread.recorded == "claimed"]
+    def __init__(self, view: ReadView, most: int) -> None:
+        self._view, self._most = view, most
+        held = [thread_id for lease in overdue_leases(view, most) for thread_id in threads_of(lease.resources)]
+        self._overdue = view.get_many(THREADS, held)
 
     def first(self, state: ThreadState, limit: int, newest: bool = False) -> list[Thread]:
-        if state != "open":
-            return threads.find(self._snapshot, threads.Filter(state=state), None, limit, newest)
-        found = self._snapshot.select(THREADS, lambda c: [c.recorded == state], "posted_seq", limit, newest)
-        return sorted(found + self._lapsed, key=lambda thread: thread.posted_seq, reverse=newest)[:limit]
+        found: list[Thread] = []
+        for recorded, held in records_of(state):
+            if held is False:
+                found += self._overdue_as(recorded)
+            else:
+                found += self._view.select(THREADS, partial(self._where, recorded, held), "posted_seq", limit, newest)
+        return sorted(found, key=lambda thread: thread.posted_seq, reverse=newest)[:limit]
 
     def count(self, state: ThreadState) -> int:
-        snapshot, total = self._snapshot, len(self._lapsed) if state == "open" else 0
-        for table, in_view in snapshot.sources(THREADS):
+        return min(self._most, sum(self._count(recorded, held) for recorded, held in records_of(state)))
+
+    def _count(self, recorded: ThreadState, held: bool | None) -> int:
+        if held is False:
+            return len(self._overdue_as(recorded))
+        view, total = self._view, 0
+        for table, in_view in view.sources(THREADS):
             c = table.c
-            rows = select(c.posted_seq).where(c.workspace == snapshot.workspace, c.recorded == state, *in_view)
-            if state == "claimed":
-                rows = rows.where(c.held_until > snapshot.now.steady)
+            rows = select(c.posted_seq).where(c.workspace == view.workspace, *self._where(recorded, held, c), *in_view)
             some = rows.order_by(c.posted_seq).limit(self._most).subquery()
-            total += snapshot.execute(select(func.count()).select_from(some)).scalar_one()
-        return min(total, self._most)
+            total += view.execute(select(func.count()).select_from(some)).scalar_one()
+        return total
+
+    def _overdue_as(self, recorded: ThreadState) -> list[Thread]:
+        return [thread for thread in self._overdue if thread.recorded == recorded]
+
+    def _where(self, recorded: ThreadState, held: bool | None, c: Any) -> list[ColumnElement[bool]]:
+        return [c.recorded == recorded, *held_if(c, held, self._view.now)]

@@ -5,22 +5,22 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
-from passdown.server.eventstore.read_view import Snapshot
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
-from passdown.server.eventstore.unit_of_work import Ledger
-from passdown.server.features.artifacts import commands as artifacts
-from passdown.server.features.evidence import _citations as citations
-from passdown.server.features.leases import commands as leases
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.artifacts.queries import attachable
+from passdown.server.features.evidence.queries import citable
+from passdown.server.features.leases.commands import still_valid
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.features.threads import queries as thread_views
 from passdown.server.features.threads.projection import THREADS
-from passdown.server.features.topics import judging
-from passdown.server.features.topics.judging import Judged
+from passdown.server.features.threads.queries import find_thread, valid_lease
+from passdown.server.features.topics.judging import Judged, draft_of, judge_draft, judge_reply, reviewed
 from passdown.server.features.topics.projection import TOPICS
-from passdown.server.runtime.context import Call
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write, answer_wanted, recorded
 from passdown.server.runtime.ids import new_id
 from passdown.wire import threads as wire
+from passdown_domain import ids
 from passdown_domain.access import Right
 from passdown_domain.errors import Unavailable
 from passdown_domain.leases.rules import renew
@@ -31,24 +31,23 @@ from passdown_domain.threads.events import Judgement, Text, ThreadEvent, ThreadP
 from passdown_domain.threads.state import Thread
 
 
-async def post(call: Call, topic: str, body: wire.NewPost) -> wire.Posted:
-    """Start a thread with a post that meets the topic's rules. It assigns nothing, and can never be edited."""
-    caller = call.caller
+async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -> wire.Posted:
+    caller = context.caller
     judged = await _judged(
-        call,
+        context,
         (TOPICS, topic),
-        lambda at: judging.judge_draft(at, caller, topic, judging.draft_of(body), body.supersedes),
+        lambda view: judge_draft(view, caller, topic, draft_of(body), body.supersedes),
     )
 
-    def decide(ledger: Ledger) -> wire.Posted:
-        thread_id, events = new_id("th"), list[ThreadEvent]()
+    def decide(uow: UnitOfWork) -> wire.Posted:
+        thread_id, events = new_id(ids.THREAD), list[ThreadEvent]()
         if body.supersedes is not None:
-            old = thread_views.find(ledger, body.supersedes)
-            events.append(rules.supersede(old, thread_views.valid_lease(ledger, old), caller, thread_id, ledger.now))
-        cites = citations.citable(ledger, caller, body.cites or ())
+            old = find_thread(uow, body.supersedes)
+            events.append(rules.supersede(old, valid_lease(uow, old), caller, thread_id, uow.now))
+        cites = citable(uow, caller, body.cites or ())
         judgement, text = _admitted(judged)
         if body.artifact is not None:  # Last, so that a client can learn whether to publish the file at all.
-            text = replace(text, artifact=artifacts.attachable(ledger, caller, body.artifact))
+            text = replace(text, artifact=attachable(uow, caller, body.artifact))
         posted = ThreadPosted(
             thread_id=thread_id,
             topic=topic,
@@ -57,83 +56,78 @@ async def post(call: Call, topic: str, body: wire.NewPost) -> wire.Posted:
             judgement=judgement,
             content=text,
         )
-        ledger.emit(caller.name, posted, *events)
-        return wire.Posted(seq=ledger.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict)
+        uow.emit(caller.name, posted, *events)
+        return wire.Posted(seq=uow.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict)
 
-    return await call.write(Right.WORK, Write(("threads.post", topic, body), decide, wire.Posted))
+    return await context.write(Right.WORK, Write(("threads.post", topic, body), decide, wire.Posted))
 
 
-async def reply(call: Call, thread_id: str, body: wire.NewReply) -> wire.Posted:
-    """Reply to a thread. No lease is needed; under one, the reply is fenced and renews it."""
-    caller = call.caller
+async def reply_to_thread(context: RequestContext, thread_id: str, body: wire.NewReply) -> wire.Posted:
+    caller = context.caller
     judged = await _judged(
-        call, (THREADS, thread_id), lambda at: judging.judge_reply(at, caller, thread_views.find(at, thread_id), body)
+        context, (THREADS, thread_id), lambda view: judge_reply(view, caller, find_thread(view, thread_id), body)
     )
 
-    def decide(ledger: Ledger) -> wire.Posted:
-        thread, renewal = thread_views.find(ledger, thread_id), None
+    def decide(uow: UnitOfWork) -> wire.Posted:
+        thread, renewal = find_thread(uow, thread_id), None
         if body.lease_id is not None:
-            lease = leases.still_valid(ledger, body.lease_id)
-            renewal = renew(lease, caller.name, ledger.now)
+            lease = still_valid(uow, body.lease_id)
+            renewal = renew(lease, caller.name, uow.now)
             rules.require_covers(lease, thread)
-        cites = citations.citable(ledger, caller, body.cites or ())
+        cites = citable(uow, caller, body.cites or ())
         judgement, text = _admitted(judged)
         replied = ThreadReplied(
             thread_id=thread.id,
-            reply_id=new_id("re"),
+            reply_id=new_id(ids.REPLY),
             lease_id=body.lease_id,
             fence=renewal.fence if renewal else None,
             cites=cites,
             judgement=judgement,
             content=text,
         )
-        ledger.emit(caller.name, *filter(None, [renewal]), replied)
-        return wire.Posted(seq=ledger.seq, id=replied.reply_id, sha256=text.sha256, verdict=text.verdict)
+        uow.emit(caller.name, *filter(None, [renewal]), replied)
+        return wire.Posted(seq=uow.seq, id=replied.reply_id, sha256=text.sha256, verdict=text.verdict)
 
-    wants: list[Ref] = [(THREADS, thread_id), *([(LEASES, body.lease_id)] if body.lease_id else [])]
-    return await call.write(Right.WORK, Write(("threads.reply", thread_id, body), decide, wire.Posted, wants))
+    prefetch: list[Ref] = [(THREADS, thread_id), *([(LEASES, body.lease_id)] if body.lease_id else [])]
+    return await context.write(Right.WORK, Write(("threads.reply", thread_id, body), decide, wire.Posted, prefetch))
 
 
-async def close(call: Call, thread_id: str, body: wire.Closing) -> wire.ThreadChanged:
-    """Close a thread that nobody holds, as done or abandoned. This is for its author and for admins."""
+async def close_thread(context: RequestContext, thread_id: str, body: wire.Closing) -> wire.ThreadChanged:
     return await _change(
-        call,
+        context,
         ("threads.close", thread_id, body),
-        lambda at, thread, lease: rules.close(thread, lease, call.caller, body.state, body.note, at.now),
+        lambda view, thread, lease: rules.close(thread, lease, context.caller, body.state, body.note, view.now),
     )
 
 
-async def reopen(call: Call, thread_id: str, body: wire.Reopening) -> wire.ThreadChanged:
-    """Reopen a blocked, done or abandoned thread that nobody holds. This is for its author and for admins."""
+async def reopen_thread(context: RequestContext, thread_id: str, body: wire.Reopening) -> wire.ThreadChanged:
     return await _change(
-        call,
+        context,
         ("threads.reopen", thread_id, body),
-        lambda at, thread, lease: rules.reopen(thread, lease, call.caller, body.note, at.now),
+        lambda view, thread, lease: rules.reopen(thread, lease, context.caller, body.note, view.now),
     )
 
 
 async def _change(
-    call: Call,
+    context: RequestContext,
     request: tuple[str, str, object],
-    change: Callable[[Snapshot, Thread, Lease | None], ThreadEvent],
+    change: Callable[[ReadView, Thread, Lease | None], ThreadEvent],
 ) -> wire.ThreadChanged:
-    def decide(ledger: Ledger) -> wire.ThreadChanged:
-        thread = thread_views.find(ledger, request[1])
-        ledger.emit(call.caller.name, change(ledger, thread, thread_views.valid_lease(ledger, thread)))
-        return wire.ThreadChanged(
-            seq=ledger.seq, id=thread.id, state=ledger.need(THREADS, thread.id).state_at(ledger.now)
-        )
+    def decide(uow: UnitOfWork) -> wire.ThreadChanged:
+        thread = find_thread(uow, request[1])
+        uow.emit(context.caller.name, change(uow, thread, valid_lease(uow, thread)))
+        return wire.ThreadChanged(seq=uow.seq, id=thread.id, state=uow.need(THREADS, thread.id).state_at(uow.now))
 
-    return await call.write(Right.WORK, Write(request, decide, wire.ThreadChanged))
+    return await context.write(Right.WORK, Write(request, decide, wire.ThreadChanged))
 
 
-async def _judged(call: Call, about: Ref, judge: Callable[[Snapshot], Judged]) -> Judged | None:
+async def _judged(context: RequestContext, about: Ref, judge: Callable[[ReadView], Judged]) -> Judged | None:
     """Judge a draft, unless its key is known and the write will only be replayed."""
-    wants = [about, *answer_wanted(call.caller, call.key)]
-    judged = await call.read_briefly(
-        Right.WORK, lambda at: None if recorded(at, call.caller, call.key) else judge(at), wants
+    prefetch = [about, *answer_wanted(context.caller, context.key)]
+    judged = await context.read_by_key(
+        Right.WORK, lambda view: None if recorded(view, context.caller, context.key) else judge(view), prefetch
     )
-    return judged and await judging.reviewed(call, judged)
+    return judged and await reviewed(context, judged)
 
 
 def _admitted(judged: Judged | None) -> tuple[Judgement, Text]:

@@ -1,27 +1,32 @@
 """Threads and their replies."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import BigInteger, Boolean, ColumnElement, Text, or_
+from sqlalchemy import BigInteger, ColumnElement, Text, or_
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import Derived, View
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView, page_conditions
+from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.tables import Key
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.leases import projection as leases
 from passdown.server.features.leases.projection import LEASES
+from passdown_domain.clock import Now
 from passdown_domain.events import Stamp
 from passdown_domain.identity.names import fold
 from passdown_domain.leases.events import LeaseEvent
 from passdown_domain.leases.resources import thread_of, threads_of
 from passdown_domain.threads.attention import changes_hands
 from passdown_domain.threads.events import ThreadEvent, ThreadPosted, ThreadReplied
-from passdown_domain.threads.state import Reply, Thread, ThreadState, begin, evolve, follow
+from passdown_domain.threads.state import Reply, Thread, ThreadState, begin, evolve, follow, records_of
 from passdown_domain.withdrawals import ContentWithdrawn
 
-THREADS: View[Thread] = View(
+THREADS: StateTable[Thread] = StateTable(
     "threads",
     Thread,
     key=lambda thread: thread.id,
@@ -33,17 +38,19 @@ THREADS: View[Thread] = View(
         "holder": Derived(Key, lambda thread: thread.hold and thread.hold.holder, nullable=True),
         "held_until": Derived(BigInteger, lambda thread: thread.hold.deadline if thread.hold else 0),
         "keywords": Derived(Text, lambda thread: "\n".join(("", *thread.keywords, ""))),
-        "withdrawn": Derived(Boolean, lambda thread: thread.withdrawn),
+        "ready_from": Derived(BigInteger, lambda thread: thread.ready_from, nullable=True),
+        "ready_seq": Derived(BigInteger, lambda it: None if it.ready_from is None else it.posted_seq, nullable=True),
         "troubled_seq": Derived(BigInteger, lambda it: it.posted_seq if changes_hands(it) else None, nullable=True),
     },
     indexes={
         "age": ("posted_seq",),
+        "readiness": ("ready_seq",),
         "trouble": ("troubled_seq",),
         **{column: (column, "posted_seq") for column in ("topic", "author", "recorded", "holder")},
     },
     keeps_past=True,
 )
-REPLIES: View[Reply] = View(
+REPLIES: StateTable[Reply] = StateTable(
     "replies",
     Reply,
     key=lambda reply: reply.id,
@@ -55,87 +62,87 @@ REPLIES: View[Reply] = View(
 )
 
 
-class Filter(Struct, frozen=True, kw_only=True):
+class ThreadFilter(Struct, frozen=True, kw_only=True):
     topic: str | None = None
     state: ThreadState | None = None
     author: str | None = None
     holder: str | None = None
-    keywords: Sequence[str] = ()
-    without_withdrawn: bool = False
 
 
-def find(snapshot: Snapshot, wanted: Filter, beyond: int | None, limit: int, descending: bool) -> list[Thread]:
+def find_threads(
+    view: ReadView, wanted: ThreadFilter, beyond: int | None, limit: int, descending: bool
+) -> list[Thread]:
     """Threads in the order of their posts, starting past the post at `beyond`."""
-    now = snapshot.now.steady
 
-    def conditions(c: Any, recorded: ThreadState | None) -> Iterator[ColumnElement[bool]]:
-        if beyond is not None:
-            yield c.posted_seq < beyond if descending else c.posted_seq > beyond
+    def conditions(recorded: ThreadState | None, held: bool | None, c: Any) -> Iterator[ColumnElement[bool]]:
+        yield from page_conditions(c, "posted_seq", beyond, descending)
         # The first of these is the narrowest. Appending '' keeps a planner from choosing another's index.
-        equal = {
-            "holder": wanted.holder,
-            "recorded": recorded,
-            "author": wanted.author,
-            "topic": wanted.topic,
-        }
+        equal = {"holder": wanted.holder, "recorded": recorded, "author": wanted.author, "topic": wanted.topic}
         for rank, (name, value) in enumerate(pair for pair in equal.items() if pair[1] is not None):
             yield (c[name].concat("") if rank else c[name]) == value
-        if wanted.holder is not None or wanted.state == "claimed":
-            yield c.held_until > now
-        if wanted.state == "open":
-            yield c.held_until <= now
-        if wanted.keywords:
-            yield or_(*(c.keywords.contains(f"\n{fold(word)}\n", autoescape=True) for word in wanted.keywords))
-        if wanted.without_withdrawn:
-            yield ~c.withdrawn
+        yield from held_if(c, held, view.now)
+        yield from held_if(c, None if wanted.holder is None else True, view.now)
 
-    def recorded_as(recorded: ThreadState | None) -> list[Thread]:
-        return snapshot.select(THREADS, lambda c: conditions(c, recorded), "posted_seq", limit, descending)
-
-    # A thread whose lease is overdue is open, though it is still on record as claimed.
-    found = recorded_as(wanted.state) + (recorded_as("claimed") if wanted.state == "open" else [])
-    return sorted(found, key=lambda thread: thread.posted_seq, reverse=descending)[:limit]
+    records = records_of(wanted.state) if wanted.state else [(None, None)]
+    found = [view.select(THREADS, partial(conditions, *each), "posted_seq", limit, descending) for each in records]
+    return sorted(chain(*found), key=lambda thread: thread.posted_seq, reverse=descending)[:limit]
 
 
-def changing_hands(snapshot: Snapshot, limit: int) -> list[Thread]:
-    """The oldest unfinished threads that were taken over repeatedly."""
-    return snapshot.select(THREADS, lambda c: [c.troubled_seq.is_not(None)], "troubled_seq", limit)
+def held_if(c: Any, held: bool | None, now: Now) -> list[ColumnElement[bool]]:
+    """The condition that a thread has a valid lease, or has none. None asks for neither."""
+    return [] if held is None else [c.held_until > now.steady if held else c.held_until <= now.steady]
 
 
-def replies(
-    snapshot: Snapshot, thread: Thread, beyond: int | None, limit: int, descending: bool = False
-) -> list[Reply]:
+def oldest_ready(view: ReadView, topic: str | None, keywords: Sequence[str]) -> Thread | None:
+    """The thread that `next` takes. It has any of the keywords, if some are given."""
+
     def conditions(c: Any) -> Iterator[ColumnElement[bool]]:
-        yield from (c.thread_id == thread.id, c.seq <= snapshot.seq)
+        yield from (c.ready_seq.is_not(None), c.ready_from <= view.now.steady)
+        if topic is not None:
+            yield c.topic.concat("") == topic
+        if keywords:
+            yield or_(*(c.keywords.contains(f"\n{fold(word)}\n", autoescape=True) for word in keywords))
+
+    return next(iter(view.select(THREADS, conditions, "ready_seq", 1)), None)
+
+
+def changing_hands(view: ReadView, limit: int) -> list[Thread]:
+    """The oldest unfinished threads that were taken over repeatedly."""
+    return view.select(THREADS, lambda c: [c.troubled_seq.is_not(None)], "troubled_seq", limit)
+
+
+def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, descending: bool = False) -> list[Reply]:
+    def conditions(c: Any) -> Iterator[ColumnElement[bool]]:
+        yield from (c.thread_id == thread.id, c.seq <= view.seq)
         if beyond is not None:
             yield c.seq < beyond if descending else c.seq > beyond
 
-    return snapshot.select(REPLIES, conditions, "seq", limit, descending) if thread.replies else []
+    return view.select(REPLIES, conditions, "seq", limit, descending) if thread.replies else []
 
 
-projection = Projection()
+PROJECTION = Projection("threads", version=2, tables=[THREADS, REPLIES], reads=[leases.PROJECTION])
 
 
-@projection.on(ThreadEvent)
-def _changed(ledger: Ledger, event: ThreadEvent, stamp: Stamp) -> None:
+@PROJECTION.on(ThreadEvent)
+def _changed(uow: UnitOfWork, event: ThreadEvent, stamp: Stamp) -> None:
     if isinstance(event, ThreadPosted):
-        ledger.add(THREADS, begin(event, stamp))
+        uow.add(THREADS, begin(event, stamp))
     else:
-        ledger.put(THREADS, evolve(ledger.need(THREADS, event.thread_id), event, stamp))
+        uow.put(THREADS, evolve(uow.need(THREADS, event.thread_id), event, stamp))
 
 
-@projection.on(ThreadReplied)
-def _replied(ledger: Ledger, event: ThreadReplied, stamp: Stamp) -> None:
-    ledger.add(REPLIES, Reply(event.reply_id, event.thread_id, stamp.seq))
+@PROJECTION.on(ThreadReplied)
+def _replied(uow: UnitOfWork, event: ThreadReplied, stamp: Stamp) -> None:
+    uow.add(REPLIES, Reply(event.reply_id, event.thread_id, stamp.seq))
 
 
-@projection.on(LeaseEvent)
-def _leased(ledger: Ledger, event: LeaseEvent, stamp: Stamp) -> None:
-    for thread in ledger.get_many(THREADS, threads_of(event.resources)):
-        ledger.put(THREADS, follow(thread, ledger.need(LEASES, event.lease_id), stamp))
+@PROJECTION.on(LeaseEvent)
+def _leased(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
+    for thread in uow.get_many(THREADS, threads_of(event.resources)):
+        uow.put(THREADS, follow(thread, uow.need(LEASES, event.lease_id), stamp))
 
 
-@projection.on(ContentWithdrawn)
-def _withdrawn(ledger: Ledger, event: ContentWithdrawn, stamp: Stamp) -> None:
+@PROJECTION.on(ContentWithdrawn)
+def _withdrawn(uow: UnitOfWork, event: ContentWithdrawn, stamp: Stamp) -> None:
     if event.type == ThreadPosted.TYPE and (thread_id := thread_of(event.subject)):
-        ledger.put(THREADS, replace(ledger.need(THREADS, thread_id), withdrawn=True, keywords=()))
+        uow.put(THREADS, replace(uow.need(THREADS, thread_id), withdrawn=True, keywords=()))

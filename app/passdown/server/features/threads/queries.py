@@ -3,120 +3,118 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import asdict
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.evidence import _citations as citations
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.citation_index import invalidated_threads
+from passdown.server.features.evidence.queries import apparatus_filter, standings
 from passdown.server.features.identity.projection import spelling
-from passdown.server.features.leases import queries as lease_views
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.features.threads import projection as threads
+from passdown.server.features.leases.queries import present_lease, present_status
+from passdown.server.features.threads.projection import THREADS, ThreadFilter, find_threads, replies_of
 from passdown.server.features.topics.queries import current_revision
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import Call
-from passdown.server.runtime.visibility import Seen, notes_at, seen_at
+from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire import threads as wire
 from passdown.wire.common import Page
+from passdown.wire.evidence import InvalidatedQuery
+from passdown.wire.threads import ThreadSummary
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import Now, to_datetime
 from passdown_domain.errors import NotFound
 from passdown_domain.leases.state import Lease
-from passdown_domain.threads.events import Judgement, Text
+from passdown_domain.threads.actions import Action, allowed_actions
+from passdown_domain.threads.events import Text, ThreadPosted, ThreadReplied
 from passdown_domain.threads.rules import label_of
 from passdown_domain.threads.state import Reply, Thread
 
 
-class _Data(Struct):
-    """What every reader may see of a post or a reply."""
+async def list_threads(context: RequestContext, query: wire.ThreadQuery) -> Page[wire.ThreadSummary]:
 
-    cites: tuple[str, ...]
-    judgement: Judgement
-    lease_id: str | None = None
-    fence: int | None = None
-
-
-async def listed(call: Call, query: wire.ThreadQuery) -> Page[wire.ThreadSummary]:
-    """List threads without their bodies, in the order of their posts."""
-
-    def view(snapshot: Snapshot) -> Page[wire.ThreadSummary]:
+    def read(view: ReadView) -> Page[wire.ThreadSummary]:
         if query.topic:
-            current_revision(snapshot, query.topic)
-        author, holder = (name and spelling(snapshot, name) for name in (query.author, query.holder))
-        wanted = threads.Filter(topic=query.topic, state=query.state, author=author, holder=holder)
-        beyond = paging.position_of(snapshot, query.cursor)
-        found = threads.find(snapshot, wanted, beyond, query.limit + 1, query.order == "desc")
+            current_revision(view, query.topic)
+        author, holder = (name and spelling(view, name) for name in (query.author, query.holder))
+        wanted = ThreadFilter(topic=query.topic, state=query.state, author=author, holder=holder)
+        beyond = paging.position_of(view, query.cursor)
+        found = find_threads(view, wanted, beyond, query.limit + 1, query.order == "desc")
         return paging.page(
-            snapshot,
+            view,
             found,
             query.limit,
             lambda each: each.posted_seq,
-            lambda some: summaries(snapshot, call.caller, some),
+            lambda some: present_summaries(view, context.caller, some),
         )
 
-    return await call.read(Right.READ, view, query.as_of)
+    return await context.read(Right.READ, read, query.as_of)
 
 
-async def get(call: Call, thread_id: str, query: wire.RepliesQuery) -> wire.Thread:
-    """Show a thread: its post, a page of its replies, its lease and its last status."""
-    return await call.read_briefly(
+async def get_thread(context: RequestContext, thread_id: str, query: wire.RepliesQuery) -> wire.Thread:
+    return await context.read_by_key(
         Right.READ,
-        lambda at: present(at, call.caller, find(at, thread_id), query),
-        [(threads.THREADS, thread_id)],
+        lambda view: present_thread(view, context.caller, find_thread(view, thread_id), query),
+        [(THREADS, thread_id)],
         query.as_of,
     )
 
 
-def find(snapshot: Snapshot, thread_id: str) -> Thread:
-    thread = snapshot.get(threads.THREADS, thread_id)
+async def get_thread_with_actions(
+    context: RequestContext, thread_id: str, query: wire.RepliesQuery
+) -> tuple[wire.Thread, frozenset[Action]]:
+    """A thread, and what the caller may do to it. Nothing can be done to the past."""
+
+    def read(view: ReadView) -> tuple[wire.Thread, frozenset[Action]]:
+        thread = find_thread(view, thread_id)
+        actions = allowed_actions(thread, valid_lease(view, thread), context.caller, view.now)
+        return present_thread(view, context.caller, thread, query), frozenset() if query.as_of else actions
+
+    return await context.read_by_key(Right.READ, read, [(THREADS, thread_id)], query.as_of)
+
+
+def find_thread(view: ReadView, thread_id: str) -> Thread:
+    thread = view.get(THREADS, thread_id)
     if thread is None:
-        when = "is" if snapshot.as_of is None else "was then"
+        when = "is" if view.as_of is None else "was then"
         raise NotFound(f"There {when} no thread {thread_id!r}. List the threads to find its id, which starts with th_.")
     return thread
 
 
-def valid_lease(snapshot: Snapshot, thread: Thread) -> Lease | None:
-    hold = thread.hold_at(snapshot.now)
-    return snapshot.need(LEASES, hold.lease_id) if hold else None
+def valid_lease(view: ReadView, thread: Thread) -> Lease | None:
+    hold = thread.hold_at(view.now)
+    return view.need(LEASES, hold.lease_id) if hold else None
 
 
-def text_of(seen: Seen) -> Text | None:
-    return None if seen.entry.content is None else msgspec.json.decode(seen.entry.content, type=Text)
+def present_summaries(view: ReadView, caller: Caller, found: Sequence[Thread]) -> list[wire.ThreadSummary]:
+    posts = visible_at(view, caller, (thread.posted_seq for thread in found))
+    return [_summary(thread, posts[thread.posted_seq], view.now) for thread in found]
 
 
-def summaries(snapshot: Snapshot, caller: Caller, found: Sequence[Thread]) -> list[wire.ThreadSummary]:
-    posts = seen_at(snapshot, caller, (thread.posted_seq for thread in found))
-    return [_summary(thread, posts[thread.posted_seq], snapshot.now) for thread in found]
-
-
-def present(snapshot: Snapshot, caller: Caller, thread: Thread, query: wire.RepliesQuery) -> wire.Thread:
-    beyond = paging.position_of(snapshot, query.cursor)
-    found = threads.replies(snapshot, thread, beyond, query.limit + 1, query.order == "desc")
-    seen = seen_at(snapshot, caller, [thread.posted_seq, *(reply.seq for reply in found)])
+def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.RepliesQuery) -> wire.Thread:
+    beyond = paging.position_of(view, query.cursor)
+    found = replies_of(view, thread, beyond, query.limit + 1, query.order == "desc")
+    seen = visible_at(view, caller, [thread.posted_seq, *(reply.seq for reply in found)])
     replies = paging.page(
-        snapshot,
+        view,
         found,
         query.limit,
         lambda each: each.seq,
         lambda some: [_reply(each, seen[each.seq]) for each in some],
     )
-    post, lease = _post(seen[thread.posted_seq]), valid_lease(snapshot, thread)
+    post, lease = _post(seen[thread.posted_seq]), valid_lease(view, thread)
     cited = dict.fromkeys(cite for message in (post, *replies.items) for cite in message.cites)
     return wire.Thread(
-        **asdict(_summary(thread, seen[thread.posted_seq], snapshot.now)),
+        **asdict(_summary(thread, seen[thread.posted_seq], view.now)),
         post=post,
         replies=replies,
-        lease=lease_views.present_one(snapshot, caller, lease) if lease else None,
-        status=lease_views.present_status(
-            thread.status, notes_at(snapshot, caller, [thread.status.seq] if thread.status else [])
-        ),
-        evidence=citations.standings(snapshot, caller, list(cited)),
+        lease=present_lease(view, caller, lease) if lease else None,
+        status=present_status(thread.status, notes_at(view, caller, [thread.status.seq] if thread.status else [])),
+        evidence=standings(view, caller, list(cited)),
     )
 
 
-def _summary(thread: Thread, post: Seen, now: Now) -> wire.ThreadSummary:
-    text, hold = text_of(post), thread.hold_at(now)
+def _summary(thread: Thread, post: Visible, now: Now) -> wire.ThreadSummary:
+    text, hold = post.content(Text), thread.hold_at(now)
     return wire.ThreadSummary(
         id=thread.id,
         state=thread.state_at(now),
@@ -136,8 +134,8 @@ def _summary(thread: Thread, post: Seen, now: Now) -> wire.ThreadSummary:
     )
 
 
-def _post(seen: Seen) -> wire.Post:
-    data, text = msgspec.json.decode(seen.entry.data, type=_Data), text_of(seen)
+def _post(seen: Visible) -> wire.Post:
+    data, text = seen.data(ThreadPosted), seen.content(Text)
     return wire.Post(
         **_message(seen, data, text),
         title=text.title if text else None,
@@ -148,12 +146,12 @@ def _post(seen: Seen) -> wire.Post:
     )
 
 
-def _reply(reply: Reply, seen: Seen) -> wire.Reply:
-    data = msgspec.json.decode(seen.entry.data, type=_Data)
-    return wire.Reply(**_message(seen, data, text_of(seen)), id=reply.id, lease_id=data.lease_id, fence=data.fence)
+def _reply(reply: Reply, seen: Visible) -> wire.Reply:
+    data = seen.data(ThreadReplied)
+    return wire.Reply(**_message(seen, data, seen.content(Text)), id=reply.id, lease_id=data.lease_id, fence=data.fence)
 
 
-def _message(seen: Seen, data: _Data, text: Text | None) -> dict[str, Any]:
+def _message(seen: Visible, data: ThreadPosted | ThreadReplied, text: Text | None) -> dict[str, Any]:
     return {
         "seq": seen.entry.seq,
         "author": seen.entry.actor,
@@ -163,3 +161,18 @@ def _message(seen: Seen, data: _Data, text: Text | None) -> dict[str, Any]:
         "sha256": text.sha256 if text else None,
         "cites": data.cites,
     }
+
+
+async def list_invalidated_threads(context: RequestContext, query: InvalidatedQuery) -> Page[ThreadSummary]:
+
+    def read(view: ReadView) -> Page[ThreadSummary]:
+        of, before = apparatus_filter(view, query.apparatus_id), paging.position_of(view, query.cursor)
+        return paging.page(
+            view,
+            invalidated_threads(view, of, query.unfinished, before, query.limit + 1),
+            query.limit,
+            lambda thread: thread.posted_seq,
+            lambda some: present_summaries(view, context.caller, some),
+        )
+
+    return await context.read(Right.READ, read)

@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.artifacts import commands as artifacts
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.artifacts.projection import ARTIFACTS
-from passdown.server.features.evidence import _citations as citations
-from passdown.server.features.leases import queries as lease_views
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.threads import queries as thread_views
-from passdown.server.runtime.context import Call
-from passdown.server.runtime.visibility import Seen, notes_at, seen_at
+from passdown.server.features.artifacts.queries import open_artifact
+from passdown.server.features.evidence.queries import standings
+from passdown.server.features.leases.queries import present_status
+from passdown.server.features.threads.projection import THREADS, replies_of
+from passdown.server.features.threads.queries import find_thread
+from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire.artifacts import ResumeQuery, Resumption
 from passdown.wire.evidence import Citation
 from passdown_domain.access import Caller, Right
@@ -27,8 +28,9 @@ from passdown_domain.clock import to_datetime
 from passdown_domain.limits import limit
 from passdown_domain.rubric.fields import next_step, sections
 from passdown_domain.threads import resuming
+from passdown_domain.threads.events import Text, ThreadPosted, ThreadReplied
 from passdown_domain.threads.rules import label_of
-from passdown_domain.threads.state import Thread
+from passdown_domain.threads.state import FINISHED, Thread
 
 BYTES_MAX = limit("resume_default_max_bytes", 8000)
 _REPLIES_READ = limit("resume_replies_read", 50)
@@ -37,10 +39,6 @@ _SUCCESSORS_FOLLOWED = limit("resume_successors_followed", 50)
 _EXCERPTS = ("title", "objective", "progress", "blockers", "proposed_next")
 # What no longer holds matters most, so it is the last to be left out.
 _STANDINGS = ("invalidated", "uncertified", "certified")
-
-
-class _Cites(msgspec.Struct):
-    cites: tuple[str, ...]
 
 
 class _Step(NamedTuple):
@@ -54,34 +52,31 @@ class _Quotation(NamedTuple):
     text: str
 
 
-async def resume_thread(call: Call, thread_id: str, query: ResumeQuery) -> Resumption:
-    """Orient from a thread: what it says, who holds it, its last status and its latest next step.
-
-    Its text is untrusted. Nothing is claimed or marked, and the answer stays under 8,000 bytes unless `full`.
-    """
-    return await call.read(Right.READ, lambda at: _of_thread(at, call.caller, thread_views.find(at, thread_id), query))
+async def resume_thread(context: RequestContext, thread_id: str, query: ResumeQuery) -> Resumption:
+    return await context.read(
+        Right.READ, lambda view: _of_thread(view, context.caller, find_thread(view, thread_id), query)
+    )
 
 
-async def resume_artifact(call: Call, sha256: str, query: ResumeQuery) -> Resumption:
-    """Orient from a published artifact, and the thread that it goes with. Drift needs a checkout, so has no part."""
-    return await call.read(Right.READ, lambda at: _of_artifact(at, call.caller, sha256, query))
+async def resume_artifact(context: RequestContext, sha256: str, query: ResumeQuery) -> Resumption:
+    return await context.read(Right.READ, lambda view: _of_artifact(view, context.caller, sha256, query))
 
 
-def _of_thread(snapshot: Snapshot, caller: Caller, thread: Thread, query: ResumeQuery) -> Resumption:
-    seqs = [reply.seq for reply in threads.replies(snapshot, thread, None, _REPLIES_READ, descending=True)]
-    seen = seen_at(snapshot, caller, [thread.posted_seq, *seqs])
-    post, text = seen[thread.posted_seq], thread_views.text_of(seen[thread.posted_seq])
-    replies = [(seen[seq], reply.body) for seq in seqs if (reply := thread_views.text_of(seen[seq]))]
+def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuery) -> Resumption:
+    seqs = [reply.seq for reply in replies_of(view, thread, None, _REPLIES_READ, descending=True)]
+    seen = visible_at(view, caller, [thread.posted_seq, *seqs])
+    post, text = seen[thread.posted_seq], seen[thread.posted_seq].content(Text)
+    replies = [(seen[seq], reply.body) for seq in seqs if (reply := seen[seq].content(Text))]
     said = sections(text.body) if text else {}
     # An auditor may read a withdrawn reply, but it no longer speaks for the thread.
     step = _latest_step(said, thread.author, [reply for reply in replies if not reply[0].withdrawn])
     quoted = replies if query.full else replies[:_REPLIES_QUOTED]
-    cited = dict.fromkeys(cite for seq in (thread.posted_seq, *seqs) for cite in _cites(seen[seq]))
+    cited = dict.fromkeys(chain(post.data(ThreadPosted).cites, *(seen[seq].data(ThreadReplied).cites for seq in seqs)))
 
-    standing = _standing(snapshot, caller, thread)
+    standing = _standing(view, caller, thread)
     standing["warnings"] += ["Its post was withdrawn."] if post.withdrawn else []
     digest, omitted = text.artifact if text else None, []
-    if digest and not snapshot.need(ARTIFACTS, digest).copies:
+    if digest and not view.need(ARTIFACTS, digest).copies:
         standing["warnings"].append("Its artifact was withdrawn.")
         digest = digest if caller.may(Right.AUDIT) else None
     if digest:
@@ -102,7 +97,7 @@ def _of_thread(snapshot: Snapshot, caller: Caller, thread: Thread, query: Resume
         blockers=said.get("blockers"),
         proposed_next=step.text,
         proposed_by=step.by,
-        evidence=citations.standings(snapshot, caller, list(cited)),
+        evidence=standings(view, caller, list(cited)),
         missing=resuming.unsaid(said if text else None, step.text is not None, step.replies_since),
         omitted=omitted,
     )
@@ -112,12 +107,12 @@ def _of_thread(snapshot: Snapshot, caller: Caller, thread: Thread, query: Resume
     return _fitted(_with_checks(whole, checks), quotations, query.full)
 
 
-def _of_artifact(snapshot: Snapshot, caller: Caller, sha256: str, query: ResumeQuery) -> Resumption:
-    artifact, seen, raw = artifacts.opened(snapshot, caller, sha256)
+def _of_artifact(view: ReadView, caller: Caller, sha256: str, query: ResumeQuery) -> Resumption:
+    artifact, seen, raw = open_artifact(view, caller, sha256)
     source = read_source(raw, artifact.sha256)
     found = orient(source, most_chars=0)
-    thread = snapshot.need(threads.THREADS, artifact.thread_id) if artifact.thread_id else None
-    standing = _standing(snapshot, caller, thread)
+    thread = view.need(THREADS, artifact.thread_id) if artifact.thread_id else None
+    standing = _standing(view, caller, thread)
     standing["warnings"] += ["This artifact was withdrawn."] if seen.withdrawn else []
     omitted = ["Drift: run `passdown resume` with this digest in a checkout."]
     whole = Resumption(
@@ -135,54 +130,50 @@ def _of_artifact(snapshot: Snapshot, caller: Caller, sha256: str, query: ResumeQ
     return _fitted(_with_checks(whole, found.next_actions), [_Quotation("source", source.text)], query.full)
 
 
-def _latest_step(said: dict[str, str], author: str, newest_first: list[tuple[Seen, str]]) -> _Step:
+def _latest_step(said: dict[str, str], author: str, newest_first: list[tuple[Visible, str]]) -> _Step:
     for since, (seen, body) in enumerate(newest_first):
         if step := next_step(body):
             return _Step(step, seen.entry.actor, since)
     return _Step(said.get("next_step"), author if "next_step" in said else None, len(newest_first))
 
 
-def _cites(seen: Seen) -> tuple[str, ...]:
-    return msgspec.json.decode(seen.entry.data, type=_Cites).cites
-
-
-def _origin(seen: Seen) -> dict[str, Any]:
+def _origin(seen: Visible) -> dict[str, Any]:
     entry = seen.entry
     fixed = {"untrusted": True, "source_text": None, "notice": NOTICE}
     return fixed | {"seq": entry.seq, "author": entry.actor, "at": to_datetime(entry.at)}
 
 
-def _standing(snapshot: Snapshot, caller: Caller, thread: Thread | None) -> dict[str, Any]:
+def _standing(view: ReadView, caller: Caller, thread: Thread | None) -> dict[str, Any]:
     """The part of a `Resumption` that the log vouches for."""
     if thread is None:
         absent = dict.fromkeys(("superseded_by", "thread_id", "state", "holder", "expires_at", "status"))
         return absent | {"warnings": [], "next_actions": []}
-    state, hold, successors = thread.state_at(snapshot.now), thread.hold_at(snapshot.now), _successors(snapshot, thread)
+    state, hold, successors = thread.state_at(view.now), thread.hold_at(view.now), _successors(view, thread)
     holder = hold.holder if hold else None
-    notes = notes_at(snapshot, caller, [thread.status.seq] if thread.status else [])
+    notes = notes_at(view, caller, [thread.status.seq] if thread.status else [])
     return {
         "superseded_by": thread.superseded_by,
         "warnings": resuming.warnings(state, successors),
         "thread_id": thread.id,
         "state": state,
         "holder": holder,
-        "expires_at": to_datetime(hold.deadline - snapshot.now.lag) if hold else None,
-        "status": lease_views.present_status(thread.status, notes),
+        "expires_at": to_datetime(hold.deadline - view.now.lag) if hold else None,
+        "status": present_status(thread.status, notes),
         "next_actions": resuming.choices(thread.id, state, holder, caller.name, successors[-1] if successors else None),
     }
 
 
-def _successors(snapshot: Snapshot, thread: Thread) -> list[str]:
+def _successors(view: ReadView, thread: Thread) -> list[str]:
     found: list[str] = []
     while thread.superseded_by and len(found) < _SUCCESSORS_FOLLOWED:
         found.append(thread.superseded_by)
-        thread = snapshot.need(threads.THREADS, thread.superseded_by)
+        thread = view.need(THREADS, thread.superseded_by)
     return found
 
 
 def _with_checks(whole: Resumption, checks: list[str]) -> Resumption:
     """Nobody is led towards the steps of work that is over."""
-    over = whole.state in ("superseded", "done", "abandoned")
+    over = whole.state in FINISHED
     return whole if over else replace(whole, next_actions=[*checks, *whole.next_actions])
 
 

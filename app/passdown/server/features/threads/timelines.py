@@ -5,15 +5,16 @@ from datetime import datetime
 from msgspec import Struct
 
 from passdown.server.eventstore import log
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.leases import queries as lease_views
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.features.threads import queries as thread_views
-from passdown.server.runtime.context import Call
+from passdown.server.features.leases.queries import present_leases
+from passdown.server.features.threads.queries import find_thread
+from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import notes_at
 from passdown.wire import leases as wire
 from passdown_domain.access import Right
 from passdown_domain.clock import to_datetime
+from passdown_domain.events import decode
 from passdown_domain.leases.events import LeaseAccepted, LeaseGranted
 from passdown_domain.limits import limit
 
@@ -36,16 +37,16 @@ class Timeline(Struct, frozen=True):
     more: bool
 
 
-async def of_thread(call: Call, thread_id: str, as_of: str | None) -> Timeline:
-    def view(snapshot: Snapshot) -> Timeline:
-        subject = f"thread:{thread_views.find(snapshot, thread_id).id}"
-        wanted = log.Filter(0, snapshot.seq, (LeaseGranted.TYPE, LeaseAccepted.TYPE), subject=subject)
-        grants = [entry.event() for entry in log.find(snapshot, wanted, SHOWN_MAX + 1, descending=True)]
-        held = snapshot.get_many(LEASES, [each.lease_id for each in reversed(grants) if isinstance(each, LeaseGranted)])
+async def get_timeline(context: RequestContext, thread_id: str, as_of: str | None) -> Timeline:
+    def read(view: ReadView) -> Timeline:
+        subject = f"thread:{find_thread(view, thread_id).id}"
+        wanted = log.Filter(0, view.seq, (LeaseGranted.TYPE, LeaseAccepted.TYPE), subject=subject)
+        grants = [decode(entry) for entry in log.find(view, wanted, SHOWN_MAX + 1, descending=True)]
+        held = view.get_many(LEASES, [each.lease_id for each in reversed(grants) if isinstance(each, LeaseGranted)])
         revoked = {lease.id: lease.end.seq for lease in held if lease.end and lease.end.reason == "revoked"}
         reasons, shown = (
-            notes_at(snapshot, call.caller, revoked.values()),
-            lease_views.present(snapshot, call.caller, held),
+            notes_at(view, context.caller, revoked.values()),
+            present_leases(view, context.caller, held),
         )
         tenures = [
             Tenure(
@@ -55,6 +56,6 @@ async def of_thread(call: Call, thread_id: str, as_of: str | None) -> Timeline:
             )
             for before, lease in zip([None, *shown], shown, strict=False)
         ]
-        return Timeline(to_datetime(snapshot.now.wall), tenures[-SHOWN_MAX:], len(tenures) > SHOWN_MAX)
+        return Timeline(to_datetime(view.now.wall), tenures[-SHOWN_MAX:], len(tenures) > SHOWN_MAX)
 
-    return await call.read(Right.READ, view, as_of)
+    return await context.read(Right.READ, read, as_of)

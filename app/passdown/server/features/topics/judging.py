@@ -5,25 +5,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from passdown.server.eventstore import log
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.features.evidence import _citations as citations
-from passdown.server.features.identity import projection as participants
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.queries import citable
+from passdown.server.features.identity.projection import participant_named
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.features.threads import projection as threads
-from passdown.server.features.threads import queries as thread_views
+from passdown.server.features.threads.projection import replies_of
+from passdown.server.features.threads.queries import find_thread
 from passdown.server.features.topics.model_judge import second_opinion
 from passdown.server.features.topics.queries import current_revision, rules_at
-from passdown.server.runtime.context import Call
-from passdown.server.runtime.visibility import seen_at
+from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.visibility import visible_at
 from passdown.wire import threads as wire
 from passdown_domain.access import Caller, Right
 from passdown_domain.errors import invalid
+from passdown_domain.events import decode
 from passdown_domain.leases.events import LeaseAccepted, LeaseGranted
 from passdown_domain.leases.rules import shows_taking
 from passdown_domain.limits import limit
 from passdown_domain.rubric.document import TopicDocument
 from passdown_domain.rubric.judge import MAX_RECENT, Draft, judge, named_acceptors
 from passdown_domain.rubric.verdict import Verdict
+from passdown_domain.threads.events import Text
 from passdown_domain.threads.rules import body_of, tidy_keywords
 from passdown_domain.threads.state import Thread
 
@@ -38,28 +40,27 @@ class Judged(NamedTuple):
     verdict: Verdict
 
 
-async def check(call: Call, topic: str, body: wire.Check) -> Verdict:
-    """Judge a draft of a post or a reply. Nothing is stored."""
+async def check_draft(context: RequestContext, topic: str, body: wire.Check) -> Verdict:
     if body.thread_id is not None and body.parent_body is not None:
         raise invalid("parent_body", "cannot go with `thread_id`. Give one of them.")
 
-    def view(snapshot: Snapshot) -> Judged:
+    def read(view: ReadView) -> Judged:
         # An id that a post could not cite must not meet `requires_citations` here.
-        citations.citable(snapshot, call.caller, body.cites or ())
+        citable(view, context.caller, body.cites or ())
         if body.thread_id is None:
             draft = replace(draft_of(body), parent=body.parent_body)
-            return judge_draft(snapshot, call.caller, topic, draft, body.supersedes)
-        thread = thread_views.find(snapshot, body.thread_id)
+            return judge_draft(view, context.caller, topic, draft, body.supersedes)
+        thread = find_thread(view, body.thread_id)
         if thread.topic != topic:
             raise invalid("thread_id", f"is a thread of the topic {thread.topic}. Check the reply there.")
-        return judge_reply(snapshot, call.caller, thread, body)
+        return judge_reply(view, context.caller, thread, body)
 
-    return (await reviewed(call, await call.read(Right.READ, view))).verdict
+    return (await reviewed(context, await context.read(Right.READ, read))).verdict
 
 
-async def reviewed(call: Call, judged: Judged) -> Judged:
+async def reviewed(context: RequestContext, judged: Judged) -> Judged:
     """The same, with the model judge's verdict if the operator has set one up."""
-    return judged._replace(verdict=await second_opinion(call.node, judged.topic, judged.draft, judged.verdict))
+    return judged._replace(verdict=await second_opinion(context.node, judged.topic, judged.draft, judged.verdict))
 
 
 def draft_of(writing: wire.Writing) -> Draft:
@@ -70,30 +71,28 @@ def draft_of(writing: wire.Writing) -> Draft:
     return draft
 
 
-def judge_reply(snapshot: Snapshot, caller: Caller, thread: Thread, writing: wire.Writing) -> Judged:
-    latest = threads.replies(snapshot, thread, None, MAX_RECENT, descending=True)
+def judge_reply(view: ReadView, caller: Caller, thread: Thread, writing: wire.Writing) -> Judged:
+    latest = replies_of(view, thread, None, MAX_RECENT, descending=True)
     seqs = [thread.posted_seq, *(reply.seq for reply in reversed(latest))]
-    seen = seen_at(snapshot, caller, seqs)
-    parent, *recent = (text.body if (text := thread_views.text_of(seen[seq])) else "" for seq in seqs)
+    seen = visible_at(view, caller, seqs)
+    parent, *recent = (text.body if (text := seen[seq].content(Text)) else "" for seq in seqs)
     draft = replace(draft_of(writing), parent=parent, recent=tuple(filter(None, recent)))
-    return judge_draft(snapshot, caller, thread.topic, draft, thread.id)
+    return judge_draft(view, caller, thread.topic, draft, thread.id)
 
 
-def judge_draft(snapshot: Snapshot, caller: Caller, topic: str, draft: Draft, thread_id: str | None) -> Judged:
+def judge_draft(view: ReadView, caller: Caller, topic: str, draft: Draft, thread_id: str | None) -> Judged:
     """`thread_id` is the thread that the draft replies to or supersedes."""
-    revision = current_revision(snapshot, topic)
-    found = (
-        (name, participants.named(snapshot, name)) for name in sorted(named_acceptors(draft.body))[:_ACCEPTORS_CHECKED]
-    )
+    revision = current_revision(view, topic)
+    found = ((name, participant_named(view, name)) for name in sorted(named_acceptors(draft.body))[:_ACCEPTORS_CHECKED])
     named = {name: participant.name for name, participant in found if participant}
-    proven = [name for name in named if _has_taken(snapshot, named[name], caller, draft, thread_id)]
+    proven = [name for name in named if _has_taken(view, named[name], caller, draft, thread_id)]
     draft = replace(draft, participants=frozenset(named), accepted_by=frozenset(proven))
-    document = rules_at(snapshot, revision)
+    document = rules_at(view, revision)
     return Judged(document, revision.revision, draft, judge(document, draft))
 
 
-def _has_taken(snapshot: Snapshot, name: str, author: Caller, draft: Draft, thread_id: str | None) -> bool:
-    grants = log.Filter(0, snapshot.seq, (LeaseGranted.TYPE, LeaseAccepted.TYPE), actor=name)
-    events = [entry.event() for entry in log.find(snapshot, grants, _GRANTS_SEARCHED, descending=True)]
-    held = snapshot.get_many(LEASES, [event.lease_id for event in events if isinstance(event, LeaseGranted)])
+def _has_taken(view: ReadView, name: str, author: Caller, draft: Draft, thread_id: str | None) -> bool:
+    grants = log.Filter(0, view.seq, (LeaseGranted.TYPE, LeaseAccepted.TYPE), actor=name)
+    events = [decode(entry) for entry in log.find(view, grants, _GRANTS_SEARCHED, descending=True)]
+    held = view.get_many(LEASES, [event.lease_id for event in events if isinstance(event, LeaseGranted)])
     return any(shows_taking(lease, author.name, draft.body, thread_id) for lease in held)

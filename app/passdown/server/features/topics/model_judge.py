@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Annotated
-from weakref import WeakKeyDictionary
 
 import httpx
 import msgspec
@@ -15,7 +14,7 @@ import structlog
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from passdown.server.runtime.node import Node
+from passdown.server.runtime.node import Node, NodeService
 from passdown.server.settings import Settings
 from passdown_domain.errors import PassdownError
 from passdown_domain.limits import limit
@@ -101,12 +100,15 @@ class ModelJudge:
         raise Unusable(f"it answered with HTTP status {response.status_code}")
 
 
-_judges: WeakKeyDictionary[Node, ModelJudge | None] = WeakKeyDictionary()
+class _Configured(NodeService):
+    def __init__(self, node: Node) -> None:
+        self.judge = configured(node.settings)
 
 
 def configured(settings: Settings) -> ModelJudge | None:
     """The model judge that the settings describe, if any. Call this at start, to refuse wrong ones. It calls nobody."""
-    address, name, key, seconds = (settings.get(f"JUDGE_{each}") for each in ("URL", "MODEL", "KEY", "TIMEOUT_SECONDS"))
+    address, name = settings.judge_url, settings.judge_model
+    key, seconds = settings.judge_key, settings.judge_timeout_seconds
     if address is None:
         if name or key or seconds:
             raise BadJudgeSetting(
@@ -125,9 +127,7 @@ def configured(settings: Settings) -> ModelJudge | None:
 async def second_opinion(node: Node, topic: TopicDocument, draft: Draft, default: Verdict) -> Verdict:
     """The model judge's verdict. If it fails in any way, the default judge's, which then says so."""
     try:
-        if node not in _judges:
-            _judges[node] = configured(node.settings)
-        judge = _judges[node]
+        judge = node.service(_Configured).judge
         if judge is None or not (rules := model.open_rules(topic, draft, default)):
             return default
         findings = await judge.ask(rules, draft)

@@ -1,27 +1,28 @@
 """Each topic's current revision, and all of its revisions."""
 
-from passdown.server.eventstore.read_view import Snapshot
-from passdown.server.eventstore.state_tables import View
-from passdown.server.eventstore.unit_of_work import Ledger, Projection
+from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import StateTable
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.events import Stamp
 from passdown_domain.topics import Revision, TopicDefined
 
-TOPICS = View("topics", Revision, key=lambda each: each.topic)
-_REVISIONS = View("topic_revisions", Revision, key=lambda each: f"{each.revision} {each.topic}")
+TOPICS = StateTable("topics", Revision, key=lambda each: each.topic)
+_REVISIONS = StateTable("topic_revisions", Revision, key=lambda each: f"{each.revision} {each.topic}")
 
 
-def revision(snapshot: Snapshot, topic: str, number: int | None = None) -> Revision | None:
-    return snapshot.get(TOPICS, topic) if number is None else snapshot.get(_REVISIONS, f"{number} {topic}")
+def revision_of(view: ReadView, topic: str, number: int | None = None) -> Revision | None:
+    return view.get(TOPICS, topic) if number is None else view.get(_REVISIONS, f"{number} {topic}")
 
 
-def listed(snapshot: Snapshot, after: str, limit: int) -> list[Revision]:
-    return snapshot.select(TOPICS, lambda c: [c.key > after], "key", limit)
+def topics_after(view: ReadView, after: str, limit: int) -> list[Revision]:
+    return view.select(TOPICS, lambda c: [c.key > after], "key", limit)
 
 
-projection = Projection()
+PROJECTION = Projection("topics", version=1, tables=[TOPICS, _REVISIONS])
 
 
-@projection.on(TopicDefined)
-def _defined(ledger: Ledger, event: TopicDefined, stamp: Stamp) -> None:
-    ledger.put(TOPICS, Revision(event.topic, event.revision, stamp.seq))
-    ledger.add(_REVISIONS, Revision(event.topic, event.revision, stamp.seq))
+@PROJECTION.on(TopicDefined)
+def _defined(uow: UnitOfWork, event: TopicDefined, stamp: Stamp) -> None:
+    uow.put(TOPICS, Revision(event.topic, event.revision, stamp.seq))
+    uow.add(_REVISIONS, Revision(event.topic, event.revision, stamp.seq))

@@ -13,10 +13,9 @@ from multiprocessing.process import BaseProcess
 
 import structlog
 
-from passdown.server.eventstore.databases.base import open_database
+from passdown.server.app import create_app, open_store
 from passdown.server.http.server import Server
 from passdown.server.http.telemetry import log_to_stderr
-from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown_domain.errors import PassdownError
 
@@ -66,10 +65,10 @@ def _start(listener: socket.socket, workers: list[BaseProcess]) -> None:
 def _work(listener: socket.socket, tell: Connection) -> None:
     os.setpgrp()  # Ctrl-C is for the parent, which then stops each worker once.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    settings = Settings()
+    settings = Settings.from_environment()
     log_to_stderr(settings.log_level)
-    with closing(open_database(settings.database_url)) as database:
-        Server(Node(database, settings), lambda: tell.send(os.getpid())).serve_until_stopped(listener)
+    with closing(open_store(settings.database_url)) as store:
+        Server(create_app(store, settings), lambda: tell.send(os.getpid())).serve_until_stopped(listener)
 
 
 def _end_with_parent() -> None:

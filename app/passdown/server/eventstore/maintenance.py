@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import zip_longest
 from pathlib import Path
@@ -10,9 +10,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select, text
 
-from passdown.server.eventstore.databases import schema
-from passdown.server.eventstore.databases.base import Database, Sqlite
-from passdown.server.eventstore.projections import derived_tables
+from passdown.server.eventstore.databases.base import Database
+from passdown.server.eventstore.databases.sqlite import Sqlite
 from passdown.server.eventstore.read_view import read_head
 from passdown.server.eventstore.tables import heads, metadata
 
@@ -25,10 +24,10 @@ _OTHERS = text(
 )
 
 
-def differences(live: Connection, replayed: Connection, workspace: str) -> list[str]:
+def differences(live: Connection, replayed: Connection, workspace: str, tables: Iterable[Table]) -> list[str]:
     """The tables in which a workspace's derived rows are not the same in two databases."""
     differing = [str(heads.name)] if read_head(live, workspace) != read_head(replayed, workspace) else []
-    for table in derived_tables():
+    for table in tables:
         pairs = zip_longest(_rows(live, table, workspace), _rows(replayed, table, workspace))
         differing += [str(table.name)] if any(one != other for one, other in pairs) else []
     return differing
@@ -68,8 +67,7 @@ def is_part_of(database: Database, path: Path) -> bool:
     return str(path) in names
 
 
-def empty(connection: Connection) -> None:
-    """Make every table anew, in the caller's transaction. No row of a log can be deleted, but its table can go."""
+def drop_tables(connection: Connection) -> None:
+    """Drop every table, in the caller's transaction. No row of a log can be deleted, but its table can go."""
     metadata.drop_all(connection)
     connection.exec_driver_sql("DROP TABLE alembic_version")
-    schema.migrate(connection)

@@ -1,0 +1,22 @@
+"""The `PASSDOWN_` variables that clients read too. The server's own are in `passdown.server.settings`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 7277
+
+
+def variable(name: str, environment: Mapping[str, str] = os.environ) -> str | None:
+    """The value of `PASSDOWN_NAME`. One that is empty counts as unset."""
+    return environment.get(f"PASSDOWN_{name}", "").strip() or None
+
+
+def home(environment: Mapping[str, str] = os.environ) -> Path:
+    """Where the data and the client's profiles are kept."""
+    if named := variable("HOME", environment):
+        return Path(named).expanduser().absolute()
+    import platformdirs  # Only here, to keep the start of a client command short.
+
+    return platformdirs.user_data_path("passdown", appauthor=False)

@@ -1,0 +1,90 @@
+"""PostgreSQL: any number of nodes, directly or through PgBouncer in transaction mode."""
+
+import sys
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import Connection as Connection
+
+from passdown.server.eventstore.databases.base import LOCK_WAIT, READERS, CannotOpen, Database
+from passdown_domain.clock import Instant
+from passdown_domain.limits import limit
+
+# Shorter than the wait, so that those who queue behind a paused node outlast it.
+LOCK_IDLE = limit("lock_idle_max_seconds", 5)
+POSTGRES_CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+
+
+class Postgres(Database):
+    _WRITERS = 8
+    _TRANSACTIONS_A_PLAN = 64
+    _MAINTENANCE_LOCK = int.from_bytes(b"passdown")
+    _CONNECTION_DEFAULTS = (("connect_timeout", "5"), ("tcp_user_timeout", "15000"), ("keepalives_idle", "5"))
+
+    def __init__(self, url: URL, clock: Callable[[], Instant] | None) -> None:
+        url = url.set(drivername="postgresql+psycopg", query={**dict(self._CONNECTION_DEFAULTS), **url.query})
+        try:
+            reader, writer = self._engine(url, READERS), self._engine(url, self._WRITERS)
+        except ImportError:
+            raise CannotOpen("PostgreSQL needs psycopg: install Passdown with its `postgres` extra.") from None
+        for engine in (reader, writer):
+            event.listen(engine, "connect", self._allow_preparing)
+        super().__init__(reader, writer, self._WRITERS, clock)
+
+    @staticmethod
+    def _engine(url: URL, connections: int) -> Engine:
+        return create_engine(
+            url,
+            pool_size=connections,
+            max_overflow=0,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            # PgBouncer in transaction mode cannot keep prepared statements, nor settings of a session.
+            # The driver sends no BEGIN of its own, so that ours can share a round trip with the settings.
+            connect_args={"prepare_threshold": None, "client_encoding": "utf8", "autocommit": True},
+        )
+
+    @staticmethod
+    def _allow_preparing(driver: Any, _record: Any) -> None:
+        """PgBouncer reports a fake backend PID, which is how we detect it and prepare nothing.
+
+        Without it, only a statement that asks for it is prepared.
+        """
+        if driver.execute("SELECT pg_backend_pid()").fetchone() == (driver.info.backend_pid,):
+            driver.prepare_threshold = sys.maxsize
+
+    def exclude_others(self, connection: Connection) -> None:
+        # Every transaction reads a head row before any other table of its workspace, so this cannot deadlock.
+        connection.exec_driver_sql("LOCK TABLE heads IN ACCESS EXCLUSIVE MODE")
+
+    def _own_clock(self, connection: Connection) -> Instant:
+        return int(connection.exec_driver_sql(f"SELECT {POSTGRES_CLOCK}").scalar_one())
+
+    def takes_writes(self, connection: Connection) -> bool:
+        query = "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean"
+        return super().takes_writes(connection) and not connection.exec_driver_sql(query).scalar_one()
+
+    def _begin_reading(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        self._renew_plans(connection)
+
+    def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
+        wait, idle = (0, 0) if maintenance else (LOCK_WAIT, LOCK_IDLE)
+        connection.exec_driver_sql(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;"
+            f" SELECT set_config('lock_timeout', '{wait}s', true),"
+            f" set_config('idle_in_transaction_session_timeout', '{idle}s', true),"
+            f" set_config('passdown.format', '{self.format}', true),"
+            " CASE current_setting('synchronous_commit') WHEN 'off'"
+            " THEN set_config('synchronous_commit', 'on', true) END"
+        )
+        self._renew_plans(connection)
+        if maintenance:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({self._MAINTENANCE_LOCK})")
+
+    def _renew_plans(self, connection: Connection) -> None:
+        """A plan that was made for a small table may read all of it, and must not outlive much growth."""
+        if next(connection.info.setdefault("transactions", count(1))) % self._TRANSACTIONS_A_PLAN == 0:
+            connection.exec_driver_sql("DISCARD PLANS")

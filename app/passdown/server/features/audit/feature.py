@@ -1,0 +1,7 @@
+"""What this feature adds to the server."""
+
+from passdown.server.features.audit.projection import PROJECTION
+from passdown.server.features.audit.routes import ROUTERS
+from passdown.server.runtime.feature import Feature
+
+FEATURE = Feature(routes=ROUTERS, projections=[PROJECTION])

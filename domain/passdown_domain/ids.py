@@ -1,0 +1,45 @@
+"""The kinds of id. An id is its kind's prefix, an underscore, and random hexadecimal digits."""
+
+import re
+
+from msgspec import Struct
+
+DIGITS = 20
+
+
+class IdKind(Struct, frozen=True):
+    """`subject` is the word under which the log files events about such a thing, if it does."""
+
+    prefix: str
+    subject: str | None = None
+
+    def starts(self, text: str) -> bool:
+        """Whether the text is meant as such an id."""
+        return text.startswith(f"{self.prefix}_")
+
+    def matches(self, text: str) -> bool:
+        """Whether the text is such an id, or the start of one."""
+        return re.fullmatch(rf"{self.prefix}_[0-9a-f]+", text) is not None
+
+
+THREAD = IdKind("th", "thread")
+REPLY = IdKind("re")
+LEASE = IdKind("ls")
+ARTIFACT = IdKind("ar", "artifact")
+APPARATUS = IdKind("ap", "apparatus")
+OBSERVATION = IdKind("ob", "observation")
+TASK = IdKind("ta", "task")
+# Those that people meet in answers and type again.
+TYPED = (THREAD, REPLY, LEASE, ARTIFACT, APPARATUS, OBSERVATION, TASK)
+
+WORKSPACE = IdKind("ws")
+HISTORY = IdKind("hi")
+VERSION = IdKind("cv")
+TARGET = IdKind("tg")
+EXPERIMENT = IdKind("ex")
+FACT = IdKind("fa")
+
+
+def kind_of(text: str) -> IdKind | None:
+    """The kind of a typed id, or of the start of one."""
+    return next((kind for kind in TYPED if kind.matches(text)), None)

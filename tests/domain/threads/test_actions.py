@@ -1,0 +1,46 @@
+import pytest
+from msgspec.structs import replace
+
+from passdown_domain.access import Caller
+from passdown_domain.clock import Now
+from passdown_domain.leases.state import Lease
+from passdown_domain.threads.actions import allowed_actions
+from passdown_domain.threads.state import STATES, Hold, Thread, records_of, state_of
+
+NOW = Now(10)
+THREAD = Thread("th_1", "handoffs", "ada", 1, 0, 0)
+LEASE = Lease("ls_1", ("thread:th_1",), None, "bo", "exclusive", 1, 20, 0, 2, 2, 20, 20, offered_to="cy")
+HELD = replace(THREAD, recorded="claimed", hold=Hold("ls_1", "bo", 20))
+ROLES = {"root": "admin", "guest": "reader"}
+
+
+@pytest.mark.parametrize(
+    ("thread", "lease", "name", "allowed"),
+    [
+        (THREAD, None, "ada", "reply claim supersede close"),
+        (THREAD, None, "bo", "reply claim"),
+        (THREAD, None, "guest", ""),
+        (replace(THREAD, recorded="blocked"), None, "ada", "reply claim supersede close reopen"),
+        (replace(THREAD, recorded="done"), None, "root", "reply supersede reopen"),
+        (replace(THREAD, recorded="superseded", superseded_by="th_2"), None, "ada", "reply"),
+        (HELD, LEASE, "ada", "reply"),
+        (HELD, LEASE, "bo", "reply supersede status renew release offer"),
+        (HELD, LEASE, "cy", "reply accept decline"),
+        (HELD, LEASE, "root", "reply revoke"),
+        (replace(HELD, hold=Hold("ls_1", "bo", 10)), None, "ada", "reply claim supersede close"),
+    ],
+)
+def test_who_may_do_what(thread, lease, name, allowed):
+    assert allowed_actions(thread, lease, Caller("", name, ROLES.get(name, "member")), NOW) == set(allowed.split())
+
+
+@pytest.mark.parametrize("held", [True, False])
+@pytest.mark.parametrize("recorded", STATES)
+def test_a_query_by_state_finds_a_thread_under_its_own_state_alone(recorded, held):
+    found = [state for state in STATES if {(recorded, held), (recorded, None)} & set(records_of(state))]
+    assert found == [state_of(recorded, held)]
+
+
+def test_next_may_take_an_open_thread_at_once_and_a_held_one_when_its_lease_is_overdue():
+    never = [replace(THREAD, withdrawn=True), replace(HELD, recorded="blocked"), replace(THREAD, recorded="done")]
+    assert [each.ready_from for each in (THREAD, HELD, *never)] == [0, 20, None, None, None]
