@@ -9,10 +9,10 @@ def recorded(monkeypatch, *engines):
     """A list that gains each statement with its parameters, whether or not it goes through SQLAlchemy."""
     sent, run = [], bulk._run
 
-    def recording(connection, statement, parameters):
+    def recording(connection, statement, *parameters):
         if connection.engine in engines:
-            sent.append((statement, tuple(parameters)))
-        return run(connection, statement, parameters)
+            sent.append((statement, tuple(parameters[0] if len(parameters) == 1 else parameters)))
+        return run(connection, statement, *parameters)
 
     monkeypatch.setattr(bulk, "_run", recording)
     for engine in engines:

@@ -85,7 +85,7 @@ class HeldLease:
 
 
 def confirmed(client: Operations, lease: Lease, sent: float) -> Steps[HeldLease]:
-    """Start counting. After a long wait it is not known when the lease began, so a renewal settles that."""
+    """Start counting. After a long wait it is not known when the lease began, so it is renewed first."""
     if steady() - sent > lease.ttl_seconds * _RENEW_AFTER:
         sent = steady()
         lease = yield from Leases.renew(client, lease)

@@ -1,6 +1,6 @@
-"""An operation is written once, as a plan: a generator that yields what it needs done and is sent the result.
+"""An operation is written once, as a generator of steps: it yields what it needs done and is sent the result.
 
-`Client` carries plans out with blocking calls and `AsyncClient` with coroutines, so neither is a copy of the other.
+`Client` carries the steps out with blocking calls and `AsyncClient` with coroutines, so neither is a copy of the other.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Carrying out plans over HTTP, with blocking calls or with coroutines."""
+"""Carrying out operations over HTTP, with blocking calls or with coroutines."""
 
 import copy
 import functools
@@ -66,11 +66,11 @@ class _Connection(Operations, Generic[H]):
 class Blocking(_Connection[httpx.Client]):
     _kind = httpx.Client
 
-    def _run(self, plan: Steps[T], pause: Callable[[float], object] = time.sleep) -> T:
+    def _run(self, steps: Steps[T], pause: Callable[[float], object] = time.sleep) -> T:
         outcome: Any = None
         while True:
             try:
-                step = plan.send(outcome)
+                step = steps.send(outcome)
             except StopIteration as done:
                 return done.value  # type: ignore[no-any-return]
             try:
@@ -100,13 +100,13 @@ class Blocking(_Connection[httpx.Client]):
 class Awaiting(_Connection[httpx.AsyncClient]):
     _kind = httpx.AsyncClient
 
-    async def _run(self, plan: Steps[T]) -> T:
+    async def _run(self, steps: Steps[T]) -> T:
         import asyncio  # Only here, to keep the start of a client command short.
 
         outcome: Any = None
         while True:
             try:
-                step = plan.send(outcome)
+                step = steps.send(outcome)
             except StopIteration as done:
                 return done.value  # type: ignore[no-any-return]
             try:
@@ -139,11 +139,11 @@ class Awaiting(_Connection[httpx.AsyncClient]):
 
 
 class operation(Generic[P, T]):  # Named as `property` is, since it is used as one.
-    """Makes a plan a method that returns its result on `Client`, and a coroutine on `AsyncClient`."""
+    """Makes a generator of steps a method that returns its result on `Client`, and a coroutine on `AsyncClient`."""
 
-    def __init__(self, plan: Callable[Concatenate[Any, P], Steps[T]]) -> None:
-        self.plan = plan
-        functools.update_wrapper(self, plan)  # type: ignore[arg-type]
+    def __init__(self, steps: Callable[Concatenate[Any, P], Steps[T]]) -> None:
+        self.steps = steps
+        functools.update_wrapper(self, steps)  # type: ignore[arg-type]
 
     @overload
     def __get__(self, client: Blocking, owner: type) -> Callable[P, T]: ...
@@ -153,8 +153,8 @@ class operation(Generic[P, T]):  # Named as `property` is, since it is used as o
     def __get__(self, client: None, owner: type) -> Callable[Concatenate[Any, P], Steps[T]]: ...
 
     def __get__(self, client: Any, owner: type) -> Any:
-        """On the class it is the plan itself, so that one operation can build on another."""
+        """On the class it is the generator function itself, so that one operation can build on another."""
         if client is None:
-            return self.plan
-        bound = self.plan.__get__(client)
+            return self.steps
+        bound = self.steps.__get__(client)
         return functools.wraps(bound)(lambda *args, **kwargs: client._run(bound(*args, **kwargs)))

@@ -23,7 +23,7 @@ _GUARDED = {"heads": ("INSERT", "UPDATE"), "sign_ins": ("INSERT",)}
 
 def upgrade() -> None:
     versions = op.create_table("projection_versions", key("name"), column("version", Integer))
-    op.bulk_insert(versions, [{"name": name, "version": 1} for name in _EXISTING.split()])
+    op.execute(versions.insert().values([(name, 1) for name in _EXISTING.split()]))
     (_guard_sqlite if op.get_bind().dialect.name == "sqlite" else _guard_postgres)()
 
 

@@ -24,11 +24,11 @@ AT_V2 = Apparatus(
 @pytest.mark.parametrize(
     ("asked", "certified", "after"),
     [
-        (Settings.from_environment(version="v3"), None, ("v3", "0.2")),
-        (Settings.from_environment(version=" v3\n", coefficient=Decimal(0)), None, ("v3", "0")),
-        (Settings.from_environment(version="v3", redraw=True), None, ("v3", "-0.07")),
-        (Settings.from_environment(version="v1"), "0.1", ("v1", "0.1")),
-        (Settings.from_environment(version="v1", coefficient=Decimal("0.100")), "0.1", ("v1", "0.1")),
+        (Settings(version="v3"), None, ("v3", "0.2")),
+        (Settings(version=" v3\n", coefficient=Decimal(0)), None, ("v3", "0")),
+        (Settings(version="v3", redraw=True), None, ("v3", "-0.07")),
+        (Settings(version="v1"), "0.1", ("v1", "0.1")),
+        (Settings(version="v1", coefficient=Decimal("0.100")), "0.1", ("v1", "0.1")),
     ],
 )
 def test_a_change_keeps_what_is_left_out_and_an_old_version_brings_its_coefficient(asked, certified, after):
@@ -39,9 +39,9 @@ def test_a_change_keeps_what_is_left_out_and_an_old_version_brings_its_coefficie
 @pytest.mark.parametrize(
     ("asked", "certified"),
     [
-        (Settings.from_environment(coefficient=Decimal("0.1")), "0.2"),
-        (Settings.from_environment(redraw=True), "0.2"),
-        (Settings.from_environment(version="v1", coefficient=Decimal("0.2")), "0"),
+        (Settings(coefficient=Decimal("0.1")), "0.2"),
+        (Settings(redraw=True), "0.2"),
+        (Settings(version="v1", coefficient=Decimal("0.2")), "0"),
     ],
 )
 def test_one_version_never_stands_for_two_coefficients(asked, certified):
@@ -52,15 +52,15 @@ def test_one_version_never_stands_for_two_coefficients(asked, certified):
 @pytest.mark.parametrize(
     ("kind", "contract", "asked", "field"),
     [
-        ("simulated", CERTIFIED, Settings.from_environment(coefficient=Decimal("0.2500001")), "coefficient"),
-        ("simulated", CERTIFIED, Settings.from_environment(resolution=Decimal(0)), "resolution"),
-        ("simulated", CERTIFIED, Settings.from_environment(version=" "), "certified_version"),
-        ("simulated", CERTIFIED, Settings.from_environment(version="a\nb"), "certified_version"),
-        ("simulated", CERTIFIED, Settings.from_environment(version="v" * 257), "certified_version"),
-        ("simulated", UNCERTIFIED, Settings.from_environment(version="v1"), "certified_version"),
-        ("external", CERTIFIED, Settings.from_environment(), "certified_version"),
-        ("external", CERTIFIED, Settings.from_environment(version="v1", coefficient=Decimal(0)), "coefficient"),
-        ("external", UNCERTIFIED, Settings.from_environment(resolution=Decimal(1)), "resolution"),
+        ("simulated", CERTIFIED, Settings(coefficient=Decimal("0.2500001")), "coefficient"),
+        ("simulated", CERTIFIED, Settings(resolution=Decimal(0)), "resolution"),
+        ("simulated", CERTIFIED, Settings(version=" "), "certified_version"),
+        ("simulated", CERTIFIED, Settings(version="a\nb"), "certified_version"),
+        ("simulated", CERTIFIED, Settings(version="v" * 257), "certified_version"),
+        ("simulated", UNCERTIFIED, Settings(version="v1"), "certified_version"),
+        ("external", CERTIFIED, Settings(), "certified_version"),
+        ("external", CERTIFIED, Settings(version="v1", coefficient=Decimal(0)), "coefficient"),
+        ("external", UNCERTIFIED, Settings(resolution=Decimal(1)), "resolution"),
     ],
 )
 def test_a_setting_that_does_not_fit_is_refused_by_name(kind, contract, asked, field):

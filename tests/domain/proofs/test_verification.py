@@ -3,7 +3,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from passdown.signing import check_signature
 from passdown_domain.clock import Now
-from passdown_domain.events import Entry, split
+from passdown_domain.events import Entry, encode
 from passdown_domain.proofs.keys import KeyAnnounced, rotate
 from passdown_domain.proofs.leaves import LogDamaged
 from passdown_domain.proofs.merkle import Frontier, leaf_hash
@@ -40,7 +40,7 @@ class Log:
     def __init__(self, events, key=OLD):
         self.rows, frontier = [], Frontier()
         for seq, event in enumerate(events, 1):
-            data, content = split(event)
+            data, content = encode(event)
             salt = content and bytes(32)
             leaf = Entry(seq, seq, "ada", "workspace", event.TYPE, 1, data, salt, content).leaf(WS)
             self.rows.append([leaf, leaf_hash(leaf), salt, content])

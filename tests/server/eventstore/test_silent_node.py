@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Column, Integer, MetaData, Table, Text
 
-from passdown.server.eventstore.databases import base as databases
+from passdown.server.eventstore.databases import postgres
 from passdown.server.eventstore.databases.base import StorageFault
 from passdown.server.eventstore.databases.bulk import write_rows
 from passdown.server.eventstore.databases.urls import open_database
@@ -40,7 +40,7 @@ def test_a_node_that_stops_between_the_rows_of_one_update_loses_the_lock(databas
 
     def stalling():
         with monkeypatch.context() as briefly:
-            briefly.setattr(databases, "LOCK_IDLE", 1)
+            briefly.setattr(postgres, "LOCK_IDLE", 1)
             with database.writing() as connection:
                 briefly.undo()
                 connection.connection.driver_connection.adapters.register_dumper(str, Stall)

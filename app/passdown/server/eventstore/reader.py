@@ -1,6 +1,6 @@
-"""Brief reads. Those that wait together share a thread and a snapshot, as writes share a transaction.
+"""Reads by key. Those that wait together share a thread and a snapshot, as writes share a transaction.
 
-On threads of their own they would take the interpreter from each other at every statement, at twice the cost.
+On threads of their own they would contend for the GIL at every statement, at twice the cost.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ _TURNS_AT_ONCE = 2  # For one workspace, which thus leaves half of the threads t
 
 class _Read(NamedTuple):
     who: str
-    read: Callable[[ReadView], Any]
+    run: Callable[[ReadView], Any]
     prefetch: Sequence[Ref]
     future: asyncio.Future[Any]
 
@@ -45,20 +45,20 @@ class Reader:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lines: WorkspaceQueues[_Line] = WorkspaceQueues(_Line, self._drain)
+        self._queues: WorkspaceQueues[_Line] = WorkspaceQueues(_Line, self._drain)
 
     def submit(
         self, workspace: str, who: str, read: Callable[[ReadView], T], prefetch: Sequence[Ref]
     ) -> asyncio.Future[T]:
-        """Run `view` on a snapshot that is taken after this call."""
+        """Run `read` on a snapshot that is taken after this call."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        line = self._lines.of(workspace)
+        line = self._queues.of(workspace)
         line.waiting.setdefault(who, deque()).append(_Read(who, read, prefetch, future))
         line.changed.set()
         return future
 
     async def finish(self) -> None:
-        await self._lines.finish()
+        await self._queues.finish()
 
     async def _drain(self, workspace: str, line: _Line) -> None:
         waiting, turns = line.waiting, list[asyncio.Task[None]]()
@@ -89,7 +89,7 @@ class Reader:
         outcomes: list[Any] = []
         for read in reads:
             try:
-                outcomes.append(read.read(view))
+                outcomes.append(read.run(view))
             except Refusal as refusal:
                 outcomes.append(refusal.with_traceback(None))
             if time.monotonic() > until:

@@ -83,7 +83,7 @@ class EventStore:
                 "Passdown. Upgrade Passdown; the database was not changed."
             )
         connection.execute(delete(projection_versions))
-        connection.execute(insert(projection_versions), [{"name": name, "version": ours[name]} for name in ours])
+        connection.execute(insert(projection_versions).values(list(ours.items())))
         if outdated := [each for each in self.projections if each.is_outdated(stored)]:
             _recreate(connection, Projections(outdated), progress)
 

@@ -1,4 +1,4 @@
-"""What every handler under /api gets: a guard that authenticates, and dependencies that decode strictly.
+"""What every handler under /api gets: dependencies that authenticate, and decode strictly.
 
 A handler names what it needs: `context: Context`, and its body as `payload` or its query as `params`, each as
 `Decoded[SomeStruct]`. Litestar's own `data` is not used, because it turns "12" into 12 and "nan" into NaN.
@@ -10,7 +10,6 @@ from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 from litestar import Request, Router
-from litestar.connection import ASGIConnection
 from litestar.di import NamedDependency, Provide
 from litestar.handlers import BaseRouteHandler, HTTPRouteHandler
 from litestar.params import SkipValidation
@@ -29,7 +28,7 @@ Context: TypeAlias = NamedDependency[SkipValidation[RequestContext]]
 def api_router(tag: str, handlers: Sequence[HTTPRouteHandler]) -> Router:
     """`tag` groups the handlers in the OpenAPI document. Generated clients are named after it, so it never changes."""
     dependencies = {"context": Provide(_context), "payload": Provide(_payload), "params": Provide(_params)}
-    return Router("/", route_handlers=handlers, tags=[tag], guards=[_admit], dependencies=dependencies)
+    return Router("/", route_handlers=handlers, tags=[tag], dependencies=dependencies)
 
 
 def declared_type(handler: BaseRouteHandler, name: str) -> Any:
@@ -43,21 +42,17 @@ def path_type(handler: BaseRouteHandler, names: tuple[str, ...]) -> type[msgspec
     return msgspec.defstruct("Path", [(name, Seq if declared_type(handler, name) is int else Name) for name in names])
 
 
-async def _admit(connection: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler) -> None:
-    """Authenticate, and then refuse a bad value in the path, or a query where the handler takes none."""
-    await requests.authenticate(connection)
-    if in_path := connection.path_params:
-        decode_query(in_path.items(), path_type(handler, tuple(in_path)))
-    if connection.scope["query_string"] and declared_type(handler, "params") is None:
-        decode_query(requests.query(connection), Empty)
-
-
 async def _context(request: Request[Any, Any, Any]) -> RequestContext:
-    context: RequestContext = request.scope["state"][requests.CONTEXT]
+    """Authenticate, and then refuse a bad value in the path, or a query where the handler takes none."""
+    context, handler = await requests.authenticate(request), request.route_handler
+    if in_path := request.path_params:
+        decode_query(in_path.items(), path_type(handler, tuple(in_path)))
+    if request.scope["query_string"] and declared_type(handler, "params") is None:
+        decode_query(requests.query(request), Empty)
     return context
 
 
-# These two ask for the context so that Litestar resolves them after it, and not beside it in a task group of their own.
+# These two ask for the context, so that nothing is read for a caller who is not authenticated.
 async def _payload(request: Request[Any, Any, Any], context: Context) -> Any:
     raw, kind = await requests.body(request), declared_type(request.route_handler, "payload")
     return raw if kind is bytes else decode_json(raw, kind, requests.charset(request))

@@ -3,11 +3,10 @@
 import asyncio
 import codecs
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import parse_qsl
 
 from litestar import Request
-from litestar.connection import ASGIConnection
 from litestar.exceptions.http_exceptions import InternalServerException, RequestEntityTooLarge
 from litestar.types import Receive
 
@@ -24,8 +23,6 @@ CONTEXT = "context"  # Where a request's state keeps its `RequestContext`, once 
 # Python also has codecs that are no charsets, such as unicode-escape and zlib. The bytes tell Unicode's apart.
 _LEGACY_CHARSETS = ("iso8859", "cp", "mac", "shift_jis", "gb", "big5", "euc_", "iso2022", "koi8", "tis")
 
-AnyConnection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
-
 
 class TooSlow(Refusal):
     """The request's body did not arrive in time."""
@@ -34,14 +31,14 @@ class TooSlow(Refusal):
     status = 408
 
 
-async def authenticate(connection: AnyConnection) -> RequestContext:
-    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+async def authenticate(request: Request[Any, Any, Any]) -> RequestContext:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send the header `Authorization: Bearer TOKEN`. An admin can give you a token.")
-    key = connection.headers.get("idempotency-key") if connection.scope.get("method") != "GET" else None
-    context = await create_context(connection.app.state.node, token.strip(), key)
-    context.hung_up = partial(hung_up, connection.receive)
-    connection.scope["state"][CONTEXT] = context
+    key = request.headers.get("idempotency-key") if request.method != "GET" else None
+    context = await create_context(request.app.state.node, token.strip(), key)
+    context.hung_up = partial(hung_up, request.receive)
+    request.scope["state"][CONTEXT] = context
     return context
 
 
@@ -50,8 +47,8 @@ async def hung_up(receive: Receive) -> None:
         pass
 
 
-def query(connection: AnyConnection) -> list[tuple[str, str]]:
-    raw = connection.scope["query_string"]
+def query(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
+    raw = request.scope["query_string"]
     if len(raw) > QUERY_MAX:
         raise TooLarge(f"The query may have at most {QUERY_MAX:,} bytes.")
     try:

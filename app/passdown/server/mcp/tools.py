@@ -1,4 +1,4 @@
-"""What each tool does: it decodes its arguments, and calls the service function that the route calls."""
+"""What each tool does: it decodes its arguments, and calls the command or query that the route calls."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""One authenticated request, and the two things that it can do: read a view, or submit a write."""
+"""One authenticated request, and the two things that it can do: read, or submit a write."""
 
 import asyncio
 import re
@@ -44,10 +44,10 @@ class RequestContext:
     replayed: bool = False
 
     async def read(self, right: Right | None, read: Callable[[ReadView], T], as_of: str | None = None) -> T:
-        """Run `view` on one snapshot, in a thread. With no `right`, the view decides who may see it."""
+        """Run `read` on one snapshot, in a thread. With no `right`, it decides itself who may see what."""
 
         def work(connection: Connection) -> T:
-            return self._look(right, read, as_of, current_view(self.node.database, connection, self.workspace))
+            return self._authorized(right, read, as_of, current_view(self.node.database, connection, self.workspace))
 
         with self.quota.pending():
             async with self.quota.reading:
@@ -56,13 +56,13 @@ class RequestContext:
     async def read_by_key(
         self, right: Right, read: Callable[[ReadView], T], prefetch: Sequence[Ref], as_of: str | None = None
     ) -> T:
-        """The same for a view that searches nothing, and so can run in a batch. It expects to read `wants`."""
+        """The same for a read that searches nothing, and so can run in a batch. It expects to need `prefetch`."""
         who = self.caller.token_hash
         with self.quota.pending():
-            look = partial(self._look, right, read, as_of)
+            look = partial(self._authorized, right, read, as_of)
             return await self.node.reader.submit(self.workspace, who, look, [(TOKENS, who), *prefetch])
 
-    def _look(self, right: Right | None, read: Callable[[ReadView], T], as_of: str | None, view: ReadView) -> T:
+    def _authorized(self, right: Right | None, read: Callable[[ReadView], T], as_of: str | None, view: ReadView) -> T:
         require_valid(view.get(TOKENS, self.caller.token_hash), view.now)
         if right:
             require(self.caller, right)

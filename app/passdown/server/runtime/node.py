@@ -74,7 +74,7 @@ class Node:
     async def identify(self, token: str) -> tuple[str, Caller, TokenQuota]:
         """A token's workspace, name and role, none of which ever changes, and its quota on this node.
 
-        Whether it is still valid is not settled here, but inside the transaction of each read and write.
+        Whether it is still valid is not decided here, but inside the transaction of each read and write.
         """
         return await self.identify_hash(hash_token(token))
 

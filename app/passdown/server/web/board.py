@@ -8,7 +8,8 @@ from passdown.server.features.audit.streams import EventStream
 from passdown.server.features.leases.commands import revoke_lease
 from passdown.server.features.leases.queries import list_leases
 from passdown.server.features.search.queries import discover
-from passdown.server.features.threads.board import COUNTED_MAX, get_board
+from passdown.server.features.threads import board
+from passdown.server.features.threads.board import get_board
 from passdown.server.features.threads.queries import list_threads
 from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
@@ -29,7 +30,7 @@ async def _board(visit: Visit) -> ASGIResponse:
         return await visit.show("search.html", q=search.q, found=found)
     as_of = visit.query(Past).as_of
     await visit.at(as_of)
-    return await visit.show("board.html", board=await get_board(visit.context, as_of), counted_max=COUNTED_MAX)
+    return await visit.show("board.html", board=await get_board(visit.context, as_of), counted_max=board.COUNTED_MAX)
 
 
 async def _threads(visit: Visit) -> ASGIResponse:

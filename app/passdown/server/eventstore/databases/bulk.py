@@ -7,7 +7,6 @@ many rows.
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
 from typing import Any, TypeAlias, cast
 
 import msgspec
@@ -19,8 +18,6 @@ from passdown.server.eventstore.tables import heads
 
 # Every column of a table, in its order.
 Row: TypeAlias = tuple[Any, ...]
-
-_ROWS_A_STATEMENT = 64  # On SQLite, where each number of rows is a prepared statement of its own.
 
 
 def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
@@ -59,21 +56,22 @@ def write_rows(
     parts = {(table, False): rows for table, rows in new.items()} | {(t, True): rows for t, rows in changed.items()}
     if connection.dialect.name == "sqlite":
         for (table, replacing), rows in parts.items():
-            for start in range(0, len(rows), _ROWS_A_STATEMENT):
-                some = rows[start : start + _ROWS_A_STATEMENT]
-                _run(connection, _sqlite_writing(connection.dialect, table, replacing, len(some)), tuple(chain(*some)))
+            _run(connection, _sqlite_writing(connection.dialect, table, replacing), *rows)
     elif parts:
         # Not `executemany`, whose pipeline is never idle: no timeout would end a node that was paused in it.
         statement = _postgres_writing(connection.dialect, tuple(parts))
         _run(connection, statement, tuple(map(_json, parts.values())))
 
 
-def _run(connection: Connection, statement: str, parameters: Sequence[Any]) -> list[Row]:
-    """Run a statement on the driver's cursor. It fails as it would through SQLAlchemy."""
+def _run(connection: Connection, statement: str, *parameters: Sequence[Any]) -> list[Row]:
+    """Run a statement once for each set of parameters. It fails as it would through SQLAlchemy."""
     dialect, cursor = connection.dialect, cast(Any, connection.connection.cursor())
     try:
+        if len(parameters) > 1:
+            cursor.executemany(statement, parameters)
+            return []
         options = {} if dialect.name == "sqlite" else {"prepare": True}
-        return list(cursor.execute(statement, parameters, **options).fetchall())
+        return list(cursor.execute(statement, *parameters, **options).fetchall())
     except dialect.loaded_dbapi.Error as error:
         if lost := dialect.is_disconnect(error, connection.connection, cursor):
             connection.invalidate(error)
@@ -129,10 +127,8 @@ def _found(dialect: Dialect, table: str, key: str, kind: str, plain: bool = Fals
 
 
 @lru_cache(maxsize=512)
-def _sqlite_writing(dialect: Dialect, table: Table, replacing: bool, count: int) -> str:
-    """A failure ends the whole transaction. Told so, SQLite adds rows without a journal for this one statement."""
-    row = f"({', '.join('?' * len(table.columns))})"
-    return "INSERT OR FAIL " + _into(dialect, table, f"VALUES {', '.join([row] * count)}", replacing)
+def _sqlite_writing(dialect: Dialect, table: Table, replacing: bool) -> str:
+    return "INSERT " + _into(dialect, table, f"VALUES ({', '.join('?' * len(table.columns))})", replacing)
 
 
 @lru_cache(maxsize=512)

@@ -59,7 +59,6 @@ class Sqlite(Database):
                 "isolation_level": None,
                 "check_same_thread": False,
                 "timeout": LOCK_WAIT,
-                "cached_statements": 256,
             },
         )
 

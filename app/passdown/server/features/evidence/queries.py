@@ -169,6 +169,6 @@ def citable(view: ReadView, caller: Caller, ids: Sequence[str]) -> tuple[str, ..
 
 
 def standings(view: ReadView, caller: Caller, ids: Sequence[str]) -> list[Citation]:
-    """How each cited observation stands in the snapshot, which may be a past one."""
+    """How each cited observation stands in the view, which may be a past one."""
     shown = present_observations(view, caller, view.get_many(OBSERVATIONS, ids))
     return [Citation(**{field: getattr(each, field) for field in Citation.__struct_fields__}) for each in shown]
