@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from passdown import Client
-from passdown.cli.commands import hook
+from passdown.cli.commands.agents import hook
 from passdown.local import pre_commit
 from tests.support.cli import Cli
 from tests.support.handoffs import commit, git, repository

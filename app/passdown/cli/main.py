@@ -10,21 +10,19 @@ from passdown.cli.commands import (
     audit,
     demo,
     events,
-    evidence,
     leases,
-    mcp,
-    operator,
     participants,
     profiles,
-    proofs,
     run,
-    server,
-    setup,
     threads,
     topics,
     web,
     writing,
 )
+from passdown.cli.commands.agents import mcp, setup
+from passdown.cli.commands.evidence import observations as evidence
+from passdown.cli.commands.operating import data as operator
+from passdown.cli.commands.operating import proofs, server
 from passdown.cli.support.context import common_options
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {

@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, contextmanager
 
-from passdown.client.artifacts import Artifacts
-from passdown.client.audit import Audit
-from passdown.client.events import Events
-from passdown.client.evidence import Evidence
+from passdown.client.api.artifacts import Artifacts
+from passdown.client.api.audit import Audit
+from passdown.client.api.events import Events
+from passdown.client.api.evidence import Evidence
+from passdown.client.api.leases import Leases
+from passdown.client.api.participants import Participants
+from passdown.client.api.proofs import Proofs
+from passdown.client.api.sign_ins import SignIns
+from passdown.client.api.threads import Threads
+from passdown.client.api.topics import Topics
 from passdown.client.feed import AwaitingFeed, BlockingFeed
 from passdown.client.holding import HeldLease, confirmed, keep, let_go, steady
-from passdown.client.leases import Leases
-from passdown.client.participants import Participants
-from passdown.client.proofs import Proofs
-from passdown.client.sign_ins import SignIns
-from passdown.client.threads import Threads
-from passdown.client.topics import Topics
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.rules import TTL_DEFAULT
 

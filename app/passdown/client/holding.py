@@ -8,7 +8,7 @@ import math
 import time
 from datetime import UTC, datetime
 
-from passdown.client.leases import Leases
+from passdown.client.api.leases import Leases
 from passdown.client.operations import Operations, Pause, Steps, Unreachable
 from passdown.wire.leases import Lease
 from passdown_domain.errors import Refusal, Unauthenticated, Unavailable

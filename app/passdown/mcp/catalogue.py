@@ -6,7 +6,7 @@ Every word here is paid for in each agent's context, so what the instructions sa
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from passdown.client.threads import DEFAULT_TOPIC
+from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.mcp.schemas import compact_schema
 from passdown.wire import artifacts, events, evidence, leases, threads
 from passdown.wire.common import Limit, Name, Order, Request

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from passdown.cli.commands.hook import hook
+from passdown.cli.commands.agents.hook import hook
 from passdown.cli.support import claims
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.local_leases import LocalLeases

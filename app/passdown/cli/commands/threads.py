@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import click
 
-from passdown.cli.commands.evidence import render_citations
+from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.commands.leases import render_lease, render_status
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command

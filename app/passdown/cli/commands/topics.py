@@ -8,7 +8,7 @@ from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.inputs import read_json
 from passdown.cli.support.layout import faint, listing, strong, table
-from passdown.client.threads import DEFAULT_TOPIC
+from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.wire.topics import Topic
 from passdown_domain.rubric.document import Rule
 from passdown_domain.text import one_line, printable

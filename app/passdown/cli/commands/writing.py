@@ -11,7 +11,7 @@ from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
 from passdown.cli.support.layout import strong
 from passdown.cli.support.local_leases import LocalLeases
-from passdown.client.threads import DEFAULT_TOPIC
+from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.wire.threads import Posted
 from passdown_domain.rubric.document import Kind
 from passdown_domain.rubric.verdict import Finding, Verdict

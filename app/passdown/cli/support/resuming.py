@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from passdown import Client
-from passdown.cli.commands.evidence import render_citations
+from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.spec_handoff.text import bullets, excerpts_text, orientation_text
 from passdown.cli.support.layout import local
 from passdown.local.resume import resume

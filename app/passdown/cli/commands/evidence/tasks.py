@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from passdown.cli.commands.apparatus import narrowed, of_apparatus, resolve
+from passdown.cli.commands.evidence.apparatus import narrowed, of_apparatus, resolve
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command, safe_json
 from passdown.cli.support.inputs import read_text

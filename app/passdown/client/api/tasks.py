@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from passdown.client.api.observations import Amount, amount
 from passdown.client.arguments import Id, id_of, several
-from passdown.client.observations import Amount, amount
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import tasks as wire

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from passdown.cli.commands.apparatus import apparatus, narrowed, of_apparatus, resolve
-from passdown.cli.commands.tasks import task
+from passdown.cli.commands.evidence.apparatus import apparatus, narrowed, of_apparatus, resolve
+from passdown.cli.commands.evidence.tasks import task
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, listing, local, quoted, strong

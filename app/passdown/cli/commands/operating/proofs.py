@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passdown.cli.commands.server import opened
+from passdown.cli.commands.operating.server import opened
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.client.operations import Operations, Steps, segment
-from passdown.client.threads import DEFAULT_TOPIC
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page, Paged
 from passdown.wire.topics import Policy, Topic, TopicQuery, TopicSummary

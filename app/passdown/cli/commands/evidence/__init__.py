@@ -1,0 +1,1 @@
+"""Commands for apparatus, observations and tasks."""

@@ -1,0 +1,1 @@
+"""The operations of the clients, a module for each feature."""

@@ -1,0 +1,8 @@
+"""Evidence: apparatus, observations and tasks."""
+
+from passdown.client.api.observations import Observations
+from passdown.client.api.tasks import Tasks
+
+
+class Evidence(Observations, Tasks):
+    pass
