@@ -20,19 +20,18 @@ from passdown.cli.commands import (
     writing,
 )
 from passdown.cli.commands.agents import mcp, setup
-from passdown.cli.commands.evidence import observations as evidence
-from passdown.cli.commands.operating import data as operator
-from passdown.cli.commands.operating import proofs, server
+from passdown.cli.commands.evidence import observations
+from passdown.cli.commands.operating import data, proofs, server
 from passdown.cli.support.context import common_options
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
-    "Evidence": evidence.COMMANDS,
+    "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),
     "Team": (*participants.COMMANDS, *topics.COMMANDS, *profiles.COMMANDS),
     "Agents": (*setup.COMMANDS, *mcp.COMMANDS),
-    "Server": (*server.COMMANDS, *operator.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
+    "Server": (*server.COMMANDS, *data.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 from passdown import Client
 from passdown.server.features.leases.commands import claim_lease
 from passdown.server.http import requests, server
-from passdown.server.runtime import quotas as throttle
+from passdown.server.runtime import quotas
 from passdown.server.runtime.context import create_context
 from passdown.server.runtime.quotas import TokenQuota
 from passdown.wire.leases import NewLease
@@ -49,7 +49,7 @@ def test_a_token_past_its_rate_gets_429_which_the_client_waits_out_and_others_do
 
 
 def test_one_token_cannot_fill_the_writers_queue(lite, monkeypatch):
-    monkeypatch.setattr(throttle, "PENDING_MAX", 5)
+    monkeypatch.setattr(quotas, "PENDING_MAX", 5)
     lite.join("greedy"), lite.join("modest")
 
     async def flood():

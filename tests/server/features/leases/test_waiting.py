@@ -12,7 +12,7 @@ from prometheus_client import REGISTRY
 
 from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
 from passdown.server.features.leases import waiting
-from passdown.server.runtime import quotas as throttle
+from passdown.server.runtime import quotas
 from passdown_domain.leases import rules
 from tests.support.servers import App
 from tests.support.waiting import until
@@ -176,7 +176,7 @@ def test_one_participant_cannot_fill_the_line(lite, pool, monkeypatch):
 def test_a_waiter_whose_token_is_past_its_share_fails_alone(lite, pool, monkeypatch):
     ada, bo, lease = lite.join("ada"), lite.join("bo"), lite.admin.claim("name:db")
     claims = [wait_for(lite, pool, who, "name:db", mode="shared") for who in (ada, ada, bo)]
-    monkeypatch.setattr(throttle, "PENDING_MAX", 1)
+    monkeypatch.setattr(quotas, "PENDING_MAX", 1)
     lite.admin.release(lease)
     assert [claims[0].result(10).holder, claims[2].result(10).holder] == ["ada", "bo"]
     assert isinstance(claims[1].exception(10), TooManyRequests)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, event
-from sqlalchemy import Connection as Connection
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from passdown.server.eventstore.databases.base import LOCK_WAIT, READERS, CannotOpen, Database
 from passdown_domain.clock import Instant

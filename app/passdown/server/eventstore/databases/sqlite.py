@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from sqlalchemy import URL, Engine, create_engine, event
-from sqlalchemy import Connection as Connection
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from passdown.server.eventstore.databases.base import (
     LOCK_WAIT,

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sqlalchemy import Connection as Connection
 from sqlalchemy import exc, make_url
 
 from passdown.server.eventstore.databases.base import CannotOpen, Database
