@@ -18,7 +18,8 @@ def decode_text(raw: bytes, source: str, charset: str | None = None) -> str:
 
 def decode_verbatim(raw: bytes, source: str, charset: str | None = None) -> str:
     """`decode_text` with the line endings left as they are, for a file that is to be written back."""
-    encoding = charset or json.detect_encoding(raw)
+    detected = json.detect_encoding(raw)
+    encoding = charset if charset and detected == "utf-8" else detected  # A byte order mark outranks a declaration.
     try:
         return raw.decode(encoding)
     except UnicodeDecodeError as error:

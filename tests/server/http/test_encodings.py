@@ -29,3 +29,10 @@ def test_a_note_in_russian_is_stored_as_it_was_written(server, surface, encoding
     raw = (mark + json.dumps(body, ensure_ascii=False)).encode(encoding)
     assert server.http().post(path, content=raw, headers=JSON).status_code == 200
     assert server.admin.get_lease(lease).status.note == NOTE
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1251"])
+def test_a_declared_charset_holds_unless_a_byte_order_mark_says_otherwise(server, encoding):
+    raw = json.dumps({"resource": f"name:импорт-{encoding}"}, ensure_ascii=False).encode(encoding)
+    answer = server.http().post("/api/leases", content=raw, headers={"Content-Type": "text/json; charset=windows-1251"})
+    assert answer.json()["resources"] == [f"name:импорт-{encoding}"]

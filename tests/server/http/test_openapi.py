@@ -7,8 +7,10 @@ import sys
 import httpx
 import pytest
 from jsonschema import Draft202012Validator
+from litestar import get
 
 from passdown.server.features.leases import queries
+from passdown.server.http.api import api_router
 from tests.support.contract import check_response
 
 
@@ -61,3 +63,12 @@ def test_the_policy_does_not_depend_on_which_modules_were_imported():
         "    each.name.endswith('__main__') or importlib.import_module(each.name)"
     )
     assert limits_after("import passdown.server.app") == limits_after(everything)
+
+
+def test_a_handler_that_would_need_no_token_is_refused_at_the_start():
+    @get("/api/ping")
+    async def ping() -> str:
+        return "pong"
+
+    with pytest.raises(TypeError, match="ping must take `context`"):
+        api_router("tests", [ping])

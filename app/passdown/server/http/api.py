@@ -6,6 +6,7 @@ A handler names what it needs: `context: Context`, and its body as `payload` or 
 
 from collections.abc import Sequence
 from functools import cache
+from inspect import signature
 from typing import Any, TypeAlias, TypeVar
 
 import msgspec
@@ -27,6 +28,8 @@ Context: TypeAlias = NamedDependency[SkipValidation[RequestContext]]
 
 def api_router(tag: str, handlers: Sequence[HTTPRouteHandler]) -> Router:
     """`tag` groups the handlers in the OpenAPI document. Generated clients are named after it, so it never changes."""
+    if public := [each.handler_name for each in handlers if "context" not in signature(each.fn).parameters]:
+        raise TypeError(f"The handler {public[0]} must take `context`, or it would be served without a token.")
     dependencies = {"context": Provide(_context), "payload": Provide(_payload), "params": Provide(_params)}
     return Router("/", route_handlers=handlers, tags=[tag], dependencies=dependencies)
 

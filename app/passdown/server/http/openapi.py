@@ -155,7 +155,7 @@ def _completed(generated: Schema, everything: list[Endpoint]) -> Schema:
     generated["components"]["schemas"] = components
     for each in everything:
         operation = generated["paths"][each.path][each.method.lower()]
-        operation["summary"] = re.split(r"(?<=\.)\s", operation["description"])[0]
+        operation["summary"] = re.split(r"(?<=\.)\s", operation.setdefault("description", operation["summary"]))[0]
         _describe_request(operation, each, schema_of)
         _describe_responses(operation["responses"], each, schema_of)
     return generated
