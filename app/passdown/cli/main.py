@@ -12,6 +12,7 @@ from passdown.cli.commands import (
     events,
     leases,
     participants,
+    planning,
     profiles,
     run,
     threads,
@@ -26,6 +27,7 @@ from passdown.cli.support.context import common_options
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
+    "Planning": planning.COMMANDS,
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),

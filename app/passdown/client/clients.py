@@ -11,6 +11,7 @@ from passdown.client.api.events import Events
 from passdown.client.api.evidence import Evidence
 from passdown.client.api.leases import Leases
 from passdown.client.api.participants import Participants
+from passdown.client.api.planning import Planning
 from passdown.client.api.proofs import Proofs
 from passdown.client.api.sign_ins import SignIns
 from passdown.client.api.threads import Threads
@@ -23,7 +24,9 @@ from passdown_domain.leases.rules import TTL_DEFAULT
 _WATCH_SECONDS = 0.05
 
 
-class _AllOperations(Threads, Leases, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns):
+class _AllOperations(
+    Threads, Leases, Planning, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
+):
     pass
 
 

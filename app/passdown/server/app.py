@@ -24,6 +24,7 @@ from passdown_domain.clock import Instant
 FEATURE_NAMES = (
     "threads",
     "leases",
+    "planning",
     "topics",
     "artifacts",
     "search",

@@ -5,7 +5,6 @@ from datetime import datetime
 from passdown.wire.common import Answer, AsOf, Name, Paged, Request, Written
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.rules import TTL_DEFAULT, TtlSeconds, WaitSeconds
-from passdown_domain.threads.rules import Keywords
 from passdown_domain.withdrawals import NoteText
 
 
@@ -18,14 +17,6 @@ class NewLease(Request, frozen=True, kw_only=True):
     ttl_seconds: TtlSeconds = TTL_DEFAULT
     mode: Mode = "exclusive"
     wait_seconds: WaitSeconds = 0
-
-
-class NextLease(Request, frozen=True, kw_only=True):
-    """A thread matches `keywords` if its post has any of them."""
-
-    topic: Name | None = None
-    keywords: Keywords | None = None
-    ttl_seconds: TtlSeconds = TTL_DEFAULT
 
 
 class Renewal(Request, frozen=True, kw_only=True):

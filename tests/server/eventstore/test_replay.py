@@ -15,7 +15,6 @@ from passdown.server.features.identity.commands import add_participant, revoke_p
 from passdown.server.features.leases.commands import (
     accept_offer,
     claim_lease,
-    claim_next,
     decline_offer,
     offer_lease,
     release_lease,
@@ -23,6 +22,7 @@ from passdown.server.features.leases.commands import (
     report_status,
     revoke_lease,
 )
+from passdown.server.features.planning.commands import claim_next
 from passdown.server.features.threads.commands import close_thread, post_thread, reopen_thread, reply_to_thread
 from passdown.server.features.topics.commands import define_topic
 from passdown.server.runtime.context import create_context
@@ -30,6 +30,7 @@ from passdown.wire import leases as lease_wire
 from passdown.wire import threads as thread_wire
 from passdown.wire.common import Empty
 from passdown.wire.participants import NewParticipant
+from passdown.wire.planning import NextLease
 from passdown.wire.topics import Topic
 from passdown_domain.errors import Refusal
 from tests.support.servers import ADMIN_TOKEN, App
@@ -74,7 +75,7 @@ class Team:
                 (reopen_thread, thread, thread_wire.Reopening()),
                 (withdraw_event, self.random.randint(1, self.seq), thread_wire.Withdrawal()),
                 *[(claim_lease, claim)] * 3,
-                (claim_next, lease_wire.NextLease(ttl_seconds=20)),
+                (claim_next, NextLease(ttl_seconds=20)),
                 (renew_lease, lease, lease_wire.Renewal()),
                 (release_lease, lease, Empty()),
                 (report_status, lease, status),

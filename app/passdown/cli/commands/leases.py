@@ -36,27 +36,7 @@ def claim(context: CommandContext, **arguments: Any) -> None:
 
     A path starts at this folder, as it does for git. One that begins with :/ starts at the repository's root.
     """
-    _taken(context, lambda: context.client.claim(**claims.claim_arguments(**arguments)))
-
-
-@command("next")
-@click.option("--topic")
-@click.option(
-    "-k",
-    "--keywords",
-    "--keyword",
-    metavar="WORDS",
-    multiple=True,
-    help="Only posts with one of these keywords.",
-)
-@options.ttl
-def next_(context: CommandContext, topic: str | None, keywords: tuple[str, ...], ttl: float) -> None:
-    """Take the oldest open thread. The exit status is 1 if there is none.
-
-    \b
-      passdown next -k billing --ttl 1h
-    """
-    _taken(context, lambda: context.client.claim_next(topic=topic, keywords=options.words(keywords), ttl_seconds=ttl))
+    show_taken(context, lambda: context.client.claim(**claims.claim_arguments(**arguments)))
 
 
 @command()
@@ -123,7 +103,7 @@ def offer(context: CommandContext, lease: str | None, lease_option: str | None, 
 @click.argument("lease", required=False)
 def accept(context: CommandContext, lease: str | None) -> None:
     """Accept a lease that is on offer to you."""
-    _taken(context, lambda: context.client.accept(lease or _only_offer(context)))
+    show_taken(context, lambda: context.client.accept(lease or _only_offer(context)))
 
 
 @command()
@@ -207,7 +187,7 @@ def render_status(status: Status | None) -> list[str]:
     ]
 
 
-def _taken(context: CommandContext, take: Callable[[], Lease | None]) -> None:
+def show_taken(context: CommandContext, take: Callable[[], Lease | None]) -> None:
     local_leases = LocalLeases(context.client)
     lease = take()
     if lease is None:
@@ -257,4 +237,4 @@ def _reason(reason: str | None) -> str:
     return (reason or "").replace("_", " ")
 
 
-COMMANDS = (claim, next_, renew, release, status, offer, accept, decline, revoke, leases)
+COMMANDS = (claim, renew, release, status, offer, accept, decline, revoke, leases)

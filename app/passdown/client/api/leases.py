@@ -1,11 +1,11 @@
 """Leases. Wherever one is needed, its id does as well."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from passdown.client.arguments import AsOf, Id, id_of, moment, several
+from passdown.client.arguments import AsOf, Id, id_of, moment
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import leases as wire
@@ -48,21 +48,7 @@ class Leases(Operations):
                 if wait_seconds <= 0:
                     raise
             else:
-                return _still_active(lease)
-
-    @operation
-    def claim_next(
-        self,
-        *,
-        topic: str | None = None,
-        keywords: str | Iterable[str] | None = None,
-        ttl_seconds: float = TTL_DEFAULT,
-        idempotency_key: str | None = None,
-    ) -> Steps[Lease | None]:
-        """Take the oldest open thread that matches, or return None."""
-        body = wire.NextLease(topic=topic, keywords=several(keywords), ttl_seconds=ttl_seconds)
-        lease: Lease | None = yield from self._write("/api/leases/next", Lease | None, body, idempotency_key)  # type: ignore[arg-type]
-        return lease and _still_active(lease)
+                return still_active(lease)
 
     @operation
     def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Steps[Lease]:
@@ -88,7 +74,7 @@ class Leases(Operations):
     @operation
     def accept(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
         """Accept an offered lease, and return your own new one."""
-        return _still_active((yield from self._write(_path(lease, "/accept"), Lease, None, idempotency_key)))
+        return still_active((yield from self._write(_path(lease, "/accept"), Lease, None, idempotency_key)))
 
     @operation
     def decline(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
@@ -131,7 +117,7 @@ def _path(lease: Id, action: str = "") -> str:
     return f"/api/leases/{segment(id_of(lease), 'lease')}{action}"
 
 
-def _still_active(lease: Lease) -> Lease:
+def still_active(lease: Lease) -> Lease:
     """The answer to a retry can be a lease that has ended since, which a caller must not mistake for a grant."""
     if not lease.active:
         raise LeaseLost(

@@ -13,8 +13,9 @@ from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
 from passdown.server.features.evidence.commands import report_observation
 from passdown.server.features.evidence.queries import get_observation, list_apparatus, list_observations
-from passdown.server.features.leases.commands import claim_lease, claim_next, release_lease, report_status
+from passdown.server.features.leases.commands import claim_lease, release_lease, report_status
 from passdown.server.features.leases.queries import get_lease
+from passdown.server.features.planning.commands import claim_next
 from passdown.server.features.search.queries import discover
 from passdown.server.features.threads.commands import post_thread, reply_to_thread
 from passdown.server.features.threads.queries import get_thread
@@ -27,7 +28,8 @@ from passdown.wire.audit import HolderQuery
 from passdown.wire.common import Empty, Past, Request
 from passdown.wire.events import EventQuery
 from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
-from passdown.wire.leases import NewLease, NewStatus, NextLease
+from passdown.wire.leases import NewLease, NewStatus
+from passdown.wire.planning import NextLease
 from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery
 from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named

@@ -14,9 +14,8 @@ from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.projection import LEASES, SLOTS, last_on, overdue_leases, rivals
 from passdown.server.features.leases.queries import find_lease, present_lease
 from passdown.server.features.leases.waiting import HungUp, Waiter, WaitingRoom
-from passdown.server.features.threads.projection import THREADS, oldest_ready
+from passdown.server.features.threads.projection import THREADS
 from passdown.server.features.threads.queries import find_thread
-from passdown.server.features.topics.queries import current_revision
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id
@@ -38,26 +37,10 @@ async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Leas
     wanted = Claim(resources, valid_repository(body.repository), context.caller.name, body.mode, body.ttl_seconds)
     prefetch: list[Ref] = [(SLOTS, slot_key(resource, wanted.repository)) for resource in resources]
     prefetch += [(THREADS, thread_id) for thread_id in threads_of(resources)]
-    write = _write(context, ("leases.claim", body), lambda uow: _grant(uow, wanted), prefetch)
+    write = _write(context, ("leases.claim", body), lambda uow: grant_claim(uow, wanted), prefetch)
     if body.wait_seconds:
         return await _wait(context, write, wanted, body.wait_seconds)
     return await context.write(Right.WORK, write)
-
-
-async def claim_next(context: RequestContext, body: wire.NextLease) -> wire.Lease | None:
-
-    def decide(uow: UnitOfWork) -> wire.Lease | None:
-        if body.topic is not None:
-            current_revision(uow, body.topic)
-        if thread := oldest_ready(uow, body.topic, body.keywords or ()):
-            oldest = Claim((f"thread:{thread.id}",), None, context.caller.name, "exclusive", body.ttl_seconds)
-            return _shown(context, uow, _grant(uow, oldest))
-        return None
-
-    def refresh(view: ReadView, first: wire.Lease | None) -> wire.Lease | None:
-        return first and _as_it_is_now(context, view, first)
-
-    return await context.write(Right.WORK, Write(("leases.next", body), decide, wire.Lease, refresh=refresh))
 
 
 async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal) -> wire.Lease:
@@ -131,7 +114,8 @@ def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:
     return lease
 
 
-def _grant(uow: UnitOfWork, wanted: Claim) -> str:
+def grant_claim(uow: UnitOfWork, wanted: Claim) -> str:
+    """Grant a claim and return the lease's id, or refuse it with nothing appended."""
     for thread_id in threads_of(wanted.resources):
         require_claimable(find_thread(uow, thread_id))
     in_the_way = rivals(uow, wanted.resources, wanted.repository, wanted.mode)
@@ -164,19 +148,19 @@ def _write(
 ) -> Write[wire.Lease]:
     return Write(
         request,
-        lambda uow: _shown(context, uow, change(uow)),
+        lambda uow: show_lease(context, uow, change(uow)),
         wire.Lease,
         prefetch,
-        refresh=lambda view, first: _as_it_is_now(context, view, first),
+        refresh=lambda view, first: as_it_is_now(context, view, first),
     )
 
 
-def _shown(context: RequestContext, view: ReadView, lease_id: str) -> wire.Lease:
+def show_lease(context: RequestContext, view: ReadView, lease_id: str) -> wire.Lease:
     return present_lease(view, context.caller, view.need(LEASES, lease_id))
 
 
-def _as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:
-    return replace(_shown(context, view, first.id), seq=first.seq)
+def as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:
+    return replace(show_lease(context, view, first.id), seq=first.seq)
 
 
 async def _wait(context: RequestContext, write: Write[wire.Lease], wanted: Claim, seconds: float) -> wire.Lease:

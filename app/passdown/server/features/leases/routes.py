@@ -1,13 +1,12 @@
 """The routes of leases."""
 
-from litestar import Response, get, post
-from litestar.openapi import ResponseSpec
+from litestar import get, post
 from litestar.params import FromPath
 
 from passdown.server.features.leases import commands, queries
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Empty, Page, Past
-from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, NextLease, Offer, Renewal, Revocation
+from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Revocation
 from passdown_domain.identity.participants import ParticipantGone
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
 from passdown_domain.threads.rules import WrongState
@@ -17,18 +16,6 @@ from passdown_domain.threads.rules import WrongState
 async def claim_lease(context: Context, payload: Decoded[NewLease]) -> Lease:
     """Take a lease on all of the resources, or on none. With `wait_seconds`, wait for them to come free."""
     return await commands.claim_lease(context, payload)
-
-
-@post(
-    "/api/leases/next",
-    operation_id="leases_claim_next",
-    status_code=201,
-    responses={204: ResponseSpec(None, description="No thread matches")},
-)
-async def claim_next(context: Context, payload: Decoded[NextLease]) -> Response[Lease | None]:
-    """Take the oldest open thread that matches. No two callers get the same one."""
-    lease = await commands.claim_next(context, payload)
-    return Response(lease, status_code=201 if lease else 204)
 
 
 @get("/api/leases", operation_id="lease_views_listed")
@@ -104,7 +91,6 @@ ROUTERS = [
         "leases",
         [
             claim_lease,
-            claim_next,
             list_leases,
             get_lease,
             renew_lease,

@@ -1,0 +1,1 @@
+"""The order of work, and handing out what is ready."""
