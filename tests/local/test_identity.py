@@ -1,7 +1,8 @@
 import pytest
 
 from passdown.cli.support.claims import repository_of, resource_of
-from passdown.local.identity import identity, normalize_remote
+from passdown.local.identity import identity
+from passdown_domain.leases.repositories import normalize_remote
 from tests.support.handoffs import commit, git, repository
 
 

@@ -30,3 +30,8 @@ def moment(when: AsOf | None) -> str | None:
 def several(values: str | Iterable[str] | None) -> list[str] | None:
     """One string is one value, and not its characters."""
     return [values] if isinstance(values, str) else list(values or ()) or None
+
+
+def spaced(names: str | Iterable[str] | None) -> str | None:
+    """Several names as one parameter of a query."""
+    return " ".join(name.replace(" ", "%20") for name in several(names) or ()) or None

@@ -41,6 +41,7 @@ class Client(_AllOperations, BlockingFeed):
         ttl_seconds: float = TTL_DEFAULT,
         mode: Mode = "exclusive",
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         wait_seconds: float = 0,
         on_lost: Callable[[], None] | None = None,
     ) -> Iterator[HeldLease]:
@@ -51,7 +52,12 @@ class Client(_AllOperations, BlockingFeed):
         """
         sent = steady()
         lease = self.claim(
-            resource, ttl_seconds=ttl_seconds, mode=mode, repository=repository, wait_seconds=wait_seconds
+            resource,
+            ttl_seconds=ttl_seconds,
+            mode=mode,
+            repository=repository,
+            repository_aliases=repository_aliases,
+            wait_seconds=wait_seconds,
         )
         held, over = self._run(confirmed(self, lease, sent)), threading.Event()
 
@@ -96,6 +102,7 @@ class AsyncClient(_AllOperations, AwaitingFeed):
         ttl_seconds: float = TTL_DEFAULT,
         mode: Mode = "exclusive",
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         wait_seconds: float = 0,
     ) -> AsyncIterator[HeldLease]:
         """Claim, renew in the background while the block runs, and release.
@@ -106,7 +113,12 @@ class AsyncClient(_AllOperations, AwaitingFeed):
 
         sent = steady()
         lease = await self.claim(
-            resource, ttl_seconds=ttl_seconds, mode=mode, repository=repository, wait_seconds=wait_seconds
+            resource,
+            ttl_seconds=ttl_seconds,
+            mode=mode,
+            repository=repository,
+            repository_aliases=repository_aliases,
+            wait_seconds=wait_seconds,
         )
         held, keeper = await self._run(confirmed(self, lease, sent)), self._without_retries()
         scope = asyncio.timeout(None)

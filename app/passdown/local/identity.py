@@ -1,27 +1,13 @@
 """The name of a git repository, on which all its clones and worktrees agree."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from passdown.local.git import GitFailed, run_git
+from passdown_domain.leases.repositories import normalize_remote
 
 _REMOTES = ("upstream", "origin")
-_URL = re.compile(r"(?:\w+::)?[\w+.-]+://(?:.*@)?(?P<host>\[[^]]*\]|[^/:]+)(?::\d*)?(?P<path>[^?#]*).*", re.DOTALL)
-# As in git, a slash before the first colon makes it a path. So does a drive letter.
-_SCP = re.compile(r"(?:[^/]*@)?(?P<host>\[[^]]*\]|[^/:]{2,}):(?P<path>.*)", re.DOTALL)
-_SIDE_DOOR = re.compile(r"^(?:www|ssh|altssh)\.(?=.+\.)")
-_AZURE = re.compile(r"^(dev\.azure\.com)/(?:v3/)?([^/]+/[^/]+)/(?:_git/)?")
-
-
-def normalize_remote(url: str) -> str | None:
-    """A remote's URL as `host/owner/name`, with no scheme, credentials or port. A local path gives None."""
-    found = None if url.startswith("file://") else _URL.fullmatch(url) or _SCP.fullmatch(url)
-    if found is None:
-        return None
-    parts = [_SIDE_DOOR.sub("", found["host"].lower()), *unquote(found["path"]).lower().split("/")]
-    return _AZURE.sub(r"\1/\2/", "/".join(filter(None, parts)).removesuffix(".git").rstrip("/"))
 
 
 def identity(top: Path, seen: frozenset[Path] = frozenset()) -> str | None:

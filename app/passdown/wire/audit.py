@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Request
+from passdown.wire.common import Answer, AsOf, Limit, Name, Names, Order, Request
 from passdown.wire.leases import Lease, Status
 from passdown.wire.threads import REPLIES_DEFAULT, Thread
 from passdown_domain import ids
@@ -18,6 +18,7 @@ class HolderQuery(Request, frozen=True, kw_only=True):
     resource: Annotated[Name, Meta(description="A resource, a thread's id, or a file's path.")]
     at: AsOf | None = None
     repository: Name | None = None
+    repository_aliases: Names | None = None
     limit: Limit = REPLIES_DEFAULT
     order: Order = "asc"
 

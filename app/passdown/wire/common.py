@@ -14,6 +14,7 @@ PAGE_DEFAULT = limit("page_default_items", 50)
 Limit: TypeAlias = Annotated[int, Meta(ge=1, le=PAGE_MAX)]
 Seq: TypeAlias = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 Name: TypeAlias = Annotated[str, Meta(max_length=limit("parameter_max_characters", 2048))]
+Names: TypeAlias = Annotated[str, Meta(description="Names with spaces between them. Write a space in one as %20.")]
 Time: TypeAlias = Annotated[Name, Meta(description="A date or time. Without an offset it is UTC.")]
 AsOf: TypeAlias = Annotated[Name, Meta(description="A time or a `seq`: answer as things stood then.")]
 Order: TypeAlias = Literal["asc", "desc"]

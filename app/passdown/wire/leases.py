@@ -2,18 +2,22 @@
 
 from datetime import datetime
 
-from passdown.wire.common import Answer, AsOf, Name, Paged, Request, Written
+from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.rules import TTL_DEFAULT, TtlSeconds, WaitSeconds
 from passdown_domain.withdrawals import NoteText
 
 
 class NewLease(Request, frozen=True, kw_only=True):
-    """Give `resource` or `resources`. Each is `thread:ID`, `path:PATTERN` or `name:ANYTHING`."""
+    """Give `resource` or `resources`. Each is `thread:ID`, `path:PATTERN` or `name:ANYTHING`.
+
+    Paths conflict if their claims share a name among `repository` and `repository_aliases`, or either gives none.
+    """
 
     resource: Name | None = None
     resources: list[Name] | None = None
     repository: Name | None = None
+    repository_aliases: list[Name] | None = None
     ttl_seconds: TtlSeconds = TTL_DEFAULT
     mode: Mode = "exclusive"
     wait_seconds: WaitSeconds = 0
@@ -37,10 +41,15 @@ class Revocation(Request, frozen=True, kw_only=True):
 
 
 class LeaseQuery(Paged, frozen=True, kw_only=True):
-    """A `path:` resource finds every lease that overlaps it in `repository`, or in any if that is left out."""
+    """A `path:` resource finds every lease that overlaps it.
+
+    `repository` keeps the leases that may be in it, which includes paths that were claimed without one.
+    `repository_aliases` are its further names, with spaces between them.
+    """
 
     resource: Name | None = None
     repository: Name | None = None
+    repository_aliases: Names | None = None
     holder: Name | None = None
     offered_to: Name | None = None
     as_of: AsOf | None = None
@@ -87,3 +96,4 @@ class Lease(Written, frozen=True, kw_only=True):
     ended_at: datetime | None
     takeovers: int
     previous: Previous | None
+    repository_aliases: tuple[str, ...] = ()

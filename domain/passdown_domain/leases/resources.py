@@ -9,7 +9,6 @@ from passdown_domain.limits import limit
 from passdown_domain.text import printable
 
 RESOURCE_MAX = limit("resource_max_bytes", 1024)
-REPOSITORY_MAX = limit("repository_max_bytes", 512)
 RESOURCES_MAX = limit("resources_per_lease_max", 32)
 
 
@@ -20,7 +19,7 @@ def valid_resource(typed: str, field: str = "resource") -> str:
     if kind not in ("thread", "path", "name") or not value:
         raise invalid(field, "must be thread:ID, path:PATTERN or name:ANYTHING.")
     value = paths.normalize(value.strip(), field) if kind == "path" else value.strip()
-    return _line(f"{kind}:{value}", field, RESOURCE_MAX)
+    return valid_line(f"{kind}:{value}", field, RESOURCE_MAX)
 
 
 def valid_resources(one: str | None, several: Sequence[str] | None) -> tuple[str, ...]:
@@ -33,11 +32,7 @@ def valid_resources(one: str | None, several: Sequence[str] | None) -> tuple[str
     return tuple(dict.fromkeys(valid_resource(each, f"resources[{i}]") for i, each in enumerate(several)))
 
 
-def valid_repository(typed: str | None) -> str | None:
-    return _line(typed.strip(), "repository", REPOSITORY_MAX) if typed and typed.strip() else None
-
-
-def _line(text: str, field: str, most: int) -> str:
+def valid_line(text: str, field: str, most: int) -> str:
     text = unicodedata.normalize("NFC", text)
     if printable(text) != text or "\n" in text or "\t" in text:
         raise invalid(field, "must be one line with no control characters.")

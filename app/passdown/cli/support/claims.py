@@ -13,8 +13,9 @@ from passdown import environment
 from passdown.cli.support import options
 from passdown.cli.support.times import DURATION
 from passdown.local.git import Repository
-from passdown.local.identity import identity, normalize_remote
+from passdown.local.identity import identity
 from passdown_domain import ids
+from passdown_domain.leases.repositories import normalize_remote
 
 _FROM_THE_ROOT = ":/"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from passdown.client.arguments import AsOf, Id, id_of, moment
+from passdown.client.arguments import AsOf, Id, id_of, moment, several, spaced
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import leases as wire
@@ -24,11 +24,14 @@ class Leases(Operations):
         ttl_seconds: float = TTL_DEFAULT,
         mode: Mode = "exclusive",
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         wait_seconds: float = 0,
         idempotency_key: str | None = None,
     ) -> Steps[Lease]:
         """Take a lease on one resource, or on all of several. Raises `LeaseHeld` once `wait_seconds` have passed."""
-        body = wire.NewLease(repository=repository, ttl_seconds=ttl_seconds, mode=mode)
+        body = wire.NewLease(
+            repository=repository, repository_aliases=several(repository_aliases), ttl_seconds=ttl_seconds, mode=mode
+        )
         body = (
             replace(body, resource=resource) if isinstance(resource, str) else replace(body, resources=list(resource))
         )
@@ -94,6 +97,7 @@ class Leases(Operations):
         *,
         resource: str | None = None,
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         holder: str | None = None,
         offered_to: str | None = None,
         as_of: AsOf | None = None,
@@ -104,6 +108,7 @@ class Leases(Operations):
         query = wire.LeaseQuery(
             resource=resource,
             repository=repository,
+            repository_aliases=spaced(repository_aliases),
             holder=holder,
             offered_to=offered_to,
             as_of=moment(as_of),

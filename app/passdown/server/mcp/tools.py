@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from passdown.local.identity import normalize_remote
 from passdown.mcp import catalogue, results
 from passdown.mcp.results import Document, Result
 from passdown.server.features.audit.holder import find_holder
@@ -35,6 +34,7 @@ from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.errors import NotFound, invalid
 from passdown_domain.idempotency import valid_key
+from passdown_domain.leases.repositories import normalize_remote
 
 R = TypeVar("R", bound=Request)
 

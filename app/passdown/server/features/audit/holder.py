@@ -13,7 +13,8 @@ from passdown.wire.threads import RepliesQuery, Thread
 from passdown_domain.access import Right
 from passdown_domain.clock import to_datetime
 from passdown_domain.leases.paths import covers
-from passdown_domain.leases.resources import pattern_of, thread_of, valid_repository, valid_resource
+from passdown_domain.leases.repositories import valid_repository
+from passdown_domain.leases.resources import pattern_of, thread_of, valid_resource
 from passdown_domain.leases.state import Lease
 
 

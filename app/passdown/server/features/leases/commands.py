@@ -26,7 +26,8 @@ from passdown_domain.access import SERVER, Right
 from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules
 from passdown_domain.leases.events import LeaseEvent
-from passdown_domain.leases.resources import pattern_of, slot_key, threads_of, valid_repository, valid_resources
+from passdown_domain.leases.repositories import valid_repository
+from passdown_domain.leases.resources import pattern_of, slot_key, threads_of, valid_resources
 from passdown_domain.leases.rules import Claim
 from passdown_domain.leases.state import Lease
 from passdown_domain.threads.rules import require_claimable

@@ -13,7 +13,8 @@ from passdown.wire.common import Page, Past
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import SECOND, Now, to_datetime
 from passdown_domain.errors import NotFound
-from passdown_domain.leases.resources import valid_repository, valid_resource
+from passdown_domain.leases.repositories import valid_repository
+from passdown_domain.leases.resources import valid_resource
 from passdown_domain.leases.state import Lease, Status
 
 
