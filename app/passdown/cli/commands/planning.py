@@ -2,7 +2,7 @@
 
 import click
 
-from passdown.cli.commands.leases import COMMANDS, show_taken
+from passdown.cli.commands.leases import show_taken
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 
