@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 
 from passdown_domain.artifacts.errors import DamagedHeader, invalid_payload
 from passdown_domain.artifacts.format import Header, length, parse_header, shorten, split_front, trim
-from passdown_domain.artifacts.outline import Heading, first_paragraph, headings, passages
+from passdown_domain.artifacts.outline import Heading, block_starts, first_paragraph, headings, passages
 from passdown_domain.artifacts.payload import MAX_SECTIONS, RULES, SECTION_RULES, is_relative, without_place
 from passdown_domain.limits import limit
 from passdown_domain.search.query import COMMON_WORDS
@@ -17,6 +19,7 @@ from passdown_domain.secrets.scan import refuse_secrets
 
 MAX_MENTIONS = limit("artifact_note_mentions", 500)
 
+_BODY_CHARS = SECTION_RULES["body"].chars
 _PUNCTUATION = ".,:;!?()[]*`'\"“”‘’…，。："
 _DEFAULT_FRESHNESS = "Describes the work as it stood at created_at."
 _DEFAULT_LIMITATION = "Made from a note whose claims were not checked."
@@ -49,7 +52,7 @@ def note_fields(text: str, source: str) -> dict[str, Any]:
         "resume_focus": shorten(said.get("next", summary), RULES["resume_focus"].chars),
         "freshness": [_DEFAULT_FRESHNESS],
         "limitations": [_DEFAULT_LIMITATION],
-        "sections": _within_count(sections),
+        "sections": _within_count([part for section in sections for part in _within_length(section)]),
     } | recorded
 
 
@@ -102,11 +105,43 @@ def _sections(lines: list[str], outline: list[Heading], title: Heading | None) -
     return sections or [{"heading": "Notes", "body": "\n".join(lines)}]
 
 
+def _within_length(section: dict[str, str]) -> list[dict[str, str]]:
+    """A section that is too long goes on under its heading again, so that its text keeps its role."""
+    suffix = " (continued)"
+    again = shorten(section["heading"], SECTION_RULES["heading"].chars - len(suffix)) + suffix
+    first, *rest = _split(section["body"], _subheading_starts, block_starts)
+    return [section | {"body": first}, *({"heading": again, "body": body} for body in rest)]
+
+
+def _split(text: str, *ways: Callable[[list[str]], list[int]]) -> list[str]:
+    """The text in pieces that each fit a section. Each way names lines to cut before; the first is preferred."""
+    if length(text) <= _BODY_CHARS or not ways:
+        return [text]
+    lines = text.split("\n")
+    parts = ("\n".join(lines[start:end]) for start, end in pairwise(sorted({0, *ways[0](lines), len(lines)})))
+    pieces: list[list[str]] = []
+    room = 0
+    for part in (piece for part in parts for piece in _split(part, *ways[1:])):
+        if length(part) >= room:
+            pieces.append([])
+            room = _BODY_CHARS + 1
+        pieces[-1].append(part)
+        room -= length(part) + 1
+    return [joined for piece in pieces if trim(joined := "\n".join(piece))]
+
+
+def _subheading_starts(lines: list[str]) -> list[int]:
+    return [heading.start for heading in headings(lines)]
+
+
 def _within_count(sections: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Sections past the limit go on inside the last one, headings and all, so the file reads the same."""
-    kept, rest = sections[:MAX_SECTIONS], sections[MAX_SECTIONS:]
-    kept[-1]["body"] += "".join(f"\n\n## {each['heading']}\n\n{each['body']}" for each in rest)
-    return kept
+    """Sections past the limit go on inside those before them, headings and all, so the file reads the same."""
+    for at in range(len(sections) - 1, 0, -1):
+        before, section = sections[at - 1 : at + 1]
+        joined = f"{trim(before['body'])}\n\n## {section['heading']}\n\n{trim(section['body'])}"
+        if len(sections) > MAX_SECTIONS and length(joined) <= _BODY_CHARS:
+            sections[at - 1 : at + 1] = [before | {"body": joined}]
+    return sections
 
 
 def _first_line(body: str, objective: str | None) -> str:

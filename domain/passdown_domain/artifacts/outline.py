@@ -49,6 +49,11 @@ def headings(lines: list[str]) -> list[Heading]:
     return found
 
 
+def block_starts(lines: list[str]) -> list[int]:
+    """Where the text can be cut without parting a paragraph, a list item or a code block."""
+    return [at for at, line in _prose(lines) if not line.strip() or re.match(r"(?:[-*+]|\d+[.)])\s", line)]
+
+
 def passages(text: str) -> dict[Role, str]:
     """What the text says under each role, going by its headings and by labels such as `Next step:`."""
     lines = text.split("\n")

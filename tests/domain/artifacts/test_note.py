@@ -34,6 +34,31 @@ def test_sections_past_the_limit_are_kept():
     assert rendered(note).endswith(note)
 
 
+def test_a_long_section_is_split_at_its_subheadings_and_keeps_its_role():
+    days = [f"### Day {n}\n\n{'😀 ' * 1700}one\n\n{'word ' * 1050}two" for n in range(3)]
+    note = "# Title\n\n## Progress\n\n" + "\n\n".join(days) + "\n\n## Next\n\nAsk.\n"
+    sections = note_fields(note, "note.md")["sections"]
+    assert [each["heading"] for each in sections] == ["Progress", "Progress (continued)", "Next"]
+    assert sections[1]["body"] == days[2]
+    assert rendered(note).replace("## Progress (continued)\n\n", "").endswith(note)
+    assert passages(rendered(note).partition("\n---\n")[2]) == passages(note)
+
+
+@pytest.mark.parametrize(
+    "unit", ["Paragraph {}\ngoes on.\n\n", "- Item {}\n  goes on.\n", "```\n{}\n\n# code\n```\n\n"]
+)
+def test_a_long_section_without_subheadings_is_split_between_its_blocks(unit):
+    blocks = [unit.format(n) for n in range(4000)]
+    text = rendered("# Title\n\n" + "".join(blocks))
+    assert "## Notes (continued)" in text
+    assert all(block.strip() in text for block in blocks)
+
+
+def test_many_sections_are_kept_though_the_last_could_not_hold_the_rest():
+    note = "# Title\n" + "".join(f"\n## Part {n}\n\n{'word ' * 800}end\n" for n in range(60))
+    assert rendered(note).endswith(note)
+
+
 def test_an_artifact_is_a_note_that_gives_itself():
     assert rendered(artifact().decode()) == artifact().decode()
 
