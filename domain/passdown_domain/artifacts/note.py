@@ -121,7 +121,7 @@ def _split(text: str, *ways: Callable[[list[str]], list[int]]) -> list[str]:
     parts = ("\n".join(lines[start:end]) for start, end in pairwise(sorted({0, *ways[0](lines), len(lines)})))
     pieces: list[list[str]] = []
     room = 0
-    for part in (piece for part in parts for piece in _split(part, *ways[1:])):
+    for part in (piece for whole in parts for piece in _split(whole, *ways[1:])):
         if length(part) >= room:
             pieces.append([])
             room = _BODY_CHARS + 1
