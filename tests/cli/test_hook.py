@@ -220,3 +220,21 @@ def test_a_space_after_the_colon_is_no_part_of_a_path_in_a_subfolder(ada, root, 
     stage(root, "src/a.py")
     monkeypatch.chdir(root / "src")
     assert ada.json("claim", "path: a.py")["resources"] == ["path:src/a.py"]
+
+
+def test_a_server_that_hangs_gets_two_short_tries(ada, root, monkeypatch):
+    timeouts, request = [], Client._request
+    monkeypatch.setattr(Client, "_request", lambda c, step: timeouts.append(c._timeout) or request(c, step))
+    monkeypatch.setattr(hook, "_OFFLINE_AFTER_SECONDS", 0.4)
+    stage(root, "a")
+    with socket.create_server(("127.0.0.1", 0)) as hung:
+        ada.environment["PASSDOWN_URL"] = f"http://127.0.0.1:{hung.getsockname()[1]}"
+        assert "the commit goes ahead" in ada("hook", "check", "--allow-offline").stderr
+    assert timeouts == [0.4, 0.4]
+
+
+def test_releasing_one_path_of_a_lease_says_that_all_are_released(ada):
+    ada("claim", "path:a.py", "path:b.py", "path:c.py")
+    released = ada("release", "path:a.py")
+    assert "path:a.py, path:b.py, path:c.py" in released.stdout
+    assert "all 3 of its resources were released" in released.stderr

@@ -11,6 +11,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from passdown import Unreachable
+from passdown.client.api.leases import Leases
 from tests.support.cli import Cli
 from tests.support.servers import ServerProcess, clean_environment
 
@@ -181,3 +183,24 @@ def test_a_command_on_a_terminal_takes_input_and_can_be_suspended_and_interrupte
         shell.type("\x03", then="ready> ")
         shell.type("echo status-$?\n", then="status-130")
     assert not server.admin.leases(resource=resource).items
+
+
+def test_a_release_that_meets_a_restart_is_retried(server, start):
+    process = start("echo $PASSDOWN_LEASE_ID; read _")
+    lease_id = line(process)
+    server.stop()
+    print(file=process.stdin, flush=True)
+    server.start()
+    assert process.wait(30) == 0
+    assert server.admin.get_lease(lease_id).end_reason == "released"
+
+
+def test_a_lease_that_cannot_be_released_is_told_of_and_stays_known(server, resource, monkeypatch, caplog):
+    def unreachable(*_):
+        raise Unreachable("No answer.")
+
+    ada = Cli(server, "ada")
+    with monkeypatch.context() as outage:
+        outage.setattr(Leases, "release", unreachable)
+        ada("run", resource, "--", "true")
+    assert f"passdown release {ada.json('release')['id']}" in caplog.text

@@ -86,7 +86,7 @@ class Client(_AllOperations, BlockingFeed):
         finally:
             over.set()
             last = self._without_retries()
-            error = last._run(let_go(last, held))
+            error = last._run(let_go(last, held, self._retry_seconds))
         if error:
             raise error
 
@@ -140,6 +140,6 @@ class AsyncClient(_AllOperations, AwaitingFeed):
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            error = await keeper._run(let_go(keeper, held))
+            error = await keeper._run(let_go(keeper, held, self._retry_seconds))
         if error:
             raise error

@@ -1,6 +1,6 @@
 """The live feed. `_Watch` decides everything, and the two clients only move its bytes."""
 
-import random
+import math
 import time
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import aclosing, closing
@@ -10,12 +10,11 @@ import httpx
 import msgspec
 
 from passdown.client.arguments import When, moment
-from passdown.client.operations import PASSING, Operations, Send, Unreachable
+from passdown.client.operations import Operations, Send
+from passdown.client.retries import Failure, Retries, Unreachable, backoff
 from passdown.client.transport import Awaiting, Blocking
 from passdown.wire.events import HEARTBEAT_SECONDS, Event, FeedQuery
 from passdown_domain.errors import PassdownError
-
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2.0
 
 
 class Watching(TypedDict, total=False):
@@ -44,18 +43,17 @@ class _Watch:
         times = {"since": moment(watching.get("since")), "until": moment(watching.get("until"))}
         self._query = msgspec.to_builtins(FeedQuery(**given | times))  # type: ignore[arg-type]
         self._cursor, self._partial = "", b""
-        self._pause, self._down = _FIRST_PAUSE_SECONDS, False
-        self._give_up = time.monotonic() + client._retry_seconds
+        self._retries, self._down = Retries(client._server, client._retry_seconds), False
 
     def request(self) -> Send:
         """A connection that misses a heartbeat by the client's timeout is taken for dead."""
         headers = {"Accept": "text/event-stream"} | ({"Last-Event-ID": self._cursor} if self._cursor else {})
-        return Send("GET", "/api/events/stream", self._query, None, headers, HEARTBEAT_SECONDS)
+        return Send("GET", "/api/events/stream", self._query, None, headers, HEARTBEAT_SECONDS, "text/event-stream")
 
     def opened(self, response: httpx.Response) -> bool:
         """Whether this is a stream of events."""
         self._partial, self.over = b"", response.status_code == 204
-        return response.is_success and response.headers.get("content-type", "").startswith("text/event-stream")
+        return self.request().answered_by(response)
 
     def received(self, chunk: bytes) -> Iterator[Event]:
         """A message that a lost connection cut short is dropped, and comes again."""
@@ -63,26 +61,23 @@ class _Watch:
         for message in messages:
             if self._down:
                 self._tell(None)
-            self._pause, self._down = _FIRST_PAUSE_SECONDS, False
+            self._retries.reset()
+            self._client._server.seen, self._retries.until, self._down = True, math.inf, False
             fields = dict(line.partition(b": ")[::2] for line in message.split(b"\n"))
             self._cursor = fields.get(b"id", b"").decode() or self._cursor
             if b"data" in fields:
                 yield self._event(fields[b"data"])
 
-    def pause_after(self, failure: httpx.Response | httpx.TransportError | None) -> float:
+    def pause_after(self, failure: Failure | None) -> float:
         """How long to wait before connecting again. It raises what trying again would not mend."""
         if self.over:
             return 0
-        wait = self._pause * random.uniform(1, 1.5)
-        self._pause = min(self._pause * 2, _LONGEST_PAUSE_SECONDS)
-        if failure is not None:
-            error = self._client._failure(failure)
-            lasting = isinstance(failure, httpx.Response) and failure.status_code not in PASSING
-            if lasting or (not self._cursor and time.monotonic() + wait > self._give_up):
-                raise error
-            if self._cursor and not self._down:
-                self._down = True
-                self._tell(error)
+        if failure is None:
+            return backoff(0)
+        wait = self._retries.pause_after(failure)
+        if self._cursor and not self._down:
+            self._down = True
+            self._tell(self._client._server.diagnose(failure)[0])
         return wait
 
     def _event(self, data: bytes) -> Event:
@@ -97,7 +92,7 @@ class BlockingFeed(Blocking):
         """Every matching event once and in order, as it happens. It connects again by itself, and ends at `until`."""
         watch = _Watch(self, watching)
         while not watch.over:
-            failure: httpx.Response | httpx.TransportError | None = None
+            failure: Failure | None = None
             try:
                 with closing(self._http.send(self._request(watch.request()), stream=True)) as response:
                     if watch.opened(response):
@@ -106,7 +101,7 @@ class BlockingFeed(Blocking):
                     else:
                         response.read()
                         failure = response
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 failure = error
             time.sleep(watch.pause_after(failure))
 
@@ -118,7 +113,7 @@ class AwaitingFeed(Awaiting):
 
         watch = _Watch(self, watching)
         while not watch.over:
-            failure: httpx.Response | httpx.TransportError | None = None
+            failure: Failure | None = None
             try:
                 async with aclosing(await self._http.send(self._request(watch.request()), stream=True)) as response:
                     if watch.opened(response):
@@ -128,6 +123,6 @@ class AwaitingFeed(Awaiting):
                     else:
                         await response.aread()
                         failure = response
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 failure = error
             await asyncio.sleep(watch.pause_after(failure))

@@ -9,9 +9,10 @@ import time
 from datetime import UTC, datetime
 
 from passdown.client.api.leases import Leases
-from passdown.client.operations import Operations, Pause, Steps, Unreachable
+from passdown.client.operations import Operations, Pause, Steps
+from passdown.client.retries import Unreachable, backoff, warn
 from passdown.wire.leases import Lease
-from passdown_domain.errors import Refusal, Unauthenticated, Unavailable
+from passdown_domain.errors import Refusal, Unauthenticated
 from passdown_domain.leases.events import FINAL
 from passdown_domain.leases.rules import LeaseLost
 
@@ -19,7 +20,7 @@ _RENEW_AFTER = 1 / 3  # Of the lease's length.
 _GIVE_UP_AFTER = 4 / 5
 _GIVE_UP_EARLY_MAX_SECONDS = 30
 _LOOK_SECONDS = 5  # At most this passes before a revocation is noticed.
-_RELEASE_RETRY_SECONDS = 2
+_RELEASE_RETRY_SECONDS = 10  # Or the client's own `retry_seconds`, if that is longer.
 
 CLOCK: int | None = getattr(time, "CLOCK_BOOTTIME", getattr(time, "CLOCK_MONOTONIC", None))
 
@@ -35,6 +36,7 @@ class HeldLease:
     def __init__(self, lease: Lease, sent: float) -> None:
         self.id, self.fence = lease.id, lease.fence
         self._error: LeaseLost | None = None
+        self._left_behind = False  # Whether its release was due, and is not known to have been made.
         self._confirm(lease, sent)
 
     @property
@@ -88,13 +90,18 @@ def confirmed(client: Operations, lease: Lease, sent: float) -> Steps[HeldLease]
     """Start counting. After a long wait it is not known when the lease began, so it is renewed first."""
     if steady() - sent > lease.ttl_seconds * _RENEW_AFTER:
         sent = steady()
-        lease = yield from Leases.renew(client, lease)
+        try:
+            lease = yield from Leases.renew(client, lease)
+        except (Unreachable, Refusal) as error:
+            if not isinstance(error, LeaseLost):
+                error.add_note(f"The lease was granted, but could not be confirmed. {_stays(lease)}")
+            raise
     return HeldLease(lease, sent)
 
 
 def keep(client: Operations, held: HeldLease) -> Steps[None]:
     """Renew until the lease is lost, or its holder ends it. `client` must not retry by itself."""
-    pause = min(held._renew_at - steady(), _LOOK_SECONDS)
+    pause, failures = min(held._renew_at - steady(), _LOOK_SECONDS), 0
     while True:
         yield Pause(max(0, min(pause, held._give_up - steady())))
         sent = steady()
@@ -112,26 +119,40 @@ def keep(client: Operations, held: HeldLease) -> Steps[None]:
         except Unauthenticated as error:
             return held._lose(_revoked(error))
         except (Unreachable, Refusal):
-            pause = min(held.lease.ttl_seconds / 20, 1)
+            # Giving up would cost the lease, so every failure is tried again, and a short lease gets several tries.
+            pause, failures = min(backoff(failures), held.lease.ttl_seconds / 20), failures + 1
             continue
         if not held.lost and (sent >= held._renew_at or lease.remaining_seconds < held.seconds_left):
             held._confirm(lease, sent)
-        pause = min(held._renew_at - steady(), _LOOK_SECONDS)
+        pause, failures = min(held._renew_at - steady(), _LOOK_SECONDS), 0
 
 
-def let_go(client: Operations, held: HeldLease) -> Steps[LeaseLost | None]:
+def let_go(client: Operations, held: HeldLease, retry_seconds: float) -> Steps[LeaseLost | None]:
     """Release the lease. Returns the error to raise if it was taken away, and not given up, before the work ended."""
     error = held._error or (held._ran_out() if held.lost else None)
-    client._timeout, client._retry_seconds = _LOOK_SECONDS, 0 if error else _RELEASE_RETRY_SECONDS
+    patience = min(max(retry_seconds, _RELEASE_RETRY_SECONDS), held.seconds_left)
+    client._timeout, client._retry_seconds = _LOOK_SECONDS, 0 if error else patience
+    held._left_behind = not error
     try:
         yield from Leases.release(client, held.id)
     except LeaseLost as refusal:
-        error = refusal
+        # A lease that ran out only while its release was being retried did cover the work.
+        error = None if not error and held.lost and refusal.reason == "expired" else refusal
     except Unauthenticated as refusal:
         error = _revoked(refusal)
-    except (Unreachable, Unavailable):
-        pass  # The work was done under the lease, which will expire by itself.
+    except (Unreachable, Refusal) as failure:
+        if not error:  # The work was done under the lease, so this is no failure of the work.
+            warn(f"The lease could not be released. {failure} {_stays(held.lease)}")
+            return None
+    held._left_behind = False
     return error if error and error.reason in ("expired", "revoked") else None
+
+
+def _stays(lease: Lease) -> str:
+    return (
+        f"Others are kept from {', '.join(lease.resources)} until {lease.expires_at.astimezone():%Y-%m-%d %H:%M:%S}, "
+        f"unless you run `passdown release {lease.id}`."
+    )
 
 
 def _revoked(refusal: Refusal) -> LeaseLost:

@@ -4,10 +4,9 @@
 """
 
 import math
-import random
 import time
 import uuid
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
@@ -15,18 +14,16 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from passdown.wire.problems import from_problem
-from passdown_domain.errors import PassdownError, Refusal, invalid
+from passdown.client.retries import Retries, Server, backoff, warn
+from passdown.client.retries import Unreachable as Unreachable
+from passdown.wire.participants import Identity
+from passdown_domain.errors import Refusal, invalid
 from passdown_domain.idempotency import valid_key
+from passdown_domain.leases.rules import WAIT_MAX
 
 T = TypeVar("T")
 
-PASSING = (429, 502, 503, 504)
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2.0
-
-
-class Unreachable(PassdownError):
-    """No Passdown server answered. A write that was sent may or may not have been made."""
+_JSON = "application/json"
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,12 @@ class Send:
     body: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
     lingers: float = 0
+    expects: str | tuple[str, ...] = _JSON
+
+    def answered_by(self, response: httpx.Response) -> bool:
+        """A proxy may send its page with status 200, so the media type counts too."""
+        media_type = response.headers.get("content-type", "")
+        return response.status_code == 204 or (response.is_success and media_type.startswith(self.expects))
 
 
 @dataclass(frozen=True)
@@ -59,60 +62,89 @@ class Operations:
     """What every operation is built from."""
 
     url: str
+    _server: Server
     _timeout: float
     _retry_seconds: float
 
     def _get(self, path: str, answer: type[T], query: msgspec.Struct | None = None) -> Steps[T]:
-        parameters = {name: value for name, value in msgspec.to_builtins(query or {}).items() if value is not None}
-        return _decoded((yield from self._send(Send("GET", path, parameters))), answer)
+        expects = ("application/octet-stream", "text/plain") if answer is bytes else _JSON
+        return self._decoded((yield from self._send(Send("GET", path, _parameters(query), expects=expects))), answer)
 
     def _write(
-        self,
-        path: str,
-        answer: type[T],
-        body: object = None,
-        key: str | None = None,
-        *,
-        method: str = "POST",
-        lingers: float = 0,
+        self, path: str, answer: type[T], body: object = None, key: str | None = None, *, method: str = "POST"
     ) -> Steps[T]:
         """Every try carries one idempotency key, so that the write is made at most once."""
-        raw = isinstance(body, bytes)
-        headers = {
-            "Idempotency-Key": valid_key(key) if key else new_key(),
-            "Content-Type": "application/octet-stream" if raw else "application/json",
-        }
-        content = body if isinstance(body, bytes) else _encoded({} if body is None else body)
-        return _decoded((yield from self._send(Send(method, path, {}, content, headers, lingers))), answer)
+        request = Send(method, path, {}, _content(body), _write_headers(body, key))
+        return self._decoded((yield from self._send(request)), answer)
+
+    def _wait(
+        self,
+        method: str,
+        path: str,
+        answer: type[T],
+        asking: msgspec.Struct,
+        seconds: float,
+        key: str | None = None,
+        *,
+        arrived: Callable[[T], object] = bool,
+        not_yet: tuple[type[Refusal], ...] = (),
+    ) -> Steps[T]:
+        """Ask until an answer has `arrived`, or `seconds` have passed, and return the last answer.
+
+        `asking` is the query of a GET or the body of a write, and has a field `wait_seconds`. A refusal in `not_yet`
+        is raised only when the time is up. A write's requests share one key. Outages do not end the wait.
+        """
+        headers, until = {} if method == "GET" else _write_headers(asking, key), time.monotonic() + seconds
+        if seconds > 0 and not self._server.seen:
+            # The first answer may be long in coming. Until there is one, an outage looks like a wrong address.
+            yield from self._get("/api/whoami", Identity)
+        retries = Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf)
+        wait, hasty, warned = min(seconds, WAIT_MAX), 0, False
+        while True:
+            now_asking, sent = msgspec.structs.replace(asking, wait_seconds=wait), time.monotonic()
+            query, body = (_parameters(now_asking), None) if method == "GET" else ({}, _content(now_asking))
+            request = Send(method, path, query, body, headers, max(wait, 0))
+            outcome, answered = (yield request), True
+            try:
+                if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
+                    result = self._decoded(outcome, answer)
+                    if arrived(result) or time.monotonic() >= until:
+                        return result
+                else:
+                    yield Pause(retries.pause_after(outcome))
+                    answered = False
+            except not_yet:
+                if time.monotonic() >= until:
+                    raise
+            if answered:
+                retries.reset()
+                # Asking again at once keeps our place in the line, but a server that did not wait is not hammered.
+                if time.monotonic() - sent < wait / 2:
+                    yield Pause(min(backoff(hasty), wait))
+                    hasty += 1
+            elif retries.overdue and not warned:
+                warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
+                warned = True
+            wait = min(max(until - time.monotonic(), 0), WAIT_MAX)
 
     def _send(self, request: Send) -> Steps[httpx.Response]:
         """Send until there is an answer that trying again would not change, or `retry_seconds` have passed."""
-        pause, give_up = _FIRST_PAUSE_SECONDS, None
+        retries = Retries(self._server, self._retry_seconds)
         while True:
-            outcome: httpx.Response | httpx.TransportError = yield request
-            if isinstance(outcome, httpx.Response) and outcome.is_success:
+            outcome: httpx.Response | httpx.RequestError = yield request
+            if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
                 return outcome
-            error = self._failure(outcome)
-            asked = outcome.headers.get("retry-after", "") if isinstance(outcome, httpx.Response) else ""
-            wait = max(float(asked) if asked.isdecimal() else 0, pause) * random.uniform(1, 1.25)
-            give_up = give_up or time.monotonic() + self._retry_seconds
-            if (
-                isinstance(outcome, httpx.Response) and outcome.status_code not in PASSING
-            ) or time.monotonic() + wait > give_up:
-                raise error
-            yield Pause(wait)
-            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+            yield Pause(retries.pause_after(outcome))
 
-    def _failure(self, outcome: httpx.Response | httpx.TransportError) -> Refusal | Unreachable:
-        if isinstance(outcome, httpx.TransportError):
-            return Unreachable(
-                f"No answer from {self.url} ({outcome or type(outcome).__name__}). "
-                "Start a server with `passdown serve`, or check PASSDOWN_URL."
-            )
+    def _decoded(self, response: httpx.Response, answer: type[T]) -> T:
+        if answer is bytes:
+            return response.content  # type: ignore[return-value]
         try:
-            return from_problem(msgspec.json.decode(outcome.content))
-        except (msgspec.DecodeError, KeyError, TypeError):
-            return Unreachable(f"{self.url} answered {outcome.status_code}, and not as Passdown does. Check the URL.")
+            result = msgspec.json.decode(response.content or b"null", type=answer)
+        except msgspec.DecodeError as error:
+            raise Unreachable(f"{self.url} did not answer as Passdown does ({error}). Check the URL.") from None
+        self._server.seen = True
+        return result
 
 
 def segment(value: str, field: str = "id") -> str:
@@ -122,22 +154,24 @@ def segment(value: str, field: str = "id") -> str:
     return quote(value, safe="", errors="replace")
 
 
-def _encoded(body: object) -> bytes:
+def _parameters(query: msgspec.Struct | None) -> dict[str, Any]:
+    return {name: value for name, value in msgspec.to_builtins(query or {}).items() if value is not None}
+
+
+def _write_headers(body: object, key: str | None) -> dict[str, str]:
+    return {
+        "Idempotency-Key": valid_key(key) if key else new_key(),
+        "Content-Type": "application/octet-stream" if isinstance(body, bytes) else _JSON,
+    }
+
+
+def _content(body: object) -> bytes:
+    if isinstance(body, bytes):
+        return body
     for name, value in (msgspec.structs.asdict(body) if isinstance(body, msgspec.Struct) else {}).items():
         if isinstance(value, float) and not math.isfinite(value):  # It would be sent as null, which means the default.
             raise invalid(name, "must be a finite number.")
     try:
-        return msgspec.json.encode(body)
+        return msgspec.json.encode({} if body is None else body)
     except UnicodeEncodeError:
         raise invalid("body", "holds bytes that are not text. Use UTF-8.") from None
-
-
-def _decoded(response: httpx.Response, answer: type[T]) -> T:
-    if answer is bytes:
-        return response.content  # type: ignore[return-value]
-    try:
-        return msgspec.json.decode(response.content or b"null", type=answer)
-    except msgspec.DecodeError as error:
-        raise Unreachable(
-            f"{response.url.netloc.decode()} did not answer as Passdown does ({error}). Check the URL."
-        ) from None

@@ -4,13 +4,16 @@ import copy
 import functools
 import ssl
 import time
+import urllib.request
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from urllib.parse import urlsplit
 
 import httpx
 
 from passdown.client.operations import Operations, Pause, Send, Steps
 from passdown.client.profiles import is_loopback, locate
+from passdown.client.retries import Server
 from passdown.wire.common import Page
 from passdown_domain.errors import Invalid
 
@@ -37,15 +40,21 @@ class _Connection(Operations, Generic[H]):
         """
         self.url, self._token = locate(url, token, profile)
         self._timeout, self._retry_seconds = timeout, retry_seconds
-        self._http: H = self._kind(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {self._token}"},
-            # Loading certificates takes longer than a request does, and plain HTTP needs none.
-            verify=httpx.create_ssl_context()
-            if self.url.startswith("https:")
-            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            trust_env=not is_loopback(self.url),
-        )
+        self._server = Server(self.url)
+        # Loading certificates takes longer than a request does, and plain HTTP needs none.
+        tls = httpx.create_ssl_context() if self.url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            self._http: H = self._kind(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {self._token}"},
+                verify=tls,
+                trust_env=_may_use_proxy(self.url),
+            )
+        except (ValueError, httpx.InvalidURL):  # Its message could show the proxy's password.
+            raise Invalid(
+                "A proxy setting cannot be used. HTTP_PROXY, HTTPS_PROXY and ALL_PROXY take an http://, https://, "
+                "socks5:// or socks5h:// address, and NO_PROXY takes hosts to reach without one."
+            ) from None
 
     def _without_retries(self) -> Self:
         """A client on the same connections, whose timeout can be set apart."""
@@ -63,6 +72,11 @@ class _Connection(Operations, Generic[H]):
             raise Invalid("An id or a filter is far too long, or holds bytes that are not UTF-8 text.") from None
 
 
+def _may_use_proxy(url: str) -> bool:
+    """httpx reads NO_PROXY too, but only after it has refused any setting that it does not understand."""
+    return not (is_loopback(url) or urllib.request.proxy_bypass_environment(urlsplit(url).netloc))  # type: ignore[attr-defined]
+
+
 class Blocking(_Connection[httpx.Client]):
     _kind = httpx.Client
 
@@ -75,7 +89,7 @@ class Blocking(_Connection[httpx.Client]):
                 return done.value  # type: ignore[no-any-return]
             try:
                 outcome = pause(step.seconds) if isinstance(step, Pause) else self._http.send(self._request(step))
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 outcome = error
 
     def each(self, listing: Callable[P, Page[T]], /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
@@ -113,7 +127,7 @@ class Awaiting(_Connection[httpx.AsyncClient]):
                 outcome = await (
                     asyncio.sleep(step.seconds) if isinstance(step, Pause) else self._http.send(self._request(step))
                 )
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 outcome = error
 
     async def each(

@@ -55,12 +55,15 @@ def renew(context: CommandContext, lease: str | None, lease_option: str | None, 
 @command()
 @_lease
 def release(context: CommandContext, lease: str | None, lease_option: str | None) -> None:
-    """Give a lease up, and leave the work open for another.
+    """Give a lease up, with all its resources, and leave the work open for another.
 
     \b
       passdown release path:src/billing/
     """
-    _under(context, lease or lease_option, context.client.release, forget_if_lost=True)
+    typed = lease or lease_option
+    released = _under(context, typed, context.client.release, forget_if_lost=True)
+    if len(released.resources) > 1 and typed and not ids.LEASE.starts(typed):
+        context.note(f"A lease ends as a whole, so all {len(released.resources)} of its resources were released.")
 
 
 @command()
@@ -208,7 +211,7 @@ def show_taken(context: CommandContext, take: Callable[[], Lease | None]) -> Non
 
 def _under(
     context: CommandContext, typed: str | None, write: Callable[[str], Lease], forget_if_lost: bool = False
-) -> None:
+) -> Lease:
     local_leases = LocalLeases(context.client)
     lease_id = local_leases.choose(typed)
     try:
@@ -221,6 +224,7 @@ def _under(
     if not lease.active:
         local_leases.forget(lease.id)
     context.show(lease, render_lease)
+    return lease
 
 
 def _only_offer(context: CommandContext) -> str:

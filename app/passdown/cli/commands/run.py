@@ -48,14 +48,16 @@ def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any
     if os.name != "posix":
         raise click.UsageError("`passdown run` needs process groups. On Windows, use WSL or Python's `client.lease`.")
     local_leases = LocalLeases(context.client)
-    with context.client.lease(**claims.claim_arguments(**arguments)) as held:
-        local_leases.add(lease := held.lease)
-        try:
+    held = None
+    try:
+        with context.client.lease(**claims.claim_arguments(**arguments)) as held:
+            local_leases.add(lease := held.lease)
             if not quiet:
                 where = f" in {lease.repository}" if lease.repository else ""
                 context.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
             status = _supervised(context, words, held)
-        finally:
+    finally:
+        if held and not held._left_behind:
             local_leases.forget(held.id)
     sys.exit(status)
 

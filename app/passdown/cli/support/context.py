@@ -31,7 +31,11 @@ class CommandContext:
 
     @functools.cached_property
     def client(self) -> Client:
-        return click.get_current_context().with_resource(Client(profile=self.profile, retry_seconds=RETRY_SECONDS))
+        return self.connect(retry_seconds=RETRY_SECONDS)
+
+    def connect(self, **patience: float) -> Client:
+        """A client with a `timeout` or `retry_seconds` of its own, which is closed when the command ends."""
+        return click.get_current_context().with_resource(Client(None, None, profile=self.profile, **patience))
 
     def show(self, answer: T, render: Callable[[T], str]) -> None:
         """Print an answer as JSON, or for people. `render` makes other people's text printable."""
@@ -48,7 +52,7 @@ class CommandContext:
 def command(
     name: str | None = None, *, group: click.Group | None = None, **settings: Any
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """Declare a command whose first parameter is a `Shell`."""
+    """Declare a command whose first parameter is a `CommandContext`."""
 
     def declare(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)

@@ -1,6 +1,5 @@
 """Leases. Wherever one is needed, its id does as well."""
 
-import time
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from passdown.wire import leases as wire
 from passdown.wire.common import PAGE_DEFAULT, Page, Past
 from passdown.wire.leases import Lease
 from passdown_domain.leases.events import Mode, WorkState
-from passdown_domain.leases.rules import TTL_DEFAULT, WAIT_MAX, LeaseHeld, LeaseLost
+from passdown_domain.leases.rules import TTL_DEFAULT, LeaseHeld, LeaseLost
 
 
 class Leases(Operations):
@@ -35,23 +34,10 @@ class Leases(Operations):
         body = (
             replace(body, resource=resource) if isinstance(resource, str) else replace(body, resources=list(resource))
         )
-        until = time.monotonic() + wait_seconds
-        while True:
-            wait = min(wait_seconds, WAIT_MAX)
-            try:
-                lease = yield from self._write(
-                    "/api/leases",
-                    Lease,
-                    replace(body, wait_seconds=wait),
-                    idempotency_key,
-                    lingers=max(wait, 0),
-                )
-            except LeaseHeld:
-                wait_seconds = until - time.monotonic()
-                if wait_seconds <= 0:
-                    raise
-            else:
-                return still_active(lease)
+        lease = yield from self._wait(
+            "POST", "/api/leases", Lease, body, wait_seconds, idempotency_key, not_yet=(LeaseHeld,)
+        )
+        return still_active(lease)
 
     @operation
     def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Steps[Lease]:

@@ -21,13 +21,15 @@ from passdown.local.git import Repository
 from passdown.local.staged import staged
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.leases import Lease
-from passdown_domain.errors import Invalid, PassdownError, Unavailable
+from passdown_domain.errors import Invalid, PassdownError, TooManyRequests, Unavailable
 from passdown_domain.leases.paths import covered
 from passdown_domain.leases.resources import pattern_of, valid_resource
 from passdown_domain.text import one_line, printable
 
 _ASKED_SINGLY_MAX = 20
 _FILES_SHOWN = 10
+# Someone is waiting for their commit. A server that hangs gets two tries of this length.
+_OFFLINE_AFTER_SECONDS, _UNREACHABLE_AFTER_SECONDS = 2, 10
 _UNSAFE_IN_A_PATTERN = re.compile(r"[^\w/\\.-]", re.ASCII)
 _BYPASS = "`git commit --no-verify` skips this check."
 
@@ -56,9 +58,13 @@ def check(context: CommandContext, allow_offline: bool, repository: str | None) 
     """
     files = staged(_top())
     try:
-        found = collisions(context.client, files, claims.repository_of(["path:**"], repository)) if files else []
+        found: list[Collision] | None = []
+        if files:
+            timeout = _OFFLINE_AFTER_SECONDS if allow_offline else _UNREACHABLE_AFTER_SECONDS
+            client = context.connect(timeout=timeout, retry_seconds=timeout / 2)
+            found = collisions(client, files, claims.repository_of(["path:**"], repository))
     except PassdownError as error:
-        if not (allow_offline and isinstance(error, Unreachable | Unavailable)):
+        if not (allow_offline and isinstance(error, Unreachable | Unavailable | TooManyRequests)):
             error.add_note(f"The staged files could not be checked for leases, so the commit is refused. {_BYPASS}")
             raise
         context.note(f"{error}\nThe staged files were not checked for leases, and the commit goes ahead.")
