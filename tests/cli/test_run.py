@@ -7,8 +7,9 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
+import psutil
 import pytest
 
 from passdown import Unreachable
@@ -204,3 +205,30 @@ def test_a_lease_that_cannot_be_released_is_told_of_and_stays_known(server, reso
         outage.setattr(Leases, "release", unreachable)
         ada("run", resource, "--", "true")
     assert f"passdown release {ada.json('release')['id']}" in caplog.text
+
+
+STEP = "sh -c 'echo $$; exec sleep 30'"
+
+
+def running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.parametrize("wrapper", ["timeout 60", "env -i timeout 60", "setsid --wait"])
+def test_a_step_in_another_process_group_does_not_outlive_a_term(start, wrapper):
+    process = start(f"{wrapper} {STEP}; echo never", "--ttl", "10s")
+    step = int(line(process))
+    process.terminate()
+    assert (process.wait(20), running(step)) == (128 + signal.SIGTERM, False)
+
+
+def test_an_orphan_in_another_group_is_stopped_and_a_daemon_is_not(start):
+    process = start(f"timeout 60 {STEP} & read _; setsid --fork {STEP}; read _", "--ttl", "10s")
+    orphan = int(line(process))
+    print(file=process.stdin, flush=True)
+    daemon = psutil.Process(int(line(process)))
+    print(file=process.stdin, flush=True)
+    assert (process.wait(20), running(orphan), running(daemon.pid)) == (0, False, True)
+    daemon.kill()

@@ -94,7 +94,7 @@ def confirmed(client: Operations, lease: Lease, sent: float) -> Steps[HeldLease]
             lease = yield from Leases.renew(client, lease)
         except (Unreachable, Refusal) as error:
             if not isinstance(error, LeaseLost):
-                error.add_note(f"The lease was granted, but could not be confirmed. {_stays(lease)}")
+                error.add_note(f"The lease was granted, but could not be confirmed. {stays(lease)}")
             raise
     return HeldLease(lease, sent)
 
@@ -142,13 +142,13 @@ def let_go(client: Operations, held: HeldLease, retry_seconds: float) -> Steps[L
         error = _revoked(refusal)
     except (Unreachable, Refusal) as failure:
         if not error:  # The work was done under the lease, so this is no failure of the work.
-            warn(f"The lease could not be released. {failure} {_stays(held.lease)}")
+            warn(f"The lease could not be released. {failure} {stays(held.lease)}")
             return None
     held._left_behind = False
     return error if error and error.reason in ("expired", "revoked") else None
 
 
-def _stays(lease: Lease) -> str:
+def stays(lease: Lease) -> str:
     return (
         f"Others are kept from {', '.join(lease.resources)} until {lease.expires_at.astimezone():%Y-%m-%d %H:%M:%S}, "
         f"unless you run `passdown release {lease.id}`."

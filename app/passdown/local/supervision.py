@@ -16,6 +16,7 @@ _FORWARDED = (
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGTSTP, signal.SIGWINCH),
 )
+_HARMLESS = (signal.SIGTSTP, signal.SIGWINCH)
 _NEEDS_TERMINAL = (signal.SIGTTIN, signal.SIGTTOU)
 
 
@@ -27,19 +28,20 @@ class Deadline(NamedTuple):
 
 
 def supervise(
-    command: Sequence[str], environment: Mapping[str, str], deadline: Callable[[], Deadline], clock: int
+    command: Sequence[str], environment: Mapping[str, str], mark: str, deadline: Callable[[], Deadline], clock: int
 ) -> int | None:
     """Run a command, and return its exit status as a shell gives it, or None if the deadline stopped it.
 
-    `deadline` is asked again and again, and answers by `clock`. Nothing of the command's process group is left
-    running afterwards. Raises OSError if the command cannot be started.
+    `deadline` is asked again and again, and answers by `clock`. `mark` names a variable whose value only this command
+    has. Nothing of the command but a daemon is left running afterwards. Raises OSError if it cannot be started.
     """
-    with closing(Terminal()) as terminal, closing(_Guard(deadline, clock)) as watcher:
+    family = guard.Family(mark, environment[mark], os.getsid(0), os.getpgrp())
+    with closing(Terminal()) as terminal, closing(_Guard(family, deadline, clock)) as watcher:
         if watcher.overdue:
             return None
-        job = _Job(terminal)
+        job = _Job(terminal, watcher)
         with job.forwarding():
-            job.start(command, environment, watcher)
+            job.start(command, environment)
             while job.running() and not watcher.overdue:
                 watcher.update()
                 time.sleep(guard.TICK_SECONDS)
@@ -53,14 +55,14 @@ def supervise(
 class _Guard:
     """This end of the guard process, which has a session of its own so that no signal to the job reaches it."""
 
-    def __init__(self, deadline: Callable[[], Deadline], clock: int) -> None:
-        self._deadline, self._clock = deadline, clock
+    def __init__(self, family: guard.Family, deadline: Callable[[], Deadline], clock: int) -> None:
+        self._family, self._deadline, self._clock = family, deadline, clock
         self._told: Deadline | None = None
         reading, writing = os.pipe()
         self._pipe = os.fdopen(writing, "wb", buffering=0)
         with os.fdopen(reading, "rb") as source:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", guard.__file__, str(clock)],
+                [sys.executable, "-P", guard.__file__, str(clock), *map(str, family)],
                 stdin=source,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -81,6 +83,11 @@ class _Guard:
         with suppress(BrokenPipeError):
             self._pipe.write(f"{line}\n".encode())
 
+    def note_descendants(self, leader: int) -> None:
+        """A signal may end the leader, after which nothing would show whose they were."""
+        for group in self._family.groups({leader}) - {leader}:
+            self.tell(f"group {group}")
+
     def stop(self, job: "_Job") -> bool:
         """End what is left of the job, and say whether the guard had already begun to."""
         self.update()
@@ -91,7 +98,7 @@ class _Guard:
             job.process.poll()  # Until it is collected, the guard sees the group as alive.
             time.sleep(guard.TICK_SECONDS / 4)
         if self._process.returncode not in (0, guard.TIMED_OUT):
-            guard.stop(job.process.pid, kill_at, self._clock)
+            guard.stop(self._family, {job.process.pid}, kill_at, self._clock)
         return self._process.returncode == guard.TIMED_OUT
 
     def close(self) -> None:
@@ -104,8 +111,8 @@ class _Job:
 
     process: subprocess.Popen[bytes]
 
-    def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
+    def __init__(self, terminal: Terminal, watcher: _Guard) -> None:
+        self._terminal, self._watcher = terminal, watcher
         self._signals: list[int] = []
 
     @contextmanager
@@ -119,10 +126,10 @@ class _Job:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def start(self, command: Sequence[str], environment: Mapping[str, str], watcher: _Guard) -> None:
+    def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
         def prepare() -> None:
             # The new process does these itself, so there is no moment at which it runs without them.
-            watcher.tell(f"group {os.getpid()}")
+            self._watcher.tell(f"group {os.getpid()}")
             if self._terminal.lent:
                 self._terminal.give_to(os.getpid())
 
@@ -134,6 +141,8 @@ class _Job:
     def running(self) -> bool:
         """Pass on signals and follow job control."""
         while self._signals:
+            if self._signals[0] not in _HARMLESS:
+                self._watcher.note_descendants(self.process.pid)
             guard.send(self.process.pid, self._signals.pop(0))
         found, status = os.waitpid(self.process.pid, os.WNOHANG | os.WUNTRACED)
         if found and os.WIFSTOPPED(status):

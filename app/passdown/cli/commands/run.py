@@ -10,7 +10,7 @@ from passdown.cli.commands.agents.hook import hook
 from passdown.cli.support import claims
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.local_leases import LocalLeases
-from passdown.client.holding import CLOCK, HeldLease
+from passdown.client.holding import CLOCK, HeldLease, stays
 from passdown_domain.client_limits import GRACE_MAX
 from passdown_domain.leases.rules import LeaseLost
 
@@ -56,6 +56,10 @@ def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any
                 where = f" in {lease.repository}" if lease.repository else ""
                 context.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
             status = _supervised(context, words, held)
+    except KeyboardInterrupt:
+        if held and held._left_behind:
+            context.note(f"The release was interrupted. {stays(held.lease)}")
+        raise
     finally:
         if held and not held._left_behind:
             local_leases.forget(held.id)
@@ -71,7 +75,7 @@ def _supervised(context: CommandContext, words: list[str], held: HeldLease) -> i
     lease = {"PASSDOWN_LEASE_ID": held.id, "PASSDOWN_FENCE": str(held.fence)}
     profile = {"PASSDOWN_PROFILE": context.profile} if context.profile else {}
     try:
-        status = supervise(words, os.environ | lease | profile, deadline, CLOCK or 0)
+        status = supervise(words, os.environ | lease | profile, "PASSDOWN_LEASE_ID", deadline, CLOCK or 0)
     except OSError as error:
         context.note(f"Could not run {words[0]}: {error.strerror}.")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
