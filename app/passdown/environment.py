@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from passdown_domain.errors import invalid
+
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7277
 
@@ -13,10 +15,19 @@ def variable(name: str, environment: Mapping[str, str] = os.environ) -> str | No
     return environment.get(f"PASSDOWN_{name}", "").strip() or None
 
 
+def named_path(name: str, environment: Mapping[str, str] = os.environ) -> Path | None:
+    """The path in `PASSDOWN_NAME`."""
+    named = variable(name, environment)
+    try:
+        return Path(named).expanduser().absolute() if named else None
+    except RuntimeError:
+        raise invalid(f"PASSDOWN_{name}", "starts with a ~ that is nobody's home. Give the whole path.") from None
+
+
 def home(environment: Mapping[str, str] = os.environ) -> Path:
     """Where the data and the client's profiles are kept."""
-    if named := variable("HOME", environment):
-        return Path(named).expanduser().absolute()
+    if named := named_path("HOME", environment):
+        return named
     import platformdirs  # Only here, to keep the start of a client command short.
 
     return platformdirs.user_data_path("passdown", appauthor=False)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from passdown.local.folders import PRIVATE_FOLDER, READ_NO_LINK, opened_folder
+from passdown.local.folders import PRIVATE_FOLDER, open_no_link, opened_folder
 from passdown_domain.artifacts.errors import DamagedHeader, NamesExhausted
 from passdown_domain.artifacts.format import (
     CONTRACT,
@@ -100,7 +100,7 @@ def _claim(draft: str, name: str, directory: int) -> bool:
 
 
 def _read_header(name: str, directory: int) -> Header:
-    descriptor = os.open(name, READ_NO_LINK, dir_fd=directory)
+    descriptor = open_no_link(name, directory)
     try:
         front = _front(descriptor)
     finally:

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from passdown.local.folders import READ_NO_LINK, opened_folder
+from passdown.local.folders import open_no_link, opened_folder
 from passdown.local.git import Repository
 from passdown_domain.artifacts.capture import recorded_fingerprints, referenced
 from passdown_domain.artifacts.drift import Observed, checked_refs
@@ -66,7 +66,7 @@ def fingerprints(root: Path, paths: list[str]) -> dict[str, str]:
             with opened_folder(root, folders) as directory:
                 found = os.lstat(name, dir_fd=directory)
                 if stat.S_ISREG(found.st_mode) and found.st_size <= MAX_FINGERPRINTED_BYTES:
-                    with os.fdopen(os.open(name, READ_NO_LINK, dir_fd=directory), "rb") as file:
+                    with os.fdopen(open_no_link(name, directory), "rb") as file:
                         marks[path] = hashlib.file_digest(file, "sha256").hexdigest()[:_FINGERPRINT_DIGITS]
         except FileNotFoundError:
             marks[path] = "absent"

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import msgspec
 
+from passdown.local.folders import NeedsPosix
 from passdown.local.git import GitFailed, Repository
 from passdown.local.observe import observe
+from passdown_domain.artifacts.drift import Observed
+from passdown_domain.artifacts.format import Header
 from passdown_domain.artifacts.orientation import MAX_QUOTED_CHARS, Orientation, orient, read_source
 
 
@@ -18,13 +21,18 @@ def resume(
 ) -> Orientation:
     """Orient from a handoff's bytes, wherever they came from, against the repository at `root` if there is one."""
     source = read_source(raw, label)
-    if root is None:
-        return orient(source, None, expected_sha256, quoted_chars)
+    seen, failures = _seen(root, source.header) if root else (None, [])
+    found = orient(source, seen, expected_sha256, quoted_chars)
+    drift = msgspec.structs.replace(found.drift, findings=[*found.drift.findings, *failures])
+    return msgspec.structs.replace(found, drift=drift)
+
+
+def _seen(root: Path, header: Header) -> tuple[Observed | None, list[str]]:
+    """As much as can be seen, and why it is no more. The handoff is worth reading either way."""
     try:
-        seen = observe(root, Repository.around(root), source.header)
-    except GitFailed as failure:
-        # The handoff is still worth reading.
-        found = orient(source, observe(root, None, source.header), expected_sha256, quoted_chars)
-        drift = msgspec.structs.replace(found.drift, findings=[*found.drift.findings, failure.detail])
-        return msgspec.structs.replace(found, drift=drift)
-    return orient(source, seen, expected_sha256, quoted_chars)
+        try:
+            return observe(root, Repository.around(root), header), []
+        except GitFailed as failure:
+            return observe(root, None, header), [failure.detail]
+    except NeedsPosix as failure:
+        return None, [str(failure)]

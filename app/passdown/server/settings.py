@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_args
+from urllib.parse import urlsplit
 
-from passdown.environment import home, variable
+from passdown.environment import home, named_path, variable
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
 
@@ -39,9 +40,9 @@ class Settings:
         return cls(
             home=folder,
             database_url=get("DATABASE_URL") or f"sqlite:///{folder / 'passdown.db'}",
-            signing_key_file=Path(get("SIGNING_KEY_FILE") or folder / "signing-key.pem").expanduser().absolute(),
+            signing_key_file=named_path("SIGNING_KEY_FILE", environment) or folder / "signing-key.pem",
             admin_token=get("ADMIN_TOKEN"),
-            public_url=get("PUBLIC_URL"),
+            public_url=_public_url(get("PUBLIC_URL")),
             log_level=_log_level(get("LOG_LEVEL") or "info"),
             rate_limit=_rate(get("RATE_LIMIT")),
             judge_url=get("JUDGE_URL"),
@@ -49,6 +50,17 @@ class Settings:
             judge_key=get("JUDGE_KEY"),
             judge_timeout_seconds=get("JUDGE_TIMEOUT_SECONDS"),
         )
+
+
+def _public_url(typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    url = typed if "://" in typed else f"https://{typed}"
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and parts.username is None:
+            return url
+    raise invalid("PASSDOWN_PUBLIC_URL", "must be an address such as https://passdown.example.org.")
 
 
 def _log_level(typed: str) -> LogLevel:

@@ -28,6 +28,19 @@ def test_the_document_and_its_page_need_no_token_and_no_other_site(lite):
     assert re.findall(r"<script|<link|<img|https?://", page) == []
 
 
+def test_no_member_of_a_request_has_a_default_that_a_generator_would_make_required(lite):
+    document = httpx.get(f"{lite.url}/schema/openapi.json").json()
+    schemas = document["components"]["schemas"]
+    pending = [each.get("requestBody") for methods in document["paths"].values() for each in methods.values()]
+    seen = set()
+    while pending:
+        names = set(re.findall(r"#/components/schemas/([^']+)", str(pending.pop()))) - seen
+        seen |= names
+        pending += [schemas[name] for name in names]
+    assert [name for name in seen for each in schemas[name].get("properties", {}).values() if "default" in each] == []
+    assert schemas["NewLease"]["properties"]["mode"]["x-default"] == "exclusive"
+
+
 def test_the_contract_check_can_fail():
     request = httpx.Request("GET", "http://server/api/leases")
     for status, body in ((200, {"items": [{"id": 1}], "next": None}), (418, {})):

@@ -44,11 +44,11 @@ def in_use(database: Database) -> bool:
     """Whether anyone else has the database open. Ask before this process has used it."""
     if isinstance(database, Sqlite):
         # In WAL mode each connection holds a shared lock for as long as it is open.
-        with closing(sqlite3.connect(database.path, timeout=0, isolation_level=None)) as probe:
-            try:
+        try:
+            with closing(sqlite3.connect(database.path, timeout=0, isolation_level=None)) as probe:
                 probe.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
-            except sqlite3.DatabaseError as error:
-                return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
         return False
     give_up = time.monotonic() + _CLOSING_SECONDS
     while True:

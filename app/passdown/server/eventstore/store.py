@@ -68,13 +68,15 @@ class EventStore:
         """Migrate the schema, and replay the log into each projection that is new or changed.
 
         All of it is in the caller's transaction, so a process that is killed meanwhile has changed nothing. A database
-        that a later release has upgraded is refused.
+        that is another application's, or that a later release has upgraded, is refused.
         """
+        schema.require_known(connection)
         if self.is_current(connection):
             return
         if schema.revision_of(connection):
-            schema.require_known(connection)
             self.database.exclude_others(connection)
+        else:
+            schema.require_unicode(connection)
         schema.migrate(connection)
         stored, ours = _stored_versions(connection), self.projections.versions
         if newer := sorted(name for name, version in stored.items() if version > ours.get(name, 0)):
@@ -104,6 +106,7 @@ def _stored_versions(connection: Connection) -> dict[str, int]:
 def _recreate(connection: Connection, projections: Projections, progress: Progress) -> None:
     """Make the tables anew, as the code now declares them, and fill them. So a projection needs no migration."""
     for table in projections.tables:
+        schema.require_droppable(connection, table)
         table.drop(connection, checkfirst=True)
         table.create(connection)
     for head in all_heads(connection):

@@ -5,6 +5,7 @@ the bodies and queries that our dependencies decode, the refusals, and the schem
 msgspec, which is what checks them: Litestar's leave out that unknown fields are refused.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -105,6 +106,10 @@ class Endpoint(NamedTuple):
         return declared_type(self.handler, "payload")
 
     @property
+    def bodies(self) -> list[Any]:
+        return list(filter(None, (self.payload, *self.handler.opt.get("accepts", ()))))
+
+    @property
     def params(self) -> Any:
         return declared_type(self.handler, "params")
 
@@ -150,6 +155,9 @@ def _completed(generated: Schema, everything: list[Endpoint]) -> Schema:
     for component in components.values():
         for member in component.get("properties", {}).values():
             _simplify_tuple(member)
+    for name in _referred_to([schema_of[kind] for each in everything for kind in each.bodies], components):
+        for member in components[name].get("properties", {}).values():
+            _keep_optional(member)
     for refusal in dict.fromkeys(refusal for each in everything for refusal in each.refusals):
         components[f"problem.{refusal.code}"] = _problem(refusal, schema_of)
     generated["components"]["schemas"] = components
@@ -167,10 +175,25 @@ def _simplify_tuple(schema: Schema) -> None:
         schema["items"] = schema.pop("prefixItems")[0]
 
 
+def _referred_to(schemas: list[Schema], components: Schema) -> set[str]:
+    """The names of the components that these schemas use, at any depth."""
+    names: set[str] = set()
+    while more := set(re.findall(r'"#/components/schemas/([^"]+)"', json.dumps(schemas))) - names:
+        names |= more
+        schemas = [components[name] for name in more]
+    return names
+
+
+def _keep_optional(member: Schema) -> None:
+    """openapi-typescript makes a member with a `default` required, which is right only for an answer."""
+    if "default" in member:
+        member["x-default"] = member.pop("default")
+
+
 def _types_of(endpoint: Endpoint) -> Iterable[Any]:
     yield from (field.type for _, field in endpoint.parameters())
     yield from (kind for refusal in endpoint.refusals for kind in facts_of(refusal).values())
-    yield from filter(None, (endpoint.payload, *endpoint.handler.opt.get("accepts", ())))
+    yield from endpoint.bodies
     if issubclass(get_origin(endpoint.answer) or endpoint.answer, msgspec.Struct):
         yield endpoint.answer
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import stat
 import time
 from contextlib import closing
@@ -161,6 +162,49 @@ def test_a_restore_needs_no_consent_on_an_empty_database_and_can_replace_a_damag
     assert site.json("restore", source.file, "--replace")["replaced_file"]
     with site.serving() as app:
         assert app.admin.claim("name:next").fence > 2**52
+
+
+def test_a_restore_drops_a_workspace_only_when_told_its_name(source, site, tmp_path):
+    site.run("import", source.file)
+    site.run("export", tmp_path / "one.jsonl", "--workspace", "default")
+    replacing_all = ("restore", tmp_path / "one.jsonl", "--replace")
+    assert "lacks these workspaces: other." in site.run(*replacing_all, status=1).stderr
+    assert "other (ws_" in site.run(*replacing_all, "--drop", "otter", status=1).stderr
+    assert [each["size"] for each in site.json("verify", "--database")["workspaces"]] == [
+        each["size"] for each in source.exported
+    ]
+    assert list(site.home.glob("replaced-*")) == []
+    assert [each["name"] for each in site.json(*replacing_all, "--drop", "other")["workspaces"]] == ["default"]
+
+
+def test_a_restore_replaces_the_workspace_that_a_first_start_made(source, elsewhere):
+    site = elsewhere()
+    with site.serving():
+        pass
+    restored = site.json("restore", source.file, "--replace")["workspaces"]
+    assert [each["id"] for each in restored] == [each["id"] for each in source.exported]
+
+
+def test_a_move_warns_that_two_servers_would_give_out_one_fence(site, elsewhere, tmp_path):
+    with site.serving():
+        assert "same leases and fences" in site.run("export", tmp_path / "live.jsonl").stderr
+        assert site.run("backup", tmp_path / "backup.jsonl").stderr == ""
+    assert site.run("export", tmp_path / "stopped.jsonl").stderr == ""
+    assert "same leases and fences" in elsewhere().run("import", tmp_path / "live.jsonl").stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_backup_that_is_told_to_stop_leaves_no_file(source, tmp_path, monkeypatch, stop):
+    def stopped_midway(*_):
+        assert list(tmp_path.iterdir())
+        assert callable(signal.getsignal(stop))  # Or else the signal would end the tests.
+        signal.raise_signal(stop)
+
+    monkeypatch.setattr(archive, "event_line", stopped_midway)
+    before = signal.signal(stop, signal.SIG_DFL)
+    source.run("backup", tmp_path / "backup.jsonl", status=128 + stop)
+    assert signal.signal(stop, before) == signal.SIG_DFL
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_interrupted_rebuild_leaves_the_projections_whole(source, site, monkeypatch):

@@ -14,6 +14,7 @@ from passdown.cli.commands.operating.server import opened
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import table
 from passdown.cli.support.progress import progress
+from passdown.cli.support.stopping import unwinding_on_signals
 from passdown.server.settings import Settings
 from passdown_domain.errors import Conflict, Refusal
 from passdown_domain.text import printable
@@ -28,6 +29,10 @@ Warning: all that happened after the backup is lost, and that includes revocatio
   Revoke, rotate and withdraw them again before others can reach the server, and the signing key too.
   Tokens that were made since no longer work. `passdown admin recover` makes a new one for an admin.
 Tell those who verify the log, since they must now run `passdown verify --accept-restore`."""
+_TWO_SERVERS = (
+    "Two servers that hold one workspace give out the same leases and fences, so two holders could each have the "
+    "same number."
+)
 
 _source = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 _target = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
@@ -99,12 +104,15 @@ def import_(context: CommandContext, file: Path) -> None:
     with opened(existing=False) as store, progress("Importing") as shown, _all_or_nothing():
         loaded = archives.import_file(store, file, shown)
     context.show({"workspaces": loaded.workspaces}, lambda _: _listed(f"Imported {file}.", loaded.workspaces))
+    context.note(f"Warning: the server that this came from must never serve these workspaces again. {_TWO_SERVERS}")
 
 
 @command()
 @_source
 @click.option("--replace", is_flag=True, help="Replace all that the database holds, after saving it in PASSDOWN_HOME.")
-def restore(context: CommandContext, file: Path, replace: bool) -> None:
+@click.option("--drop", metavar="WORKSPACE", multiple=True, help="Let this one go, which the file lacks; repeatable.")
+@unwinding_on_signals()
+def restore(context: CommandContext, file: Path, replace: bool, drop: tuple[str, ...]) -> None:
     """Go back to a backup. Every lease ends, and a new history starts. Stop the server first.
 
     \b
@@ -114,17 +122,21 @@ def restore(context: CommandContext, file: Path, replace: bool) -> None:
     from passdown.server.features.proofs import archives
     from passdown.signing import KeyFile
 
+    if drop and not replace:
+        raise click.UsageError("--drop goes with --replace.")
     settings = Settings.from_environment()
     kept = settings.home / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl" if replace else None
     with opened(existing=False) as store, progress("Restoring") as shown, _all_or_nothing():
-        loaded = archives.restore_file(store, KeyFile(settings.signing_key_file), file, kept, shown)
+        loaded = archives.restore_file(store, KeyFile(settings.signing_key_file), file, kept, shown, drop)
     heading = f"Restored {file}. Leases that were ended: {loaded.leases_ended:,}."
     heading += f" What it replaced is in {loaded.replaced_file}." if loaded.replaced_file else ""
     context.show(loaded, lambda _: _listed(heading, loaded.workspaces))
     context.note(_RESTORED)
 
 
+@unwinding_on_signals()
 def _write(context: CommandContext, file: Path, purpose: "Purpose", workspace: str | None, force: bool) -> None:
+    from passdown.server.eventstore.maintenance import in_use
     from passdown.server.features.proofs import archives
     from passdown.signing import KeyFile
 
@@ -134,8 +146,14 @@ def _write(context: CommandContext, file: Path, purpose: "Purpose", workspace: s
     if file.exists() and file.stat().st_size:
         _require_replaceable(file, force)
     with opened() as store, progress("Writing") as shown:
+        served = purpose == "export" and in_use(store.database)
         written = archives.write(store.database, keys, file.resolve(), purpose, workspace, shown)
     context.show(written, lambda _: _listed(f"Wrote {file}. Keep it private.", written.workspaces))
+    if served:
+        context.note(
+            "Warning: the database is in use, so a server may be running, and its later writes are not in the file. "
+            f"To move, stop it and export again. {_TWO_SERVERS}"
+        )
     if written.unsigned:
         context.note(
             f"Warning: {keys.path} lacks the key of {', '.join(written.unsigned)}. "

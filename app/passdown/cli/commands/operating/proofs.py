@@ -12,6 +12,7 @@ from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing
 from passdown.cli.support.progress import progress
+from passdown.cli.support.stopping import unwinding_on_signals
 from passdown.server.settings import Settings
 from passdown_domain.text import printable
 
@@ -57,7 +58,7 @@ def verify(
     if database:
         from passdown.server.features.proofs import maintenance
 
-        with opened() as store, store.database.reading() as connection:
+        with unwinding_on_signals(), opened() as store, store.database.reading() as connection:
             heads = maintenance.chosen(connection, workspace)
             found = [_verify_stored(store, connection, head, trust) for head in heads]
     else:

@@ -18,7 +18,7 @@ from passdown.cli.support.progress import progress
 from passdown.client import profiles
 from passdown.environment import DEFAULT_HOST, DEFAULT_PORT
 from passdown.server.settings import Settings
-from passdown_domain.errors import Malformed
+from passdown_domain.errors import Malformed, PassdownError
 from passdown_domain.text import printable
 
 if TYPE_CHECKING:
@@ -157,11 +157,18 @@ def rotate_key(context: CommandContext, lost: bool) -> None:
 
 @contextmanager
 def opened(*, existing: bool = True) -> Iterator["EventStore"]:
-    """The event store in the database that the settings name."""
+    """The event store in the database that the settings name. A fault inside the block is told with its remedy."""
     from passdown.server.app import open_store
+    from passdown.server.eventstore.databases.remedies import explained
 
-    with closing(open_store(Settings.from_environment().database_url, create=not existing)) as store:
-        yield store
+    store = open_store(Settings.from_environment().database_url, create=not existing)
+    with closing(store), explained(store.database):
+        try:
+            yield store
+        except PermissionError as error:
+            raise PassdownError(
+                f"Cannot use {error.filename}: {error.strerror}. Run this as a user who may, or name another place."
+            ) from None
 
 
 def _save_admin(url: str, token: str, settings: Settings) -> str:

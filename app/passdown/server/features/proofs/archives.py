@@ -1,7 +1,7 @@
 """Exports and backups, and the two ways of reading one into a database. Each is all or nothing."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,12 +24,12 @@ from passdown.wire import archive
 from passdown_domain import ids
 from passdown_domain.access import OPERATOR
 from passdown_domain.clock import Now
-from passdown_domain.errors import Conflict, Refusal
+from passdown_domain.errors import Conflict
 from passdown_domain.events import Event
 from passdown_domain.proofs.keys import CannotSign
 from passdown_domain.proofs.leaves import Chain, LogDamaged
 from passdown_domain.proofs.notes import checkpoint_of
-from passdown_domain.proofs.restores import end_restored, restore
+from passdown_domain.proofs.restores import end_restored, require_none_lost, restore
 from passdown_domain.proofs.verification import Trust, Verifier
 from passdown_domain.workspaces import Head, WorkspaceCreated
 
@@ -82,15 +82,23 @@ def import_file(store: EventStore, path: Path, progress: archive.Progress) -> Lo
 
 
 def restore_file(
-    store: EventStore, keys: KeyFile, path: Path, keep_replaced_in: Path | None, progress: archive.Progress
+    store: EventStore,
+    keys: KeyFile,
+    path: Path,
+    keep_replaced_in: Path | None,
+    progress: archive.Progress,
+    dropping: Collection[str] = (),
 ) -> Loaded:
-    """Make a backup the whole of the database, and start a new history in each of its workspaces."""
+    """Make a backup the whole of the database, and start a new history in each of its workspaces.
+
+    `dropping` has the names or ids of the workspaces that may go although the file has none in their place.
+    """
     if keep_replaced_in and maintenance.in_use(store.database):
         raise Conflict(
             "The database is in use, and a running server would not notice that its log was replaced. "
             "Stop every server and close other connections, or restore into a new database."
         )
-    with store.database.writing(maintenance=True) as connection:
+    with store.database.writing(maintenance=True) as connection, ExitStack() as unless_done:
         schema.require_known(connection)
         replaced = all_heads(connection) if schema.revision_of(connection) else []
         if replaced and not keep_replaced_in:
@@ -101,17 +109,15 @@ def restore_file(
         kept = keep_replaced_in if replaced else None
         if kept:
             _write(store.database, connection, keys, kept, "backup", replaced, progress, checked=False)
+            unless_done.callback(kept.unlink)
             maintenance.drop_tables(connection)
         store.upgrade(connection)
-        try:
-            with archive.reading(path) as reader:
-                loaded = [_load(store, connection, section, progress) for section in reader.sections()]
-        except (Refusal, OSError):
-            if kept:
-                kept.unlink()
-            raise
+        with archive.reading(path) as reader:
+            loaded = [_load(store, connection, section, progress) for section in reader.sections()]
+        require_none_lost(replaced, loaded, dropping)
         fences = {head.id: head.fence for head in replaced}
         ended = sum(_start_history(store, connection, head.id, fences.get(head.id, 0)) for head in loaded)
+        unless_done.pop_all()
         return Loaded([summary(head) for head in all_heads(connection)], ended, str(kept) if kept else None)
 
 
