@@ -90,6 +90,11 @@ IN_CONTEXT = [
     ("password or key", "https://api.test/v1?access_token=", noise(28), "&page=2"),
     ("password or key", "İstanbul SECRET_KEY := ", noise(50), ""),
     ("password or key", "export DEPLOY_TOKEN=", noise(26), ""),
+    ("password or key", "NOTES_TOKEN=", "secret_" + noise(43), ""),
+    ("password or key", "MAIL_API_KEY=", "key-" + noise(32, HEX), ""),
+    ("password or key", "MAP_TOKEN=", "sk." + noise(40) + "." + noise(22), ""),
+    ("password or key", "EXAMPLE_API_KEY=", noise(32), ""),
+    ("password in a URL", "postgres://scott:", "tiger7Kq", "@db.example.org"),
 ]
 
 HARMLESS = [
@@ -110,6 +115,20 @@ HARMLESS = [
     "password: ****************",
     'password = os.environ["DB_PASSWORD_2"]',
     "secret = settings.OAUTH2_CLIENT_SECRET",
+    *(
+        f"api_key = {name}"
+        for name in (
+            *("settings.S3_ACCESS_KEY_V2", "process.env.S3_KEY_V2", "Config.B2_APP_ID_V2", "opts?.s3KeyV2"),
+            *("$S3_KEY_V2_EU", "s3AccessKeyV2", "E2E_s3_token_v2", "config/CI/s3_v2.key"),
+        )
+    ),
+    "aws_access_key_id = AK" + "IAIOSFODNN7EXAMPLE",
+    "aws_secret_access_key = " + noise(30) + "EXAMPLEKEY",
+    "It is in arn:aws:secretsmanager:eu-west-1:123456789012:secret:ShopDb-a1B2c3 now.",
+    "PaginationToken: " + noise(30),
+    'token = "[a-zA-Z0-9!#$%&*]+"',
+    "postgresql://scott:tiger@localhost/test",
+    "postgres://app:$PG15_PASSWORD@db/app",
     "api_key = loadApiKeyFromVault2(config)",
     "secret: prod-db-credentials-v2",
     "secret: projects/1234/secrets/db/versions/7",
@@ -127,6 +146,7 @@ HARMLESS = [
     "postgres://app:<password>@db/app",
     *(f"postgres://app:{blank}@db" for blank in ("<s3-key2>", "{password2}", "%DB_PASS%", "%s", "%(pw)s")),
     "postgres://user:password@host/db",
+    "ftp://[user[:pass]]@host[:port]/path",
     "postgres://postgres:postgres@localhost/test",
     "https://example.com:8443/users/@ada",
     "https://example.com:8443?mail=ada@example.com",
@@ -172,4 +192,5 @@ def hostile(size):
     units += ["token=", "password ", "password:a", "secret='", "bearer ", "-----BEGIN ", "xoxb-", "xoxb-1-"]
     units += [f"-----BEGIN {PRIVATE}-----", "pdt_", "token=aaaaaaaaaaaaaaaa ", "://a:*@", "hvs.", "glpat-"]
     units += ["aglpat-", "token=a-", "pwd=", "bearer a1-", "%eyJ", "token=/a.", "pwd='aaaaaaaaaaaA"]
+    units += ["pwd=env.a", "pwd='[a-z", "pwd=a_key"]
     return {unit: (unit * size)[:size] for unit in units}

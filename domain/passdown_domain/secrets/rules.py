@@ -26,7 +26,11 @@ _BASE64 = "[A-Za-z0-9+/]"
 
 # An escaped line break or a percent-encoded character ends in a letter or digit, yet still parts two words.
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})")
-_PLACEHOLDER = re.compile(r"\A(?:\$[{(]|\$[A-Za-z_]+\d*\Z|[{<\[%].*[]}>%]\Z|%(?:\(\w+\))?s\Z)|\*{3}|[xX]{8}|\.{3}|…|•")
+_SAMPLE = re.compile("[xX]{8}|EXAMPLE")  # AWS marks the keys in its documentation so.
+_PLACEHOLDER = re.compile(
+    r"\A(?:\$[{(]|\$(?:[A-Za-z_]+\d*|[A-Z][A-Z0-9]*_[A-Z0-9_]+)\Z|[{<\[%].*[]}>%]\Z|%(?:\(\w+\))?s\Z)"
+    rf"|\*{{3}}|\.{{3}}|…|•|{_SAMPLE.pattern}"
+)
 _NOT_A_PASSWORD = re.compile(
     r"(?i)(?:(?:your|my|the|db|app|user)[_-]?)?(?:pass(?:word|wd)?|pwd?|secret|token|(?:api[_-]?)?key)"
     r"(?:[_-]?here)?|redacted|hidden|masked|changeme|example|test|x+|\*+"
@@ -36,28 +40,38 @@ _REFERENCE = re.compile(
     r"[~.]{1,2}/.*|/[A-Za-z][a-z]+/.*|[a-z]+://.*|(?:arn|sha\d+|md5)[:-].*"  # a place or a digest
     r"|[a-z]{2,8}_[0-9a-f]{20}"  # one of Passdown's ids
     r"|\w{8}(?:-\w{4}){3}-\w{12}"  # a UUID
-    r"|(?:[a-z0-9]{1,12}[-_./:@]+)+[a-z0-9]{1,12}|(?:[A-Z0-9]{1,12}[-_:.]+)+[A-Z0-9]{1,12}"  # a name
+    r"|(?:[a-z0-9]{1,12}[-_./:@,]+)+[a-z0-9]{1,12}|(?:[A-Z0-9]{1,12}[-_:.]+)+[A-Z0-9]{1,12}"  # a name
+    r"|\[.*(?:a-z|A-Z|0-9).*\].*"  # a regular expression
 )
+_HOLDERS = "settings|config|conf|cfg|env|os|process|self|this|vars?|secrets|creds|credentials|opts|options|args|params"
+_VARIABLE = re.compile(
+    rf"[$@&]?(?:(?i:{_HOLDERS})(?:\??\.[A-Za-z_]\w{{0,40}})+"  # read from where programs keep settings
+    r"|[\w./]{1,40}(?:[_./](?i:key|secret|token|password|pw)|Key|Secret|Token|Password)"  # named for what it holds
+    r"(?:_?[vV]?\d{1,2})?(?:_[A-Za-z]{2,4})?)"
+)
+_BEFORE_A_NAME = re.compile(r":\d{12}:\Z")  # In an ARN, `secret:` comes between the account and the secret's name.
 _HEX = re.compile("[0-9a-fA-F]+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PASSWORD_CLASSES = tuple(map(re.compile, ("[a-z]", "[A-Z]", "[0-9]", "[!@#$%^&*?]")))
-_POSITION_TOKEN = re.compile(r"(?i)(?:page|next|continuation|cursor|sync|resume|fencing|idempotency)[ _-]?\Z")
+_POSITION_TOKEN = re.compile(
+    r"(?i)(?:page|pagination|next|forward|backward|continuation|cursor|sync|resume|fencing|idempotency)[ _-]?\Z"
+)
 _IN_A_SENTENCE = re.compile(r"(?<=[a-z] )[a-z]+: ")
 
 
 def _is_token(match: re.Match[str], _: str) -> bool:
-    return bool(_WORD_START.match(match.string, match.start())) and "xxxxxxxx" not in match[0].lower()
+    return bool(_WORD_START.match(match.string, match.start())) and not _SAMPLE.search(match[0])
 
 
 def _is_url_password(match: re.Match[str], password: str) -> bool:
-    # A password that repeats the user's name, as in `postgres:postgres`, is a published default.
-    is_default = match[0].startswith(f"://{password}:")
-    return not (is_default or _NOT_A_PASSWORD.fullmatch(password) or _PLACEHOLDER.search(password))
+    # A password that repeats the user's name, as in `postgres:postgres`, is a published default. So is Oracle's.
+    is_default = match[0].startswith((f"://{password}:", "://scott:tiger@"))
+    return not (is_default or _NOT_A_PASSWORD.fullmatch(password.rstrip("]")) or _PLACEHOLDER.search(password))
 
 
 def _is_random(_: re.Match[str], value: str) -> bool:
     """Whether a value looks generated, and not like a name, a reference or a placeholder."""
-    if _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value) or value.isdigit():
+    if _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value) or _VARIABLE.fullmatch(value) or value.isdigit():
         return False
     if _HEX.fullmatch(value) or all(kind.search(value) for kind in _PASSWORD_CLASSES):
         return len(set(value)) > 4
@@ -71,7 +85,8 @@ def _is_random(_: re.Match[str], value: str) -> bool:
 
 def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
     text, start = match.string, match.start()
-    if _POSITION_TOKEN.search(text, max(start - 13, 0), start):
+    before = text[max(start - 14, 0) : start]
+    if _POSITION_TOKEN.search(before) or _BEFORE_A_NAME.search(before):
         return False
     # In "the commit that removed the password: 3f2b…" the colon is punctuation, and a hash follows it.
     if _IN_A_SENTENCE.match(text, start) and _HEX.fullmatch(value.rstrip(".")):
