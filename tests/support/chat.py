@@ -6,8 +6,9 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def completion(content):
-    return json.dumps({"choices": [{"message": {"role": "assistant", "content": content}}]}).encode()
+def completion(content, finish_reason="stop"):
+    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason}
+    return json.dumps({"choices": [choice]}).encode()
 
 
 def opinions(*statuses, reason="So it seems.", fix=""):
@@ -24,6 +25,7 @@ class Chat(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.released = [], threading.Event()
+        self.retry_after = "0"
         self.says(opinions("pass"))
 
     def says(self, content):
@@ -47,6 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
             with suppress(ConnectionError):
                 self.send_response(answer[0])
                 self.send_header("Location", "/elsewhere")
+                self.send_header("Retry-After", self.server.retry_after)
                 self.end_headers()
                 self.wfile.writelines(answer[1])
 

@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -90,21 +91,63 @@ def test_an_endpoint_that_refuses_the_options_is_asked_without_them(serve, chat)
     assert chat.requests[-1][2].keys() == {"model", "messages"}
 
 
+@pytest.mark.parametrize(
+    ("option", "answer"),
+    [
+        ("max_tokens", (200, [completion(None, "length")])),
+        ("max_tokens", (200, [completion("<think>First, rule 1", "length")])),
+        ("max_tokens", (400, [b'{"error": {"param": "max_tokens"}}'])),
+        ("temperature", (400, [b'{"error": {"param": "temperature"}}'])),
+    ],
+)
+def test_a_reasoning_model_is_asked_without_what_hinders_it_and_keeps_the_schema(serve, chat, option, answer):
+    chat.answer = lambda request: answer if option in request else (200, [completion(ALL_PASS)])
+    admin = serve().admin
+    assert [admin.check(STATUS_ONLY).judge for _ in range(2)] == ["model:tiny"] * 2
+    assert [(option in each, "response_format" in each) for _, _, each in chat.requests] == [
+        (True, True),
+        (False, True),
+        (False, True),
+    ]
+
+
+def test_an_answer_in_parts_is_read_without_the_thinking(serve, chat):
+    chat.says([{"type": "thinking", "thinking": [{"type": "text", "text": "{"}]}, {"type": "text", "text": ALL_PASS}])
+    assert serve().admin.check(STATUS_ONLY).judge == "model:tiny"
+
+
+def test_a_429_is_waited_out_unless_that_would_pass_the_time_limit(serve, chat):
+    admin, arrivals = serve().admin, []
+
+    def busy_at_first(_):
+        arrivals.append(time.monotonic())
+        return (429, []) if len(arrivals) == 1 else (200, [completion(ALL_PASS)])
+
+    chat.answer, chat.retry_after = busy_at_first, "0.4"
+    assert admin.check(STATUS_ONLY).judge == "model:tiny"
+    assert arrivals[1] - arrivals[0] >= 0.4
+    arrivals.clear()
+    chat.retry_after = "60"
+    assert ("status 429" in admin.check(STATUS_ONLY).fallback, len(arrivals)) == (True, 1)
+
+
 def test_on_any_failure_the_default_judge_decides_and_says_so(serve, chat, lite):
     server, own = serve(), lite.admin.check(STATUS_ONLY)
     admin = server.admin
     faults = [
         *((f"status {status}", (status, [KEY.encode()])) for status in (307, 400, 401, 429, 500)),
         ("connection to it failed", None),
+        ("ran out of tokens", (200, [completion(None, "length")])),
         ("more than", (200, [b" " * ANSWER_MAX, completion(ALL_PASS)])),
         *(
             ("not a chat completion", (200, [body]))
-            for body in (b"", b"<html>", b'{"choices": []}', b'{"a":' + b"[" * 99_999, completion(None))
+            for body in (b"", b"<html>", b'{"choices": []}', b'{"a":' + b"[" * 99_999, completion(7))
         ),
         *(
             (cause, (200, [completion(content)]))
             for cause, content in [
                 ("schema", "Looks good to me!"),
+                ("schema", None),
                 ("schema", ALL_PASS[:-9]),
                 ("schema", opinions(*["great"] * 4)),
                 ("schema", opinions(*["pass"] * 4, reason=" ")),

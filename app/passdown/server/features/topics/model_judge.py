@@ -1,4 +1,4 @@
-"""The optional model judge: one bounded call to the operator's OpenAI-compatible chat endpoint."""
+"""The optional model judge: a bounded question to the operator's OpenAI-compatible chat endpoint."""
 
 import asyncio
 import ssl
@@ -14,6 +14,7 @@ import structlog
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from passdown.client.retries import backoff
 from passdown.server.runtime.node import Node, NodeService
 from passdown.server.settings import Settings
 from passdown_domain.errors import PassdownError
@@ -32,6 +33,11 @@ CALLS_MAX = limit("model_judge_concurrent_calls", 4)
 _NAME_MAX = limit("model_judge_name_characters", 200)
 _TOKENS_A_RULE = 300
 _REAL_KEY_CHARACTERS = 16  # Local servers are often given a word such as "none", which an answer may well hold.
+_OPTIONS = frozenset({"temperature", "max_tokens", "response_format"})
+_SCHEMA_ALONE = frozenset({"response_format"})
+_REFUSED = (400, 422)
+_TRIES = 3
+_PAUSE_SECONDS = 0.5
 _PATH = "/chat/completions"
 
 log = structlog.get_logger()
@@ -41,12 +47,23 @@ class BadJudgeSetting(PassdownError):
     """A setting of the model judge cannot be used. The message names it, and repeats no value."""
 
 
+class _Part(Struct):
+    text: str = ""
+
+
 class _Message(Struct):
-    content: str
+    """Some APIs give a reasoning model's answer as parts, of which those that it thought have no `text`."""
+
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
 
 
 class _Choice(Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Completion(Struct):
@@ -61,13 +78,14 @@ class ModelJudge:
     seconds: float
     tls: ssl.SSLContext = field(repr=False)
     _turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CALLS_MAX), repr=False)
+    _options: frozenset[str] = _OPTIONS
 
     async def ask(self, rules: Sequence[Rule], draft: Draft) -> list[Finding]:
         """The time limit covers the wait for a turn too, so a slow model builds no queue."""
+        deadline = asyncio.get_running_loop().time() + self.seconds
         try:
-            async with asyncio.timeout(self.seconds), self._turns:
-                raw = await self._complete(rules, draft)
-            answer = msgspec.json.decode(raw, type=_Completion).choices[0].message.content
+            async with asyncio.timeout_at(deadline), self._turns, self._client() as http:
+                answer = await self._answer(http, rules, draft, deadline)
         except TimeoutError:
             raise Unusable(f"it did not answer within {self.seconds:g} seconds") from None
         except httpx.HTTPError as error:
@@ -78,26 +96,50 @@ class ModelJudge:
             raise Unusable("its answer repeats the key")
         return model.findings(rules, answer)
 
-    async def _complete(self, rules: Sequence[Rule], draft: Draft) -> bytes:
+    def _client(self) -> httpx.AsyncClient:
+        # A compressed answer could not be held to its size limit.
+        headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {self.key}"} if self.key else {})
+        return httpx.AsyncClient(headers=headers, verify=self.tls, trust_env=not _is_local(self.url.host), timeout=None)
+
+    async def _answer(self, http: httpx.AsyncClient, rules: Sequence[Rule], draft: Draft, deadline: float) -> str:
+        """Ask again with fewer options while one may be in the way. The schema is the last to go."""
         plain = {"model": self.model, "messages": model.messages(rules, draft)}
         schema = {"name": "findings", "schema": model.answer_schema(rules)}
-        guided = plain | {
+        values = {
             "temperature": 0,
             "max_tokens": _TOKENS_A_RULE * len(rules),
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
-        # A compressed answer could not be held to its size limit.
-        headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {self.key}"} if self.key else {})
-        proxied = not _is_local(self.url.host)
-        async with httpx.AsyncClient(headers=headers, verify=self.tls, trust_env=proxied, timeout=None) as http:
-            # Some endpoints refuse one of the options, but all take a model and messages.
-            for request in (guided, plain):
-                async with http.stream("POST", self.url, json=request) as response:
-                    if response.is_success:
-                        return await _bounded(response)
-                if response.status_code not in (400, 422):
-                    break
-        raise Unusable(f"it answered with HTTP status {response.status_code}")
+        options = self._options
+        while True:
+            status, raw = await self._post(http, plain | {name: values[name] for name in options}, deadline)
+            if status in _REFUSED and options:
+                options = _SCHEMA_ALONE if options > _SCHEMA_ALONE else frozenset()
+                continue
+            if raw is None:
+                raise Unusable(f"it answered with HTTP status {status}")
+            choice = msgspec.json.decode(raw, type=_Completion).choices[0]
+            if choice.finish_reason != "length":
+                # The next call starts from these. The schema is always tried, since a 400 may have been the draft's.
+                self._options = options or self._options
+                return choice.message.text
+            if "max_tokens" not in options:
+                raise Unusable("it ran out of tokens before it had answered")
+            options -= {"max_tokens"}  # A reasoning model's thinking counts against it.
+
+    async def _post(self, http: httpx.AsyncClient, request: object, deadline: float) -> tuple[int, bytes | None]:
+        """The status, and the body of a success. A 429 is waited out, if the time limit leaves room."""
+        for failures in range(_TRIES):
+            async with http.stream("POST", self.url, json=request) as response:
+                if response.is_success:
+                    return response.status_code, await _bounded(response)
+            asked = response.headers.get("retry-after", "")
+            pause = backoff(failures, float(asked) if asked.replace(".", "", 1).isdecimal() else _PAUSE_SECONDS)
+            too_late = failures + 1 == _TRIES or asyncio.get_running_loop().time() + pause >= deadline
+            if response.status_code != httpx.codes.TOO_MANY_REQUESTS or too_late:
+                break
+            await asyncio.sleep(pause)
+        return response.status_code, None
 
 
 class _Configured(NodeService):
