@@ -104,3 +104,13 @@ def test_what_cannot_be_resumed_is_an_error_and_not_a_search(lite, root, monkeyp
         assert spec_handoff("resume", name, "--json").json["reason_code"] == code.replace("_", "-")
     monkeypatch.setenv("PASSDOWN_URL", f"http://127.0.0.1:{free_port()}")
     assert spec_handoff("resume", "th_abc").status == 4
+
+
+def test_cited_evidence_is_shown_without_our_own_escape_codes(lite, monkeypatch):
+    become(ada := Cli(lite, "ada"), monkeypatch)
+    apparatus = lite.admin.register_apparatus("NO_CONTINUITY_CERTIFICATE", kind="external", name="staging")
+    seen = lite.admin.observe(apparatus, "latency", "12", unit="ms", method="By \x1b[31mhand")
+    thread = lite.admin.post(HANDOFF, cites=[seen.id]).id
+    for shown in (ada("resume", thread).stdout, spec_handoff("resume", thread).out):
+        assert "\nEvidence\n" in shown
+        assert (shown.count("\\x1b"), "By \\x1b[31mhand" in shown, "\x1b" in shown) == (1, True, False)

@@ -97,7 +97,7 @@ def test_a_secret_is_refused_unrepeated_and_nothing_is_written(root, field):
         (["resume", "-"], b"", 1, "source-unreadable"),
         (["resume", "-", "--sha256", "abc"], b"note", 2, "invalid-arguments"),
         (["resume", "my", "note.md"], b"", 2, "invalid-arguments"),
-        (["discover", "--limit", "0"], b"", 2, "invalid-arguments"),
+        (["discover", "--limit", "few"], b"", 2, "invalid-arguments"),
         (["publish"], b"", 2, "invalid-arguments"),
     ],
     ids=lambda value: str(value)[:30],
@@ -159,3 +159,27 @@ def test_no_server_library_is_imported():
     script = "import sys, passdown.cli.spec_handoff.commands; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"litestar", "sqlalchemy", "alembic", "uvicorn", "mcp"}.isdisjoint(loaded.split())
+
+
+def test_a_keyword_is_found_inside_a_word_after_the_better_matches(root):
+    store(root, "new.md", artifact("2026-01-02T00:00:00.000Z"))
+    store(root, "old.md", artifact("2026-01-01T00:00:00.000Z", title="Ill-formed invoices"))
+    store(root, "other.md", artifact(title="Bathe the cache", keywords=["cache"]))
+    found = spec_handoff("discover", "--keywords", "ILL at", "--json").json["candidates"]
+    assert [each["title"] for each in found] == ["Ill-formed invoices", "Billing retry"]
+    assert found[1]["match_reasons"] == ['"ill" as part of a word']
+
+
+@pytest.mark.parametrize(("limit", "listed"), [(0, 5), (-3, 1), (6, 6)])
+def test_the_limit_is_clamped_as_in_the_original_tool(root, limit, listed):
+    for number in range(7):
+        store(root, f"{number}.md", artifact())
+    assert len(spec_handoff("discover", "--limit", limit, "--json").json["candidates"]) == listed
+
+
+@pytest.mark.parametrize("colours", ["\x1b[1;32m{}\x1b[0m", "\x1b[01m\x1b[K{}\x1b[m", "\x1b[38:5:2m{}\x1b(B\x1b[m"])
+def test_a_note_saved_with_a_terminals_colours_gives_the_same_file(root, colours):
+    coloured = "\n".join(map(colours.format, NOTE.splitlines()))
+    with freeze_time(CREATED_AT):
+        clean, saved = (spec_handoff("create", "--json", stdin=each.encode()).json for each in (NOTE, coloured))
+    assert saved["sha256"] == clean["sha256"]

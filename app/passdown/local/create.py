@@ -12,6 +12,8 @@ import msgspec
 from passdown.local.artifacts import write_new
 from passdown.local.git import Repository
 from passdown.local.observe import fingerprints, modified
+from passdown.local.places import from_here
+from passdown.local.worktrees import is_linked
 from passdown_domain.artifacts import capture
 from passdown_domain.artifacts.format import (
     CONTRACT,
@@ -22,12 +24,16 @@ from passdown_domain.artifacts.format import (
     timestamp,
     workspace_folder,
 )
-from passdown_domain.artifacts.note import mentioned_paths, note_fields
+from passdown_domain.artifacts.note import mentioned_paths, note_fields, uncoloured
 from passdown_domain.artifacts.payload import RULES, read_payload, ref_path, unknown_fields, validate
 from passdown_domain.secrets.scan import refuse_secrets
 from passdown_domain.text import decode_text, one_line
 
 LOCAL_ONLY = "The file is local to this machine, and it does not preserve the worktree."
+_LINKED_WORKTREE = (
+    "This is a linked worktree, and the file is lost when that is removed. "
+    "Commit it, or keep it on a server with `passdown publish`."
+)
 # Other programs that discover these files give up on a longer header.
 _PORTABLE_HEADER_BYTES = 16 * 1024
 # JSON in a code block or after a comment is to be refused as JSON, not stored as a note.
@@ -49,12 +55,12 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
 
 def input_fields(raw: bytes, label: str, root: Path) -> dict[str, Any]:
     """The fields of a JSON input, or of a Markdown note, which refers to the files that it mentions."""
-    text = decode_text(raw, label)
+    text = uncoloured(decode_text(raw, label))
     suffix = Path(label).suffix.lower()
     if suffix == ".json" or (suffix not in (".md", ".markdown") and _JSON_LIKE.match(text)):
         return read_payload(text, label)
     fields = note_fields(text, label)
-    mentioned = [path for path in modified(root, mentioned_paths(text)) if path]
+    mentioned = _existing(mentioned_paths(text), root)
     return {"cwd": str(root), "source_refs": mentioned[: RULES["source_refs"].items] or ["."]} | fields
 
 
@@ -66,6 +72,7 @@ def create(fields: Mapping[str, Any], root: Path, workspace: str | None, now: in
     if repository := Repository.around(root):
         worktree = repository.worktree()
         warnings += capture.disagreements(header, worktree)
+        warnings += [_LINKED_WORKTREE] if is_linked(repository) else []
         marks = fingerprints(root, capture.referenced(header, worktree.uncommitted))
         header = capture.captured(header, worktree, marks)
         refuse_secrets({"branch": header.branch, "freshness": list(header.freshness)})
@@ -82,6 +89,13 @@ def create(fields: Mapping[str, Any], root: Path, workspace: str | None, now: in
         warnings=[*warnings, LOCAL_ONLY],
         resume_command=shlex.join(["spec-handoff", "resume", str(root / path), "--sha256", digest]),
     )
+
+
+def _existing(mentions: list[str], root: Path) -> list[str]:
+    """A note's paths mostly start at the root. One that is not there may start in the current folder."""
+    present = modified(root, mentions)
+    paths = [each if ref_path(each) in present else from_here(each, root) or each for each in mentions]
+    return [path for path in modified(root, paths) if path]
 
 
 def _input_warnings(fields: Mapping[str, Any], header: Header, root: Path) -> list[str]:

@@ -9,9 +9,11 @@ import msgspec
 from passdown.local.artifacts import Listing, read_headers
 from passdown.local.folders import opened_folder
 from passdown.local.git import GitFailed, Repository
+from passdown.local.worktrees import worktrees
 from passdown_domain.artifacts.candidates import MAX_CANDIDATES
 from passdown_domain.artifacts.discovery import Candidate, candidate, shortlist
-from passdown_domain.artifacts.format import FOLDER, workspace_folder
+from passdown_domain.artifacts.format import FOLDER, Header, workspace_folder
+from passdown_domain.errors import Refusal
 from passdown_domain.text import printable
 
 
@@ -21,7 +23,10 @@ class DamagedFile(msgspec.Struct, frozen=True):
 
 
 class Discovery(msgspec.Struct, frozen=True, kw_only=True):
-    """Paths are relative to `target_repo`. `other_workspaces` is filled only where nothing was found."""
+    """Paths are relative to `target_repo`. `other_workspaces` is filled only where nothing was found.
+
+    `other_roots` are the folders in the repository's other worktrees that were searched too.
+    """
 
     status: str = "discovered"
     reason_code: str
@@ -34,6 +39,7 @@ class Discovery(msgspec.Struct, frozen=True, kw_only=True):
     damaged: list[DamagedFile]
     damaged_count: int
     other_workspaces: list[str]
+    other_roots: list[str]
 
 
 def discover(root: Path, workspace: str | None, keywords: str, most: int, now: int) -> Discovery:
@@ -41,16 +47,24 @@ def discover(root: Path, workspace: str | None, keywords: str, most: int, now: i
     folder = workspace_folder(workspace or root.name)
     searched = "/".join(folder)
     try:
-        listing, nothing = read_headers(root, folder), "no-candidates"
+        listings = {searched: read_headers(root, folder)}
     except FileNotFoundError:
-        listing, nothing = Listing([], [], {}), "no-managed-root"
-    matches, more = shortlist(listing.headers, keywords, most)
-    since = _commits_since(root, {listing.headers[match.position].head for match in matches})
+        listings = {}
+    elsewhere = _in_other_worktrees(root, workspace)
+    listings |= elsewhere
+    paths, headers = _newest_first(listings)
+    matches, more = shortlist(headers, keywords, most)
+    since = _commits_since(root, {headers[match.position].head for match in matches})
     candidates = []
     for match in matches:
-        name, header = listing.names[match.position], listing.headers[match.position]
-        candidates.append(candidate(f"{searched}/{name}", header, match, now, since.get(header.head)))
-    damaged = [DamagedFile(f"{searched}/{name}", problem) for name, problem in listing.damaged.items()]
+        header = headers[match.position]
+        candidates.append(candidate(paths[match.position], header, match, now, since.get(header.head)))
+    damaged = [
+        DamagedFile(f"{place}/{name}", problem)
+        for place, listing in listings.items()
+        for name, problem in listing.damaged.items()
+    ]
+    nothing = "no-candidates" if listings else "no-managed-root"
     return Discovery(
         reason_code="candidates-found" if candidates else nothing,
         candidates=candidates,
@@ -58,11 +72,35 @@ def discover(root: Path, workspace: str | None, keywords: str, most: int, now: i
         target_repo=str(root),
         selection_required=bool(candidates),
         more=more,
-        files_searched=len(listing.names),
+        files_searched=len(paths),
         damaged=damaged[:MAX_CANDIDATES],
         damaged_count=len(damaged),
         other_workspaces=[] if candidates else _other_workspaces(root, folder[-1]),
+        other_roots=list(elsewhere),
     )
+
+
+def _in_other_worktrees(root: Path, workspace: str | None) -> dict[str, Listing]:
+    """By each folder's path from the root. A worktree that cannot be read is passed over."""
+    listings = {}
+    with suppress(GitFailed):
+        repository = Repository.around(root)
+        for top in worktrees(repository) if repository and repository.top == root else ():
+            with suppress(OSError, Refusal):
+                folder = workspace_folder(workspace or top.name)
+                if top != root:
+                    listings[os.path.relpath(top.joinpath(*folder), root)] = read_headers(top, folder)
+    return listings
+
+
+def _newest_first(listings: dict[str, Listing]) -> tuple[list[str], list[Header]]:
+    """A handoff that was committed or copied may stand in several worktrees, and counts where it is first met."""
+    paths: dict[tuple[str, Header], str] = {}
+    for place, listing in listings.items():
+        for name, header in zip(listing.names, listing.headers, strict=True):
+            paths.setdefault((name, header), f"{place}/{name}")
+    order = sorted(paths, key=lambda each: each[1].created_at or "", reverse=True)
+    return [paths[each] for each in order], [header for _, header in order]
 
 
 def _commits_since(root: Path, recorded: set[str | None]) -> dict[str | None, int]:

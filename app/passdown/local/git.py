@@ -1,7 +1,7 @@
 """Questions to git that change nothing and run nothing of the repository's.
 
 Only these calls are made: `config`, `rev-parse`, `symbolic-ref`, `status`, `ls-files`, `cat-file`,
-`rev-list`, `diff-tree`, `hash-object` and `ls-remote --get-url`.
+`rev-list`, `diff-tree`, `worktree list`, `hash-object` and `ls-remote --get-url`.
 `git diff` is not among them because it rewrites the index whatever it is told.
 """
 

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from passdown.local.git import GitFailed, Repository
+from passdown.local.observe import modified
 from passdown_domain.artifacts.errors import InputTooLarge, SourceNotFound, SourceUnreadable, UnsafeRoot
 from passdown_domain.artifacts.format import FOLDER
+from passdown_domain.artifacts.payload import ref_path
 
 STANDARD_INPUT = "-"
 
+_FROM_THE_ROOT = ":/"
 _PATH_LIKE = re.compile(r"[/\\]|\.(?:md|markdown|txt|json)\Z", re.IGNORECASE)
 
 
@@ -44,6 +47,27 @@ def named_file(name: str, target_repo: str | None) -> Path | None:
             if path.exists() and not path.is_dir():
                 return path
     return Path(name) if _PATH_LIKE.search(name) else None
+
+
+def typed_ref(typed: str, root: Path) -> str:
+    """A path on the command line as a reference from the root. It starts here, or else at the root, as `:/` does."""
+    if typed.startswith(_FROM_THE_ROOT):
+        return typed.removeprefix(_FROM_THE_ROOT) or "."
+    readings = [ref for ref in (from_here(typed, root), typed) if ref]
+    present = modified(root, readings)
+    return next((ref for ref in readings if ref_path(ref) in present), readings[0] if readings else typed)
+
+
+def from_here(path: str, root: Path) -> str | None:
+    """The path that starts in the current folder, from the root. None if that changes nothing, or leaves the root."""
+    here = Path.cwd()
+    in_subfolder = root in here.parents
+    if not path.strip() or re.search("://|\0", path) or not (in_subfolder or path.startswith("/")):
+        return None
+    whole = Path(os.path.normpath(here / path))
+    # The root is resolved, and an absolute path may reach it through a link.
+    top = next((each for each in (*reversed(whole.parents), whole) if os.path.realpath(each) == str(root)), None)
+    return whole.relative_to(top).as_posix() if top else None
 
 
 def read_input(name: str, most: int) -> tuple[bytes, str]:

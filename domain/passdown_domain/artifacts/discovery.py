@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from passdown_domain.artifacts.candidates import MAX_CANDIDATES, Freshness
+from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES, Freshness
 from passdown_domain.artifacts.capture import readable_remarks
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.artifacts.format import Header, created, shorten
@@ -12,7 +12,7 @@ from passdown_domain.artifacts.orientation import Source, title_of
 from passdown_domain.artifacts.outline import first_paragraph
 from passdown_domain.artifacts.payload import RULES
 from passdown_domain.limits import limit
-from passdown_domain.search.query import parse_query
+from passdown_domain.search.query import COMMON_WORDS, parse_query
 from passdown_domain.search.ranking import Match, search
 
 MAX_REMARKS = limit("discovery_remarks", 3)
@@ -21,6 +21,7 @@ MAX_REMARK_CHARS = limit("discovery_remark_chars", 200)
 NEWEST = "among the newest"
 
 _OPENING_CHARS = 8000
+_INSIDE_WORDS_SCORE = 0.5  # Less than any match of the search proper.
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
@@ -59,14 +60,30 @@ def searchable(header: Header) -> dict[str, str]:
 def shortlist(headers: Sequence[Header], keywords: str, most: int) -> tuple[list[Match], bool]:
     """The best matches among headers that come newest first, and whether there are more.
 
-    With no keywords, the newest are the best.
+    With no keywords, the newest are the best. As in the format's original tool, `most` is clamped, and 0 means unset.
     """
-    most = min(most, MAX_CANDIDATES)
+    most = max(1, min(most or DEFAULT_CANDIDATES, MAX_CANDIDATES))
     if keywords.strip():
         matches = search(parse_query(keywords), [searchable(header) for header in headers], most + 1)
+        if len(matches) <= most:
+            listed = {match.position for match in matches}
+            matches += [match for match in _inside_words(headers, keywords) if match.position not in listed]
     else:
         matches = [Match(at, 0, [NEWEST]) for at in range(min(len(headers), most + 1))]
     return matches[:most], len(matches) > most
+
+
+def _inside_words(headers: Sequence[Header], keywords: str) -> list[Match]:
+    """What the format's original tool finds: `ill` in `billing`. The more words, the better."""
+    words = list(dict.fromkeys(keywords.lower().split()))
+    words = [word for word in words if word not in COMMON_WORDS] or words
+    matches = []
+    for at, header in enumerate(headers):
+        text = " ".join([header.title, header.summary, *header.keywords]).lower()
+        if held := [word for word in words if word in text]:
+            score = round(_INSIDE_WORDS_SCORE * len(held) / len(words), 3)
+            matches.append(Match(at, score, [f'"{word}" as part of a word' for word in held]))
+    return sorted(matches, key=lambda match: -match.score)
 
 
 def candidate(path: str, header: Header, match: Match, now: int, commits_since: int | None) -> Candidate:

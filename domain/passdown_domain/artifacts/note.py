@@ -20,6 +20,7 @@ from passdown_domain.secrets.scan import refuse_secrets
 MAX_MENTIONS = limit("artifact_note_mentions", 500)
 
 _BODY_CHARS = SECTION_RULES["body"].chars
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")  # grep adds the K, and tput the (B.
 _PUNCTUATION = ".,:;!?()[]*`'\"“”‘’…，。："
 _DEFAULT_FRESHNESS = "Describes the work as it stood at created_at."
 _DEFAULT_LIMITATION = "Made from a note whose claims were not checked."
@@ -54,6 +55,11 @@ def note_fields(text: str, source: str) -> dict[str, Any]:
         "limitations": [_DEFAULT_LIMITATION],
         "sections": _within_count([part for section in sections for part in _within_length(section)]),
     } | recorded
+
+
+def uncoloured(text: str) -> str:
+    """The text without the codes that colour it, as when it was saved from a terminal."""
+    return _COLOUR.sub("", text)
 
 
 def mentioned_paths(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from passdown.cli.spec_handoff.text import discovery_text, orientation_text, rec
 from passdown.cli.support.sources import Local, is_piped, source_named
 from passdown.local.create import create, input_fields
 from passdown.local.discover import discover
-from passdown.local.places import STANDARD_INPUT, checkout, read_input, repository_root
+from passdown.local.places import STANDARD_INPUT, checkout, read_input, repository_root, typed_ref
 from passdown.local.resume import resume
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES
 from passdown_domain.artifacts.errors import reason_code
@@ -33,7 +33,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
 _keywords = click.option("--keywords", metavar="WORDS", multiple=True, help="Any of them may match.")
 _limit = click.option(
     "--limit",
-    type=click.IntRange(min=1),
+    type=int,
     default=DEFAULT_CANDIDATES,
     metavar="N",
     help=f"How many candidates to list; {DEFAULT_CANDIDATES} by default, never over {MAX_CANDIDATES}.",
@@ -88,6 +88,7 @@ def create_command(
     root = repository_root(target_repo)
     raw, label = read_input(file or input_file or STANDARD_INPUT, MAX_INPUT_BYTES)
     flags["keywords"] = [word.strip() for word in ",".join(flags["keywords"]).split(",") if word.strip()]
+    flags["source_refs"] = [typed_ref(each, root) for each in flags["source_refs"]]
     fields = input_fields(raw, label, root) | {name: value for name, value in flags.items() if value}
     _show(create(fields, root, workspace_slug, _now()), receipt_text, as_json)
 

@@ -1,5 +1,6 @@
 """The results of `spec-handoff` as text. Whatever comes from a file stands inside a fence."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +27,7 @@ def receipt_text(receipt: Receipt) -> str:
 
 def discovery_text(found: Discovery) -> str:
     where = one_line(str(Path(found.target_repo, found.searched_root)))
+    where += f" and {counted(len(found.other_roots), 'other worktree')}" if found.other_roots else ""
     if not found.candidates:
         blocks = [_nothing_found(found, where)]
     else:
@@ -89,7 +91,7 @@ def _candidate(number: int, each: Candidate, found: Discovery) -> str:
         f"Focus: {one_line(each.resume_focus, _WIDTH)}",
         f"Matched: {one_line('; '.join(each.match_reasons), _WIDTH)}",
         f"Freshness: {each.freshness.summary}",
-        f"Path: {shlex.quote(str(Path(found.target_repo, each.artifact_path)))}",
+        f"Path: {shlex.quote(os.path.normpath(Path(found.target_repo, each.artifact_path)))}",
     ]
     return "\n   ".join([f"{number}. {one_line(each.title)}", *lines])
 

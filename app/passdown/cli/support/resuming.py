@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
 import msgspec
 
 from passdown import Client
@@ -84,7 +85,7 @@ def _thread(served: Resumption) -> list[str]:
     by = f"\nThe next step is from {served.proposed_by}." if served.proposed_by else ""
     blocks = [
         excerpts_text(served) + by,
-        "\n".join(render_citations(served.evidence)).strip("\n"),
+        click.unstyle("\n".join(render_citations(served.evidence))).strip("\n"),
         served.missing and "\n".join(["Missing from the thread", *bullets(served.missing)]),
         served.source_text and f"The thread\n{served.source_text}",
         omitted

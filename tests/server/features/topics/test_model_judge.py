@@ -203,6 +203,13 @@ def test_calls_are_bounded_and_hold_up_no_other_write(serve, chat):
     ] * len(posts)
 
 
+@pytest.mark.parametrize("file", ["absent.pem", __file__], ids=["absent", "not PEM"])
+def test_certificates_that_cannot_be_read_are_named_at_the_start(monkeypatch, file):
+    monkeypatch.setenv("SSL_CERT_FILE", file)
+    with pytest.raises(BadJudgeSetting, match="SSL_CERT_FILE"):
+        configured(Settings.from_environment(environment(url="https://judge.invalid/v1", model="tiny")))
+
+
 def test_there_is_no_model_judge_unless_an_address_is_set():
     assert configured(Settings.from_environment({"OPENAI_API_KEY": KEY})) is None
 

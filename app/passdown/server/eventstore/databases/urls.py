@@ -25,7 +25,7 @@ def open_database(url: str, clock: Callable[[], Instant] | None = None, *, creat
             return Postgres(_postgres_url(url), clock)
     except OSError as error:
         raise CannotOpen(
-            f"Cannot create {error.filename}: {error.strerror}. Set PASSDOWN_HOME, or the path in "
+            f"Cannot use {error.filename}: {error.strerror}. Set PASSDOWN_HOME, or the path in "
             "PASSDOWN_DATABASE_URL, to a folder that this user can write."
         ) from None
     except (exc.ArgumentError, ValueError):

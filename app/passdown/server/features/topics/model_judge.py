@@ -163,7 +163,7 @@ def configured(settings: Settings) -> ModelJudge | None:
         raise BadJudgeSetting(f"PASSDOWN_JUDGE_MODEL must name the model, in at most {_NAME_MAX} characters.")
     if key and not (key.isascii() and key.isprintable() and " " not in key):
         raise BadJudgeSetting("PASSDOWN_JUDGE_KEY must be the key alone, in ASCII and without spaces.")
-    return ModelJudge(url, name, key, _time_limit(seconds), httpx.create_ssl_context())
+    return ModelJudge(url, name, key, _time_limit(seconds), _tls())
 
 
 async def second_opinion(node: Node, topic: TopicDocument, draft: Draft, default: Verdict) -> Verdict:
@@ -202,6 +202,13 @@ def _endpoint(address: str) -> httpx.URL:
         if url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 2**16:
             return url.copy_with(path=url.path.rstrip("/").removesuffix(_PATH) + _PATH)
     raise BadJudgeSetting("PASSDOWN_JUDGE_URL must be the address of an API, such as https://HOST/v1.")
+
+
+def _tls() -> ssl.SSLContext:
+    try:
+        return httpx.create_ssl_context()
+    except OSError:
+        raise BadJudgeSetting("SSL_CERT_FILE must name a file of PEM certificates, or be unset.") from None
 
 
 def _time_limit(setting: str | None) -> float:
