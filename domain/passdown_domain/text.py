@@ -13,13 +13,13 @@ def decode_text(raw: bytes, source: str, charset: str | None = None) -> str:
 
     Undeclared legacy encodings cannot be told apart, so they are refused. `source` names the input.
     """
-    return normal_text(decode_verbatim(raw, source, charset))
+    marked = json.detect_encoding(raw) in ("utf-8-sig", "utf-16", "utf-32")  # A mark outranks a declaration.
+    return normal_text(decode_verbatim(raw, source, None if marked else charset))
 
 
 def decode_verbatim(raw: bytes, source: str, charset: str | None = None) -> str:
     """`decode_text` with the line endings left as they are, for a file that is to be written back."""
-    detected = json.detect_encoding(raw)
-    encoding = charset if charset and detected == "utf-8" else detected  # A byte order mark outranks a declaration.
+    encoding = charset or json.detect_encoding(raw)
     try:
         return raw.decode(encoding)
     except UnicodeDecodeError as error:
