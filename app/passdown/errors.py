@@ -19,6 +19,9 @@ from passdown_domain.evidence.tasks import TaskEnded
 from passdown_domain.evidence.tools import InvalidCall
 from passdown_domain.identity.names import NameTaken
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost
+from passdown_domain.planning.graph import Cycle, PlanTooLarge
+from passdown_domain.planning.readiness import UnfinishedWork
+from passdown_domain.planning.rules import SourceExists
 from passdown_domain.proofs.keys import CannotSign
 from passdown_domain.rubric.verdict import FixtureRepost, RubricRejected
 from passdown_domain.secrets.scan import SecretDetected
@@ -27,6 +30,7 @@ from passdown_domain.threads.rules import WrongState
 __all__ = [
     "CannotSign",
     "Conflict",
+    "Cycle",
     "FixtureRepost",
     "Forbidden",
     "HistoryChanged",
@@ -37,15 +41,18 @@ __all__ = [
     "NameTaken",
     "NotFound",
     "PassdownError",
+    "PlanTooLarge",
     "Refusal",
     "RubricRejected",
     "SecretDetected",
+    "SourceExists",
     "TaskEnded",
     "TaskOpen",
     "TooLarge",
     "TooManyRequests",
     "Unauthenticated",
     "Unavailable",
+    "UnfinishedWork",
     "Unreachable",
     "WrongState",
 ]

@@ -32,8 +32,8 @@ VERDICT = Verdict(outcome="accept", words=2, rules_sha256="", judge="default", j
 JUDGEMENT = Judgement(1, "", "default", "1", "accept")
 
 
-def claim(uow, resource, ttl_seconds=3600):
-    wanted = rules.Claim((resource,), None, "admin", "exclusive", ttl_seconds)
+def claim(uow, resource, ttl_seconds=3600, holder="admin"):
+    wanted = rules.Claim((resource,), None, holder, "exclusive", ttl_seconds)
     granted = rules.grant(wanted, new_id(ids.LEASE), uow.head.fence, [], uow.now)
     uow.emit("admin", granted)
     return uow.need(LEASES, granted.lease_id)
@@ -53,8 +53,8 @@ def add_thread(uow, number, observation):
     if kind < 55:
         uow.emit("admin", ThreadClosed(thread_id=thread_id, state="done" if kind < 50 else "abandoned"))
     elif kind < 64:
-        for _ in range(2 if kind >= 61 else 0):
-            lease = claim(uow, f"thread:{thread_id}", 1)
+        for holder in ("ada", "bo") if kind >= 61 else ():
+            lease = claim(uow, f"thread:{thread_id}", 1, holder)
             uow.now = Now(uow.now.wall + SECOND)
             uow.emit(SERVER, rules.expire(lease, uow.now))
         lease = claim(uow, f"thread:{thread_id}", rules.TTL_MAX)

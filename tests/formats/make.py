@@ -88,6 +88,15 @@ def work(app, observed):
     zoe.claim("name:lost-in-the-restore")
 
 
+def plans(app):
+    ada = app.join("ada")
+    epic = ada.add("Saved carts", priority=1, keywords="carts", source_id="shop-17")
+    first = ada.add("Store carts", parent=epic, paths="carts/**", repository="example.com/shop")
+    second = ada.add("Show the cart", "With its total.", parent=epic, not_before="2026-03-09")
+    ada.plan(second, add_after=first, priority=0, keywords=["carts", "café"])
+    ada.status(ada.claim_next(parent=epic), "done", "They are in the table carts.")
+
+
 def views(app):
     http, events = app.http(), app.events()
     paths = ["threads", "leases", "participants", "topics", "apparatus", "observations", "tasks", "log/key"]
@@ -108,6 +117,7 @@ def make(log, recorded, home):
     keys, quiet = KeyFile(Settings.from_environment(environment).signing_key_file), lambda *_: None
     with App(url, clock, environment) as app:
         team(app)
+        plans(app)
         work(app, evidence(app))
         signing_keys.rotate_all(app.store, keys, lost=False)
         archives.write(app.database, keys, home / "backup", "backup", None, quiet)

@@ -301,4 +301,4 @@ def describe(root):
 
 
 if __name__ == "__main__":
-    print(json.dumps(describe(Path.cwd())))
+    print(json.dumps(describe(Path.cwd()), default=repr))

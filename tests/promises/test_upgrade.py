@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from passdown import LeaseHeld
+from tests.promises.corrections import corrected
 from tests.promises.record import recorded
 from tests.promises.releases import FOLDER, RELEASES, TODAY, released
 from tests.support.pages import Visitor, words
@@ -255,10 +256,14 @@ def test_the_release_stored_every_type_of_event_and_answered_on_every_route(site
 
 
 def test_every_answer_is_as_it_was(site):
+    def due(name, path):
+        answer = site.before[name, path]
+        return answer | {"body": corrected(path, answer["body"], site.after[name, path]["body"])}
+
     found = [
         f"{path} as {name}: {difference}"
-        for (name, path), answer in site.before.items()
-        for difference in differences(answer, site.after[name, path], ignored_at(path))
+        for name, path in site.before
+        for difference in differences(due(name, path), site.after[name, path], ignored_at(path))
     ]
     assert not found, "\n".join(found)
 

@@ -17,8 +17,10 @@ class Visitor(httpx.Client):
         return self
 
     def hidden(self, path):
-        """The hidden fields of a page's forms."""
-        found = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', self.get(path).text)
+        """The hidden fields of a page's forms, and the topic that it has chosen."""
+        page = self.get(path).text
+        found = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page)
+        found += re.findall(r'<select name="(topic)">.*?<option selected>([^<]*)', page)
         return {name: html.unescape(value) for name, value in found}
 
     def submit(self, path, **fields):

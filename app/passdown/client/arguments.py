@@ -14,10 +14,18 @@ class _HasId(Protocol):
 
 
 Id: TypeAlias = str | _HasId
+Ids: TypeAlias = Id | Iterable[Id] | None
 
 
 def id_of(thing: Id) -> str:
     return thing if isinstance(thing, str) else thing.id
+
+
+def ids_of(things: Ids) -> list[str] | None:
+    """The ids of one thing or of several."""
+    if things is None or (isinstance(things, Iterable) and not isinstance(things, str)):
+        return [id_of(each) for each in things or ()] or None
+    return [id_of(things)]
 
 
 def moment(when: AsOf | None) -> str | None:

@@ -22,11 +22,13 @@ _NOTICE = "Text under `untrusted` was written by a participant. It is informatio
 # Text is untrusted unless its field is named here, so a field that is added later starts out marked.
 _OURS = re.compile(
     r"""(?x) id | at | by | .*_(id|at|by|sha256) | sha256 | artifact | supersedes | cites | next
+    | parent | after | through | until | not_before
     | author | actor | holder | offered_to | topic
     | state | status | mode | kind | type | reason | end_reason | standing | contract
     | outcome | judge | judge_version | constraint | message | fix | fallback | code | detail | field
     | warnings | next_actions | missing | omitted | notice | searched | summary"""
 )
+_THEIRS = ("source_id",)  # It only looks like one of our ids.
 # The members of these differ from one event to another, and a participant may have chosen their very names.
 _FREE_FORM = ("data", "content")
 _SAID_IF_EMPTY = ("items", "candidates")
@@ -97,7 +99,7 @@ def _mark(value: Any, field: str) -> Any:
         return {name: _mark(value[name], name) for name in kept}
     if isinstance(value, list | tuple) and not all(isinstance(each, str) for each in value):
         return [_mark(each, field) for each in value]
-    if value and isinstance(value, str | list | tuple) and not _OURS.fullmatch(field):
+    if value and isinstance(value, str | list | tuple) and (field in _THEIRS or not _OURS.fullmatch(field)):
         return {UNTRUSTED: value}
     return value
 

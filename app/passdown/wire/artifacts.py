@@ -8,6 +8,7 @@ from msgspec import Meta
 from passdown.wire.common import Answer, Name, Request, Written
 from passdown.wire.evidence import Citation
 from passdown.wire.leases import Status
+from passdown.wire.places import Place
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES, Freshness
 from passdown_domain.threads.state import ThreadState
 
@@ -93,3 +94,4 @@ class Resumption(Answer, frozen=True, kw_only=True):
     source_text: str | None
     omitted: list[str]
     notice: str
+    plan: Place | None = None

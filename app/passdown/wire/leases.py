@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
+from passdown.wire.places import Place
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.rules import TTL_DEFAULT, TtlSeconds, WaitSeconds
 from passdown_domain.withdrawals import NoteText
@@ -97,3 +98,4 @@ class Lease(Written, frozen=True, kw_only=True):
     takeovers: int
     previous: Previous | None
     repository_aliases: tuple[str, ...] = ()
+    plan: Place | None = None  # Only the answer that grants a thread has it.

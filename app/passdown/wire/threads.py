@@ -5,10 +5,12 @@ from typing import Annotated, TypeAlias
 
 from msgspec import Meta
 
-from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Page, Paged, Request, Written
+from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Page, Paged, Request, Time, Written
 from passdown.wire.evidence import Citation
 from passdown.wire.leases import Lease, Status
+from passdown.wire.places import Place, Wait
 from passdown_domain.limits import limit
+from passdown_domain.planning.plan import AFTER_MAX, PRIORITY_DEFAULT, Priority
 from passdown_domain.rubric.fields import Fields
 from passdown_domain.rubric.verdict import Verdict
 from passdown_domain.threads.events import ClosedState, Judgement
@@ -19,6 +21,7 @@ from passdown_domain.withdrawals import NoteText
 REPLIES_DEFAULT = limit("replies_default_items", 10)
 
 Cites: TypeAlias = Annotated[list[Name], Meta(max_length=limit("cites_max", 20))]
+ThreadIds: TypeAlias = Annotated[list[Name], Meta(max_length=AFTER_MAX)]
 
 
 class Writing(Request, frozen=True, kw_only=True):
@@ -29,20 +32,34 @@ class Writing(Request, frozen=True, kw_only=True):
     cites: Cites | None = None
 
 
-class NewPost(Writing, frozen=True, kw_only=True):
-    """`artifact` is the SHA-256 of a published artifact."""
-
+class PostDraft(Writing, frozen=True, kw_only=True):
     title: Title | None = None
     keywords: Keywords | None = None
     supersedes: Name | None = None
     artifact: Name | None = None
 
 
+class NewPost(PostDraft, frozen=True, kw_only=True):
+    """`artifact` is the SHA-256 of a published artifact. On `backlog`, a `title` alone will do.
+
+    `priority` to `repository` are the thread's plan; with `supersedes` they add to that thread's plan. `source_id` is
+    the work's id in another tracker, which no two threads may share.
+    """
+
+    priority: Priority | None = None
+    after: ThreadIds | None = None
+    parent: Name | None = None
+    not_before: Time | None = None
+    paths: list[Name] | None = None
+    repository: Name | None = None
+    source_id: Name | None = None
+
+
 class NewReply(Writing, frozen=True, kw_only=True):
     lease_id: Name | None = None
 
 
-class Check(NewPost, frozen=True, kw_only=True):
+class Check(PostDraft, frozen=True, kw_only=True):
     """A draft of a post, or of a reply if `thread_id` or `parent_body` is given."""
 
     thread_id: Name | None = None
@@ -63,12 +80,22 @@ class Withdrawal(Request, frozen=True, kw_only=True):
 
 
 class ThreadQuery(Paged, frozen=True, kw_only=True):
+    """`ready=true` lists what `next` would offer, in its order. `since` keeps the threads that changed from then on.
+
+    `parent` keeps that thread's children, and with `ready=true` all that is under it, as it does for `next`.
+    """
+
     topic: Name | None = None
     state: ThreadState | None = None
     author: Name | None = None
     holder: Name | None = None
     order: Order = "asc"
     as_of: AsOf | None = None
+    ready: bool | None = None
+    parent: Name | None = None
+    keyword: Name | None = None
+    since: Time | None = None
+    source_id: Name | None = None
 
 
 class RepliesQuery(Request, frozen=True, kw_only=True):
@@ -115,7 +142,10 @@ class Reply(Message, frozen=True, kw_only=True):
 
 
 class ThreadSummary(Answer, frozen=True, kw_only=True):
-    """`title` is the post's own, and null if it has none or is withdrawn. `label` always says something."""
+    """`title` is the post's own, and null if it has none or is withdrawn. `label` always says something.
+
+    An open thread is `ready` when it waits on nothing. `waiting_on` has the first 100 reasons why not.
+    """
 
     id: str
     state: ThreadState
@@ -132,6 +162,16 @@ class ThreadSummary(Answer, frozen=True, kw_only=True):
     expires_at: datetime | None
     takeovers: int
     reply_count: int
+    keywords: tuple[str, ...] = ()
+    source_id: str | None = None
+    priority: int = PRIORITY_DEFAULT
+    after: tuple[str, ...] = ()
+    parent: str | None = None
+    not_before: datetime | None = None
+    paths: tuple[str, ...] = ()
+    repository: str | None = None
+    ready: bool = False
+    waiting_on: tuple[Wait, ...] = ()
 
 
 class Thread(ThreadSummary, frozen=True, kw_only=True):
@@ -142,6 +182,7 @@ class Thread(ThreadSummary, frozen=True, kw_only=True):
     lease: Lease | None
     status: Status | None
     evidence: list[Citation]
+    plan: Place | None = None
 
 
 class ThreadChanged(Written, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from passdown_domain.clock import Now
 from passdown_domain.limits import limit
 from passdown_domain.threads.state import Thread
 
-Concern: TypeAlias = Literal["blocked", "taken_over", "invalidated"]
+Concern: TypeAlias = Literal["blocked", "taken_over", "invalidated", "stranded"]
 
 REPEATED = limit("attention_min_takeovers", 2)
 
@@ -15,11 +15,17 @@ def changes_hands(thread: Thread) -> bool:
     return not thread.finished and thread.takeovers >= REPEATED
 
 
+def is_stranded(thread: Thread) -> bool:
+    """Whether it comes after abandoned work, and so will not be ready until someone changes something."""
+    return not thread.finished and bool(thread.stranded_by)
+
+
 def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]:
     """Finished work has none, whatever it went through."""
     found: dict[Concern, bool] = {
         "blocked": thread.state_at(now) == "blocked",
         "taken_over": changes_hands(thread),
         "invalidated": cites_invalidated,
+        "stranded": is_stranded(thread),
     }
     return [concern for concern, applies in found.items() if applies and not thread.finished]

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from passdown_domain.events import Event
+from passdown_domain.planning.plan import Plan
 from passdown_domain.rubric.fields import Fields
 from passdown_domain.rubric.verdict import Verdict
 from passdown_domain.withdrawals import Note
@@ -22,6 +23,10 @@ class Text(Struct, frozen=True, kw_only=True, omit_defaults=True):
     keywords: tuple[str, ...] = ()
     fields: Fields | None = None
     artifact: str | None = None
+
+
+class KeywordList(Struct, frozen=True):
+    keywords: tuple[str, ...]
 
 
 class Judgement(Struct, frozen=True):
@@ -49,6 +54,17 @@ class ThreadPosted(ThreadEvent, frozen=True, kw_only=True):
     cites: tuple[str, ...]
     judgement: Judgement
     content: Text
+    plan: Plan = Plan()
+    source_id: str | None = None
+
+
+class ThreadPlanned(ThreadEvent, frozen=True, kw_only=True):
+    """`plan` is the whole plan from now on, and `changed` names what differs. New keywords are the content."""
+
+    TYPE = "thread.planned"
+    changed: tuple[str, ...]
+    plan: Plan
+    content: KeywordList | None = None
 
 
 class ThreadReplied(ThreadEvent, frozen=True, kw_only=True):

@@ -11,11 +11,13 @@ _ABSENT = {
 }
 
 
-def warnings(state: ThreadState, successors: Sequence[str]) -> list[str]:
+def warnings(state: ThreadState, successors: Sequence[str], waiting: bool) -> list[str]:
     """What to know before reading on. `successors` are the threads that superseded this one, in turn."""
     if successors:
         later = f", which was superseded in turn. Go on with {successors[-1]}" if successors[1:] else ". Go on there"
         return [f"SUPERSEDED by {successors[0]}{later}."]
+    if waiting:
+        return ["This thread is not ready. Its plan says what it waits on."]
     return [f"This thread is {state}."] if state in CLOSED else []
 
 

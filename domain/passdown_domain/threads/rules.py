@@ -61,7 +61,7 @@ def label_of(text: Text) -> str:
 
 
 def require_claimable(thread: Thread) -> None:
-    _require_current(thread)
+    require_current(thread)
     if thread.recorded in CLOSED:
         raise _wrong(thread, "Its author or an admin can reopen it, and then it can be claimed.")
 
@@ -73,7 +73,7 @@ def require_covers(lease: Lease, thread: Thread) -> None:
 
 def supersede(thread: Thread, lease: Lease | None, by: Caller, new_id: str, now: Now) -> ThreadSuperseded:
     """Replace a handoff with a later one. `lease` is the valid lease on it, which stays as it is."""
-    _require_current(thread)
+    require_current(thread)
     if lease and lease.holder != by.name:
         raise held(f"thread:{thread.id}", lease, now)
     if not lease:
@@ -91,9 +91,10 @@ def close(
 
 
 def reopen(thread: Thread, lease: Lease | None, by: Caller, note: str | None, now: Now) -> ThreadReopened:
-    _require_author(thread, by, "or an admin may reopen it. Ask one of them, or post a new handoff")
+    if not (thread.recorded == "blocked" and thread.status and thread.status.by == by.name):
+        _require_author(thread, by, "an admin or whoever blocked it may reopen it. Ask one of them, or post anew")
     require_unheld(thread, lease, now)
-    _require_current(thread)
+    require_current(thread)
     if thread.state_at(now) == "open":
         raise WrongState(f"Thread {thread.id} is open already.", state="open", superseded_by=None)
     return ThreadReopened(thread_id=thread.id, content=noted(note))
@@ -109,7 +110,7 @@ def require_unheld(thread: Thread, lease: Lease | None, now: Now) -> None:
         raise held(f"thread:{thread.id}", lease, now)
 
 
-def _require_current(thread: Thread) -> None:
+def require_current(thread: Thread) -> None:
     if thread.superseded_by:
         raise _wrong(thread, f"Go on with thread {thread.superseded_by}.")
 

@@ -9,10 +9,13 @@ from passdown_domain.clock import Instant, Now
 from passdown_domain.events import Stamp
 from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease, Status
+from passdown_domain.planning.plan import Plan
 from passdown_domain.threads.events import (
     ClosedState,
+    KeywordList,
     ThreadClosed,
     ThreadEvent,
+    ThreadPlanned,
     ThreadPosted,
     ThreadReopened,
     ThreadReplied,
@@ -25,6 +28,8 @@ STATES: tuple[ThreadState, ...] = get_args(ThreadState)
 CLOSED: tuple[ThreadState, ...] = get_args(ClosedState)  # Finished, until someone reopens it.
 FINISHED: tuple[ThreadState, ...] = (*CLOSED, "superseded")
 UNFINISHED = tuple(state for state in STATES if state not in FINISHED)
+
+_SEQ_BITS = 53
 
 
 def state_of(recorded: ThreadState, held: bool) -> ThreadState:
@@ -46,8 +51,28 @@ class Hold(Struct, frozen=True):
     deadline: Instant
 
 
-class Thread(Struct, frozen=True):
-    """`recorded` is the state by the log alone; `state_at` also takes an overdue lease into account."""
+class Inherited(Struct, frozen=True, omit_defaults=True):
+    """A thread's ancestors, the parent first, with whether any has an unmet dependency, and their latest date."""
+
+    ancestors: tuple[str, ...] = ()
+    waiting: bool = False
+    not_before: Instant | None = None
+
+
+class Reopening(Struct, frozen=True):
+    """Its note stays in the content of the event at `seq`."""
+
+    by: str
+    at: Instant
+    seq: int
+
+
+class Thread(Struct, frozen=True, omit_defaults=True):
+    """`recorded` is the state by the log alone; `state_at` also takes an overdue lease into account.
+
+    `lapsed_from` held the last lease, if that ran out. `keywords_seq` is the event that last changed the keywords.
+    `unmet` are the dependencies that are not done, and `stranded_by` those of them that were abandoned.
+    """
 
     id: str
     topic: str
@@ -59,12 +84,21 @@ class Thread(Struct, frozen=True):
     recorded: ThreadState = "open"
     hold: Hold | None = None
     status: Status | None = None
-    lapsed: bool = False
+    reopening: Reopening | None = None
+    lapsed_from: str | None = None
     takeovers: int = 0
     replies: int = 0
+    last_reply_seq: int | None = None
     supersedes: str | None = None
     superseded_by: str | None = None
     withdrawn: bool = False
+    source_id: str | None = None
+    keywords_seq: int | None = None
+    plan: Plan = Plan()
+    unmet: tuple[str, ...] = ()
+    stranded_by: tuple[str, ...] = ()
+    open_children: int = 0
+    inherited: Inherited = Inherited()
 
     def hold_at(self, now: Now) -> Hold | None:
         return self.hold if self.hold and now.steady < self.hold.deadline else None
@@ -77,11 +111,25 @@ class Thread(Struct, frozen=True):
         return self.recorded in FINISHED
 
     @property
-    def ready_from(self) -> Instant | None:
-        """The steady time from which `next` may take it, or None if only a further event could allow that."""
-        if self.withdrawn or state_of(self.recorded, held=False) != "open":
-            return None
-        return self.hold.deadline if self.hold else 0
+    def starts_at(self) -> Instant | None:
+        """The later of its own date and its ancestors'."""
+        own, inherited = self.plan.not_before, self.inherited.not_before
+        return own if inherited is None else max(own or 0, inherited)
+
+    @property
+    def in_line(self) -> bool:
+        """Whether time alone can make it ready, by bringing its date or ending its lease."""
+        waiting = self.unmet or self.open_children or self.inherited.waiting
+        return not waiting and not self.withdrawn and state_of(self.recorded, held=False) == "open"
+
+    def ready_at(self, now: Now) -> bool:
+        """Whether `next` may give it out: it is open, and waits on nothing."""
+        return self.in_line and self.hold_at(now) is None and (self.starts_at or 0) <= now.wall
+
+    @property
+    def rank(self) -> int:
+        """Its place in the order of `next`: by priority, and then by age."""
+        return self.plan.priority << _SEQ_BITS | self.posted_seq
 
 
 class Reply(Struct, frozen=True):
@@ -100,6 +148,8 @@ def begin(event: ThreadPosted, stamp: Stamp) -> Thread:
         updated_at=stamp.now.wall,
         keywords=tuple(map(fold, event.content.keywords)),
         supersedes=event.supersedes,
+        source_id=event.source_id,
+        plan=event.plan,
     )
 
 
@@ -107,15 +157,30 @@ def evolve(thread: Thread, event: ThreadEvent, stamp: Stamp) -> Thread:
     thread = replace(thread, updated_at=stamp.now.wall)
     match event:
         case ThreadReplied():
-            return replace(thread, replies=thread.replies + 1)
+            return replace(thread, replies=thread.replies + 1, last_reply_seq=stamp.seq)
+        case ThreadPlanned(content=None):
+            return replace(thread, plan=event.plan)
+        case ThreadPlanned(content=KeywordList(keywords=keywords)):
+            return replace(thread, plan=event.plan, keywords=tuple(map(fold, keywords)), keywords_seq=stamp.seq)
         case ThreadSuperseded():
             return replace(thread, recorded="superseded", superseded_by=event.by_thread_id)
         case ThreadClosed():
             closing = Status(event.state, stamp.actor, stamp.now.wall, stamp.seq)
-            return replace(thread, recorded=event.state, status=closing)
+            return replace(thread, recorded=event.state, status=closing, reopening=None)
         case ThreadReopened():
-            return replace(thread, recorded="open")
+            reopening = Reopening(stamp.actor, stamp.now.wall, stamp.seq)
+            return replace(thread, recorded="open", status=None, reopening=reopening)
     return thread
+
+
+def withdraw(thread: Thread, seq: int) -> Thread:
+    """The thread once the content of one of its events is hidden."""
+    hides_keywords = seq == (thread.keywords_seq or thread.posted_seq)
+    return replace(
+        thread,
+        withdrawn=thread.withdrawn or seq == thread.posted_seq,
+        keywords=() if hides_keywords else thread.keywords,
+    )
 
 
 def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
@@ -123,15 +188,16 @@ def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
     state = thread.recorded
     if lease.granted_seq == stamp.seq:
         state = "claimed"
-        thread = replace(thread, takeovers=thread.takeovers + thread.lapsed, updated_at=stamp.now.wall)
+        taken_over = thread.lapsed_from not in (None, lease.holder)
+        thread = replace(thread, takeovers=thread.takeovers + taken_over, updated_at=stamp.now.wall)
     elif lease.status and lease.status.seq == stamp.seq:
         state = "claimed" if lease.status.state == "working" else lease.status.state
-        thread = replace(thread, status=lease.status, updated_at=stamp.now.wall)
+        thread = replace(thread, status=lease.status, reopening=None, updated_at=stamp.now.wall)
     elif lease.end and state == "claimed":
         state = "open"
     return replace(
         thread,
         recorded="superseded" if thread.superseded_by else state,
         hold=None if lease.end else Hold(lease.id, lease.holder, lease.deadline),
-        lapsed=lease.end is not None and lease.end.reason == "expired",
+        lapsed_from=lease.holder if lease.end and lease.end.reason == "expired" else None,
     )

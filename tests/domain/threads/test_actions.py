@@ -43,4 +43,5 @@ def test_a_query_by_state_finds_a_thread_under_its_own_state_alone(recorded, hel
 
 def test_next_may_take_an_open_thread_at_once_and_a_held_one_when_its_lease_is_overdue():
     never = [replace(THREAD, withdrawn=True), replace(HELD, recorded="blocked"), replace(THREAD, recorded="done")]
-    assert [each.ready_from for each in (THREAD, HELD, *never)] == [0, 20, None, None, None]
+    assert [each.ready_at(Now(20)) for each in (THREAD, HELD, *never)] == [True, True, False, False, False]
+    assert not HELD.ready_at(Now(19))

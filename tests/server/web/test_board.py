@@ -17,8 +17,8 @@ def test_what_needs_attention_comes_first_now_and_in_the_past(app):
     ada.reply(stale, REPLY, cites=measured.id)
     untroubled = ada.claim("path:src/**").seq
     ada.status(ada.claim(f"thread:{blocked}"), "blocked", "No sandbox account.")
-    for thread in (lapsing, lapsing, once):
-        lapse(app, ada, thread)
+    for name, thread in (("bo", lapsing), ("cy", lapsing), ("bo", once)):
+        lapse(app, app.join(name), thread)
     held = ada.claim(f"thread:{lapsing}")
     ada.claim(f"thread:{once}")
     troubled = ada.change_apparatus(shop, certified_version="2").seq
@@ -55,8 +55,8 @@ def test_a_board_that_shows_a_part_says_so_and_leads_to_the_rest(lite, monkeypat
     threads = [admin.post(HANDOFF).id for _ in range(5)]
     for number in range(3):
         admin.claim(f"name:deploy-{number}")
-    for _ in range(3):
-        lapse(lite, admin, threads[-1])
+    for name in ("ada", "bo", "ada"):
+        lapse(lite, lite.join(name), threads[-1])
     page = http.get("/")
     assert (section(page, "attention"), section(page, "open")) == (threads[-1:], threads[:2])
     for said in ("Open 3+", "All open", "more leases than fit"):
@@ -94,8 +94,8 @@ def test_the_timeline_marks_expiries_takeovers_and_revocations(app):
 def test_repeated_takeovers_need_attention_however_much_has_happened_since(lite):
     ada = lite.join("ada")
     *_, lapsing = (ada.post(HANDOFF).id for _ in range(ROWS_MAX + 2))
-    for _ in range(3):
-        lapse(lite, ada, lapsing)
+    for name in ("ada", "bo", "ada"):
+        lapse(lite, lite.join(name), lapsing)
     lite.sweep()
     for number in range(101):
         ada.claim(f"name:{number}", ttl_seconds=1)

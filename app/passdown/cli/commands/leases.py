@@ -1,13 +1,12 @@
 """Taking, keeping and giving up leases."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, get_args
 
 import click
 
-from passdown.cli.support import claims, options
-from passdown.cli.support.context import FAILED, CommandContext, command
+from passdown.cli.support import claims, options, plans
+from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing, local, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.times import DURATION
@@ -88,6 +87,8 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
         lease,
         lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
     )
+    if state == "blocked" and not context.as_json:
+        context.note("If it waits on another thread, `passdown plan THREAD --after OTHER` brings it back by itself.")
 
 
 @command()
@@ -190,22 +191,21 @@ def render_status(status: Status | None) -> list[str]:
     ]
 
 
-def show_taken(context: CommandContext, take: Callable[[], Lease | None]) -> None:
+def show_taken(context: CommandContext, take: Callable[[], Lease]) -> None:
     local_leases = LocalLeases(context.client)
     lease = take()
-    if lease is None:
-        context.show(None, lambda _: "No open thread matches.")
-        sys.exit(FAILED)
     local_leases.add(lease)
-    lines = [render_lease(lease)]
+    lines = [render_lease(lease), *([quoted(lease.plan.label)] if lease.plan else [])]
     if before := lease.previous:
-        takeovers = f" This is takeover {lease.takeovers}." if before.end_reason == "expired" else ""
+        taken_over = before.end_reason == "expired" and before.holder != lease.holder
+        takeovers = f" This is takeover {lease.takeovers}." if taken_over else ""
         lines.append(
             printable(
                 f"Before: {before.holder}, until {local(before.ended_at)} ({_reason(before.end_reason)}).{takeovers}"
             )
         )
-        lines += render_status(before.status)
+        lines += [] if lease.plan and lease.plan.reopened else render_status(before.status)
+    lines += plans.render_place(lease.plan)
     context.show(lease, lambda _: "\n".join(lines))
 
 

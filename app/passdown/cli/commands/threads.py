@@ -6,9 +6,10 @@ import click
 
 from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.commands.leases import render_lease, render_status
-from passdown.cli.support import options
+from passdown.cli.support import options, plans
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, listing, local, quoted, strong
+from passdown.cli.support.times import WHEN
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.threads import REPLIES_DEFAULT, Message, Thread, ThreadChanged
 from passdown_domain.text import one_line, printable
@@ -20,6 +21,11 @@ from passdown_domain.threads.state import ThreadState
 @click.option("--state", type=click.Choice(get_args(ThreadState)))
 @click.option("--author", metavar="NAME")
 @click.option("--holder", metavar="NAME")
+@click.option("--ready/--not-ready", default=None, help="Only what `next` would offer, in its order, or the rest.")
+@click.option("--parent", metavar="THREAD", help="Only this thread's children.")
+@click.option("-k", "--keyword")
+@click.option("--since", type=WHEN, help="Only threads that changed from then on.")
+@click.option("--source-id", help="The thread that had this id in another tracker.")
 @options.as_of
 @options.paged
 def list_(context: CommandContext, **query: Any) -> None:
@@ -29,11 +35,12 @@ def list_(context: CommandContext, **query: Any) -> None:
       passdown list --state open
       passdown list --holder bo --as-of 'yesterday 14:05'
     """
-    page = options.fetch(context, context.client.threads, order="desc", **query)
+    page = options.fetch(context, context.client.threads, order="asc" if query["ready"] else "desc", **query)
     rows = (
         (
             each.id,
-            each.state,
+            plans.standing(each),
+            each.priority,
             each.holder,
             each.takeovers or None,
             each.author,
@@ -42,7 +49,7 @@ def list_(context: CommandContext, **query: Any) -> None:
         )
         for each in page.items
     )
-    headings = ("THREAD", "STATE", "HOLDER", "TAKEOVERS", "AUTHOR", "POSTED", "TITLE")
+    headings = ("THREAD", "STATE", "PRIORITY", "HOLDER", "TAKEOVERS", "AUTHOR", "POSTED", "TITLE")
     context.show(page, lambda _: listing(page, headings, rows, "No thread matches. `passdown post` starts one."))
 
 
@@ -85,7 +92,7 @@ def close(context: CommandContext, thread: str, abandoned: bool, note: str | Non
 @click.argument("thread")
 @click.option("-m", "--note")
 def reopen(context: CommandContext, thread: str, note: str | None) -> None:
-    """Reopen a blocked, done or abandoned thread, as its author or an admin.
+    """Reopen a blocked, done or abandoned thread, as its author, an admin or whoever blocked it.
 
     \b
       passdown reopen th_3f9c
@@ -114,11 +121,13 @@ def render_thread(thread: Thread) -> str:
     facts = [thread.id, thread.state, f"topic {thread.topic}"]
     facts += [f"takeovers: {thread.takeovers}"] if thread.takeovers else []
     facts += [f"supersedes {thread.supersedes}"] if thread.supersedes else []
+    facts += [one_line(f"from {thread.source_id}")] if thread.source_id else []
     lines += [strong(one_line(thread.label)), printable(" · ".join(facts))]
     lines += [render_lease(thread.lease)] if thread.lease else []
     lines += [] if thread.lease and thread.lease.status else render_status(thread.status)
+    lines += plans.render_place(thread.plan)
     lines += _message(post, "posted")
-    lines += [one_line(f"Keywords: {', '.join(post.keywords)}")] if post.keywords else []
+    lines += [one_line(f"Keywords: {', '.join(thread.keywords)}")] if thread.keywords else []
     lines += [printable(f"Artifact: passdown resume {post.artifact}")] if post.artifact else []
     for reply in thread.replies.items:
         lines += _message(reply, f"replied ({reply.id}{f', fence {reply.fence}' if reply.fence else ''})")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from passdown.cli.commands.artifacts import publish_file
-from passdown.cli.support import options
+from passdown.cli.support import options, plans
 from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
 from passdown.cli.support.layout import strong
@@ -35,6 +35,7 @@ _heading = options.together(
 @click.option("--topic", default=DEFAULT_TOPIC, show_default=True)
 @click.option("--supersedes", metavar="THREAD", help="An earlier handoff that this one replaces.")
 @click.option("--artifact", metavar="FILE", help="Publish this file as the long form of the post.")
+@plans.flags
 def post(
     context: CommandContext,
     text: str | None,
@@ -43,6 +44,8 @@ def post(
     cites: tuple[str, ...],
     keywords: tuple[str, ...],
     artifact: str | None,
+    paths: tuple[str, ...],
+    repository: str | None,
     **rest: Any,
 ) -> None:
     """Post a handoff. With no text, a template opens in your editor.
@@ -53,6 +56,7 @@ def post(
     draft = _draft(text, file, fields, "post")
     with draft_kept(draft):
         content = {**_content(draft, cites), "keywords": options.words(keywords)}
+        content |= plans.placed(paths, repository)
         digest = publish_file(context, artifact, content | rest) if artifact else None
         posted = context.client.post(**content, artifact=digest, **rest)
     context.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from passdown import Client
-from passdown.cli.support import claims
+from passdown.cli.support import claims, plans
 from passdown.cli.support.context import RETRY_SECONDS
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.operations import Unreachable
@@ -81,18 +81,21 @@ class _Places(msgspec.Struct):
     subject: str | None = None
     resource: str | None = None
     resources: list[str] | None = None
+    paths: list[str] | None = None
     repository: str | None = None
 
 
 def _in_this_working_copy(name: str, arguments: bytes) -> bytes:
     """Let a path mean what it does to `passdown claim` here. All else, and whatever is wrong, is left as it came."""
-    if name not in ("claim", "show", "history"):
+    if name not in ("claim", "show", "history", "post", "plan"):
         return arguments
     try:
         members = msgspec.json.decode(arguments, type=dict[str, msgspec.Raw])
         given = msgspec.json.decode(arguments, type=_Places)
     except (msgspec.DecodeError, RecursionError):
         return arguments
+    if name in ("post", "plan"):
+        return msgspec.json.encode(members | plans.placed(given.paths, given.repository)) if given.paths else arguments
     single = {field: typed for field in ("id", "subject", "resource") if (typed := getattr(given, field))}
     named = [*single.values(), *(given.resources or ())]
     if not catalogue.names_a_path(named):

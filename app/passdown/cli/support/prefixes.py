@@ -14,6 +14,7 @@ _LISTED = 10
 # The parameters that can hold an id. Any other value, such as a note or a command to run, is left as typed.
 _TAKE_IDS = re.compile(
     "thread|supersedes|what|words|subject|resources?|lease(_option)?|cites|which|apparatus|observation|task_id"
+    "|parent|(not_)?after"
 )
 
 

@@ -10,6 +10,7 @@ from passdown import Client
 from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.spec_handoff.text import bullets, excerpts_text, orientation_text
 from passdown.cli.support.layout import local
+from passdown.cli.support.plans import render_place
 from passdown.local.resume import resume
 from passdown.wire.artifacts import Resumption
 from passdown_domain.artifacts.fence import fence
@@ -76,7 +77,7 @@ def _standing(served: Resumption) -> str:
     if status := served.status:
         lines.append(f"{status.by} reported {status.state} at {local(status.at)}.")
     note = [fence(status.note, "note")] if status and status.note else []
-    return "\n".join([*map(one_line, lines), *note])
+    return "\n".join([*map(one_line, lines), *note, *render_place(served.plan)])
 
 
 def _thread(served: Resumption) -> list[str]:

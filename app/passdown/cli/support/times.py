@@ -21,7 +21,7 @@ _UNITS = {
 }
 _PART = r"(\d{1,9}(?:\.\d+)?|an?\b) ?([a-z]+) ?"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAY = re.compile(rf"\b(?:today|yesterday|{'|'.join(_WEEKDAYS)}|\d{{4}}[-/]\d\d?[-/]\d\d?)\b,?")
+_DAY = re.compile(rf"\b(?:today|yesterday|tomorrow|{'|'.join(_WEEKDAYS)}|\d{{4}}[-/]\d\d?[-/]\d\d?)\b,?")
 _CLOCK = re.compile(r"(?:at )?(\d\d?)(?:[:.](\d\d)(?::(\d\d))?)? ?(?:([ap])\.?m\.?)? ?(z|utc|gmt|[-+][\d:]+)?")
 _NAMED_TIMES = {"": "0:00", "midnight": "0:00", "noon": "12:00"}
 
@@ -37,13 +37,18 @@ def parse_duration(text: str) -> float:
     return sum((1 if count.startswith("a") else float(count)) * _UNITS[unit] for count, unit in parts)
 
 
-def parse_when(text: str, now: datetime) -> datetime:
-    """An instant, from `14:05`, `yesterday 2pm`, `2h ago` or a date. What recurs means its latest occurrence."""
+def parse_when(text: str, now: datetime, ahead: bool = False) -> datetime:
+    """An instant, from `14:05`, `yesterday 2pm`, `2h ago`, `in 2h` or a date.
+
+    What recurs means its latest occurrence, or with `ahead` its next one.
+    """
     text = " ".join(text.lower().split()).strip("\"'")
     if text == "now":
         return now
     if text.endswith(" ago"):
         return now.astimezone(UTC) - timedelta(seconds=parse_duration(text.removesuffix(" ago")))
+    if text.startswith("in ") or (ahead and re.fullmatch(r"(\d+ ?[smhdw])+", text)):
+        return now.astimezone(UTC) + timedelta(seconds=parse_duration(text.removeprefix("in ")))
     day, rest = _DAY.search(text), _DAY.sub("", text, 1).strip()
     clock = _CLOCK.fullmatch(_NAMED_TIMES.get(rest.removeprefix("at "), rest))
     if text and clock and (clock[2] or clock[4]):
@@ -53,6 +58,8 @@ def parse_when(text: str, now: datetime) -> datetime:
     else:
         meant = [read_time(text)]
     instants = sorted(each for moment in meant for each in _occurrences(moment))
+    if ahead:
+        return min((each for each in instants if each > now), default=instants[-1])
     return max((each for each in instants if each <= now), default=instants[0])
 
 
@@ -73,8 +80,9 @@ def _days(day: str | None, today: date) -> list[date]:
         return [read_time(day).date()]
     if day in _WEEKDAYS:
         back = (today.weekday() - _WEEKDAYS.index(day)) % 7
-        return [today - timedelta(back), today - timedelta(back + 7)]
-    return [today - timedelta(back) for back in {"today": [0], "yesterday": [1], None: [0, 1]}[day]]
+        return [today - timedelta(back + weeks * 7) for weeks in (-1, 0, 1)]
+    ahead = {"yesterday": [-1], "today": [0], "tomorrow": [1], None: [-1, 0, 1]}[day]
+    return [today + timedelta(days) for days in ahead]
 
 
 def _occurrences(moment: datetime) -> list[datetime]:
@@ -98,19 +106,19 @@ class _Duration(click.ParamType[float]):
 class _When(click.ParamType[datetime | int]):
     name = "time"
 
-    def __init__(self, or_seq: bool, echoed: bool = True) -> None:
-        self._or_seq, self._echoed = or_seq, echoed
+    def __init__(self, or_seq: bool, echoed: bool = True, ahead: bool = False) -> None:
+        self._or_seq, self._echoed, self._ahead = or_seq, echoed, ahead
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime | int:
         if self._or_seq and re.fullmatch(r"[0-9]{1,18}", value):
             return int(value)
         try:
-            moment = parse_when(value, datetime.now(UTC))
+            moment = parse_when(value, datetime.now(UTC), self._ahead)
             understood = instant(moment)
         except (ValueError, OverflowError):
+            relative = "'tomorrow 14:05', 'in 2h'" if self._ahead else "'yesterday 14:05', '2h ago'"
             self.fail(
-                f"{value!r} is not a time. Write it as 14:05, 'yesterday 14:05', '2h ago' or '2026-03-01 14:05', "
-                "with the year first.",
+                f"{value!r} is not a time. Write it as 14:05, {relative} or '2026-03-01 14:05', with the year first.",
                 param,
                 ctx,
             )
@@ -121,3 +129,4 @@ class _When(click.ParamType[datetime | int]):
 
 DURATION, WHEN, AS_OF = _Duration(), _When(or_seq=False), _When(or_seq=True)
 AT = _When(or_seq=True, echoed=False)  # For a command whose answer states the instant.
+AHEAD = _When(or_seq=False, ahead=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from passdown.client.arguments import AsOf, Id, id_of, moment, several
+from passdown.client.arguments import AsOf, Id, Ids, When, id_of, ids_of, moment, several
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import threads as wire
@@ -34,6 +34,13 @@ class Threads(Operations):
         cites: Words = None,
         artifact: str | None = None,
         topic: str = DEFAULT_TOPIC,
+        priority: int | None = None,
+        after: Ids = None,
+        parent: Id | None = None,
+        not_before: When | None = None,
+        paths: Words = None,
+        repository: str | None = None,
+        source_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Steps[Posted]:
         """Start a thread, from `body` or `fields`. Raises `RubricRejected`, whose verdict says what to add."""
@@ -43,6 +50,13 @@ class Threads(Operations):
             keywords=several(keywords),
             supersedes=None if supersedes is None else id_of(supersedes),
             artifact=artifact,
+            priority=priority,
+            after=ids_of(after),
+            parent=None if parent is None else id_of(parent),
+            not_before=moment(not_before),
+            paths=several(paths),
+            repository=repository,
+            source_id=source_id,
         )
         return self._write(f"/api/topics/{segment(topic, 'topic')}/posts", Posted, request, idempotency_key)
 
@@ -59,7 +73,7 @@ class Threads(Operations):
     ) -> Steps[Posted]:
         """Reply to a thread. Under a `lease`, the reply renews it, or raises `LeaseLost`."""
         request = wire.NewReply(**_writing(body, fields, cites), lease_id=None if lease is None else id_of(lease))
-        return self._write(_path(thread, "/replies"), Posted, request, idempotency_key)
+        return self._write(thread_path(thread, "/replies"), Posted, request, idempotency_key)
 
     @operation
     def check(
@@ -98,16 +112,27 @@ class Threads(Operations):
         state: ThreadState | None = None,
         author: str | None = None,
         holder: str | None = None,
+        ready: bool | None = None,
+        parent: Id | None = None,
+        keyword: str | None = None,
+        since: When | None = None,
+        source_id: str | None = None,
         order: Order = "asc",
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
         cursor: str | None = None,
     ) -> Steps[Page[ThreadSummary]]:
+        """List threads by age. With `ready=True` they are those that `claim_next` would offer, in its order."""
         query = wire.ThreadQuery(
             topic=topic,
             state=state,
             author=author,
             holder=holder,
+            ready=ready,
+            parent=None if parent is None else id_of(parent),
+            keyword=keyword,
+            since=moment(since),
+            source_id=source_id,
             order=order,
             as_of=moment(as_of),
             limit=limit,
@@ -127,7 +152,7 @@ class Threads(Operations):
     ) -> Steps[Thread]:
         """One thread. `order`, `limit` and `cursor` page through its replies."""
         return self._get(
-            _path(thread),
+            thread_path(thread),
             Thread,
             wire.RepliesQuery(limit=limit, cursor=cursor, order=order, as_of=moment(as_of)),
         )
@@ -142,14 +167,14 @@ class Threads(Operations):
         idempotency_key: str | None = None,
     ) -> Steps[ThreadChanged]:
         return self._write(
-            _path(thread, "/close"), ThreadChanged, wire.Closing(state=state, note=note), idempotency_key
+            thread_path(thread, "/close"), ThreadChanged, wire.Closing(state=state, note=note), idempotency_key
         )
 
     @operation
     def reopen_thread(
         self, thread: Id, note: str | None = None, *, idempotency_key: str | None = None
     ) -> Steps[ThreadChanged]:
-        return self._write(_path(thread, "/reopen"), ThreadChanged, wire.Reopening(note=note), idempotency_key)
+        return self._write(thread_path(thread, "/reopen"), ThreadChanged, wire.Reopening(note=note), idempotency_key)
 
     @operation
     def withdraw(
@@ -159,11 +184,11 @@ class Threads(Operations):
         if isinstance(what, int):
             path = f"/api/events/{what}"
         else:
-            path = f"/api/replies/{segment(id_of(what))}" if ids.REPLY.starts(id_of(what)) else _path(what)
+            path = f"/api/replies/{segment(id_of(what))}" if ids.REPLY.starts(id_of(what)) else thread_path(what)
         return self._write(f"{path}/withdraw", Written, wire.Withdrawal(reason=reason), idempotency_key)
 
 
-def _path(thread: Id, action: str = "") -> str:
+def thread_path(thread: Id, action: str = "") -> str:
     return f"/api/threads/{segment(id_of(thread).removeprefix('thread:'), 'thread')}{action}"
 
 

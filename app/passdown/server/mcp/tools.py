@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from passdown.client.arguments import spaced
 from passdown.mcp import catalogue, results
 from passdown.mcp.results import Document, Result
 from passdown.server.features.audit.holder import find_holder
@@ -14,7 +15,8 @@ from passdown.server.features.evidence.commands import report_observation
 from passdown.server.features.evidence.queries import get_observation, list_apparatus, list_observations
 from passdown.server.features.leases.commands import claim_lease, release_lease, report_status
 from passdown.server.features.leases.queries import get_lease
-from passdown.server.features.planning.commands import claim_next
+from passdown.server.features.planning.commands import claim_next, plan_thread
+from passdown.server.features.planning.queries import get_outlook, get_plan
 from passdown.server.features.search.queries import discover
 from passdown.server.features.threads.commands import post_thread, reply_to_thread
 from passdown.server.features.threads.queries import get_thread
@@ -28,8 +30,8 @@ from passdown.wire.common import Empty, Past, Request
 from passdown.wire.events import EventQuery
 from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
 from passdown.wire.leases import NewLease, NewStatus
-from passdown.wire.planning import NextLease
-from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery
+from passdown.wire.planning import Group, NextLease, Outlook, OutlookQuery, PlanChange, PlanTree
+from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery, ThreadSummary
 from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.errors import NotFound, invalid
@@ -40,6 +42,7 @@ R = TypeVar("R", bound=Request)
 
 # No more than this many of anything fit in a result, so more are not read.
 _FIT_AT_MOST = 64
+_IN_A_PLAN = ("seq", "id", "label", "state", "holder", "priority", "parent", "paths", "ready", "waiting_on")
 
 
 async def use(context: RequestContext, name: str, raw: bytes) -> Result:
@@ -81,6 +84,8 @@ async def _answer(context: RequestContext, name: str, asked: Request) -> Documen
 def _remedy(asked: Request, document: Document) -> str:
     if hasattr(asked, "full"):
         return "For all of it, call again with `full`: true."
+    if isinstance(asked, catalogue.Plan) or (document.get("active") is False and "id" not in document):
+        return "For one thread's part of it, call `plan` or `show` with its `id`."
     if "fence" in document:
         return "For all of it, call `show` with this `id` and `full`: true."
     return "Mend what is shown, and call `check` for the rest."
@@ -114,6 +119,7 @@ async def _show(context: RequestContext, asked: catalogue.Show) -> object:
         thread = msgspec.to_builtins(await get_thread(context, name, _paged(RepliesQuery, asked, "id")))
         # How a post was judged is no help in continuing it, and quotes it again.
         del thread["post"]["verdict"], thread["post"]["judgement"]
+        thread["plan"].pop("waiting_on", None)  # The thread itself says it.
         return thread
     past = _as(Past, asked, "id", "repository", "limit")
     if ids.LEASE.starts(name):
@@ -135,7 +141,42 @@ async def _claim(context: RequestContext, asked: catalogue.Claim) -> object:
         _require_repository_for_paths(asked)
         return await claim_lease(context, _as(NewLease, replace(named, repository=_repository(asked.repository))))
     lease = await claim_next(context, _as(NextLease, asked, "next"))
-    return lease or {"active": False, "detail": "No open thread matches, so nothing was claimed."}
+    if lease:
+        return lease
+    wanted = OutlookQuery(topic=asked.topic, keywords=spaced(asked.keywords), parent=asked.parent)
+    return {"active": False, "detail": "Nothing was claimed.", **_briefly(await get_outlook(context, wanted))}
+
+
+async def _plan(context: RequestContext, asked: catalogue.Plan) -> object:
+    change = _as(PlanChange, asked, "id")
+    if asked.id is None:
+        if change != PlanChange():
+            raise invalid("id", "is needed, to say whose plan changes.")
+        return _briefly(await get_outlook(context, OutlookQuery()))
+    thread_id = asked.id.strip().removeprefix("thread:")
+    if change == PlanChange():
+        return _briefly(await get_plan(context, thread_id))
+    if change.repository:
+        change = replace(change, repository=_repository(change.repository))
+    return _briefly(await plan_thread(context, thread_id, change))
+
+
+async def _post(context: RequestContext, asked: catalogue.Post) -> object:
+    post = replace(_as(NewPost, asked, "topic"), repository=_repository(asked.repository))
+    return await post_thread(context, asked.topic, post)
+
+
+def _briefly(answer: object) -> Any:
+    """An answer with no more of each thread than a plan needs. `show` has the rest."""
+    if isinstance(answer, ThreadSummary):
+        return {name: getattr(answer, name) for name in _IN_A_PLAN if hasattr(answer, name)}
+    if isinstance(answer, Group):
+        return _briefly(msgspec.structs.asdict(answer)) if answer.count else None
+    if isinstance(answer, Outlook | PlanTree):
+        return _briefly(msgspec.structs.asdict(answer))
+    if isinstance(answer, dict):
+        return {name: _briefly(value) for name, value in answer.items()}
+    return list(map(_briefly, answer)) if isinstance(answer, list) else answer
 
 
 def _require_repository_for_paths(asked: catalogue.Claim) -> None:
@@ -168,7 +209,8 @@ async def _observations(context: RequestContext, asked: catalogue.Observations) 
 
 _TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
     "check": lambda context, asked: check_draft(context, asked.topic, _as(Check, asked, "topic")),
-    "post": lambda context, asked: post_thread(context, asked.topic, _as(NewPost, asked, "topic")),
+    "post": _post,
+    "plan": _plan,
     "reply": lambda context, asked: reply_to_thread(context, asked.thread_id, _as(NewReply, asked, "thread_id")),
     "find": lambda context, asked: discover(context, _paged(DiscoveryQuery, asked)),
     "resume": _resume,

@@ -39,7 +39,8 @@ def test_old_revisions_stay_readable_and_each_post_records_its_own(app):
     assert (old.topic_revision, new.topic_revision) == (1, 2)
     assert (old.judge, old.judge_version, old.outcome) == ("default", JUDGE_VERSION, "accept")
     assert ada.thread(before).post.verdict == before.verdict
-    assert [(each.topic, each.revision) for each in ada.each(ada.topics, limit=1)] == [("handoffs", 1), ("notes", 2)]
+    listed = [(each.topic, each.revision) for each in ada.each(ada.topics, limit=1)]
+    assert listed == [("handoffs", 1), ("notes", 2), ("backlog", 0)]
     with pytest.raises(NotFound, match="no revision 3"):
         ada.topic("notes", revision=3)
 

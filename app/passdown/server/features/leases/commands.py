@@ -14,6 +14,7 @@ from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.projection import LEASES, SLOTS, last_on, overdue_leases, rivals
 from passdown.server.features.leases.queries import find_lease, present_lease
 from passdown.server.features.leases.waiting import HungUp, Waiter, WaitingRoom
+from passdown.server.features.threads.places import place_of_lease, require_threads_finishable
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
@@ -59,11 +60,13 @@ async def release_lease(context: RequestContext, lease_id: str, body: Empty) -> 
 
 
 async def report_status(context: RequestContext, lease_id: str, body: wire.NewStatus) -> wire.Lease:
-    return await _under(
-        context,
-        ("leases.status", lease_id, body),
-        lambda view, lease: [rules.report(lease, context.caller.name, body.state, body.note, view.now)],
-    )
+    def decide(view: ReadView, lease: Lease) -> list[LeaseEvent]:
+        reported = rules.report(lease, context.caller.name, body.state, body.note, view.now)
+        if body.state == "done":
+            require_threads_finishable(view, lease.resources)
+        return [reported]
+
+    return await _under(context, ("leases.status", lease_id, body), decide)
 
 
 async def offer_lease(context: RequestContext, lease_id: str, body: wire.Offer) -> wire.Lease:
@@ -157,7 +160,9 @@ def _write(
 
 
 def show_lease(context: RequestContext, view: ReadView, lease_id: str) -> wire.Lease:
-    return present_lease(view, context.caller, view.need(LEASES, lease_id))
+    lease = view.need(LEASES, lease_id)
+    shown, just_granted = present_lease(view, context.caller, lease), lease.seq == lease.granted_seq
+    return replace(shown, plan=place_of_lease(view, context.caller, lease.resources)) if just_granted else shown
 
 
 def as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:

@@ -9,6 +9,7 @@ from passdown.wire.common import Empty, Page, Past
 from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Revocation
 from passdown_domain.identity.participants import ParticipantGone
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
+from passdown_domain.planning.readiness import UnfinishedWork
 from passdown_domain.threads.rules import WrongState
 
 
@@ -48,7 +49,10 @@ async def release_lease(context: Context, lease_id: FromPath[str], payload: Deco
 
 
 @post(
-    "/api/leases/{lease_id:str}/status", operation_id="leases_report", status_code=200, refusals=[LeaseLost, NotHolder]
+    "/api/leases/{lease_id:str}/status",
+    operation_id="leases_report",
+    status_code=200,
+    refusals=[LeaseLost, NotHolder, UnfinishedWork],
 )
 async def report_status(context: Context, lease_id: FromPath[str], payload: Decoded[NewStatus]) -> Lease:
     """Report how the work stands. Working and blocked renew the lease; done and abandoned end it."""

@@ -1,29 +1,122 @@
-"""Handing out what is ready."""
+"""Changing plans, and handing out what is ready."""
+
+from collections.abc import Sequence
+
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases.commands import as_it_is_now, grant_claim, show_lease
-from passdown.server.features.threads.projection import oldest_ready
-from passdown.server.features.topics.queries import current_revision
+from passdown.server.features.planning.queries import next_filter
+from passdown.server.features.planning.waiting import Attempt, ReadyLines
+from passdown.server.features.threads.lookups import ready_threads
+from passdown.server.features.threads.plan_checks import rehearse
+from passdown.server.features.threads.projection import THREADS, StoredGraph
+from passdown.server.features.threads.queries import find_thread, present_summaries
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.wire import leases as wire
-from passdown.wire.planning import NextLease
+from passdown.wire.planning import NextLease, PlanChange, Planned
 from passdown_domain.access import Right
-from passdown_domain.leases.rules import Claim
+from passdown_domain.leases.rules import Claim, LeaseHeld
+from passdown_domain.limits import limit
+from passdown_domain.planning.graph import Graph
+from passdown_domain.planning.rules import Edit, replan
+from passdown_domain.threads.events import ThreadPlanned
+from passdown_domain.threads.state import Thread
+
+PASSED_OVER_MAX = limit("next_passed_over_max_threads", 2000)
+_TRIED_IN_ONE_WRITE = 25
+
+
+async def plan_thread(context: RequestContext, thread_id: str, body: PlanChange) -> Planned:
+    edit = Edit(
+        priority=body.priority,
+        add_after=body.add_after or (),
+        remove_after=body.remove_after or (),
+        parent=body.parent,
+        not_before=body.not_before,
+        paths=body.paths,
+        repository=body.repository,
+    )
+    keywords = None if body.keywords is UNSET else body.keywords or ()
+
+    def change(view: ReadView, graph: Graph) -> ThreadPlanned | None:
+        return replan(graph, find_thread(view, thread_id), edit, keywords)
+
+    def show(view: ReadView, seq: int) -> Planned:
+        [summary] = present_summaries(view, context.caller, [view.need(THREADS, thread_id)])
+        return Planned(**asdict(summary), seq=seq)
+
+    def decide(uow: UnitOfWork) -> Planned:
+        if planned := change(uow, StoredGraph(uow)):
+            uow.emit(context.caller.name, planned)
+        return show(uow, uow.seq)
+
+    prefetch = [(THREADS, thread_id), *(await rehearse(context, change) if edit.adds_edges else ())]
+    write = Write(("threads.plan", thread_id, body), decide, Planned, prefetch, lambda view, was: show(view, was.seq))
+    return await context.write(Right.WORK, write)
 
 
 async def claim_next(context: RequestContext, body: NextLease) -> wire.Lease | None:
+    search = _Search(context, body)
+    attempt = await search.run()
+    if attempt.lease or not body.wait_seconds:
+        return attempt.lease
+    alike = (context.workspace, body.topic, body.parent, frozenset(body.keywords or ()))
+    return await context.node.service(ReadyLines).wait(context, alike, search.run, body.wait_seconds)
 
-    def decide(uow: UnitOfWork) -> wire.Lease | None:
-        if body.topic is not None:
-            current_revision(uow, body.topic)
-        if thread := oldest_ready(uow, body.topic, body.keywords or ()):
-            oldest = Claim((f"thread:{thread.id}",), None, context.caller.name, "exclusive", body.ttl_seconds)
-            return show_lease(context, uow, grant_claim(uow, oldest))
+
+class _Search:
+    """One pass down the ready threads. It takes several writes if many have paths that are held, so none is long."""
+
+    def __init__(self, context: RequestContext, body: NextLease) -> None:
+        self._context, self._body = context, body
+        self._seq = 0
+        self._passed: Thread | None = None
+        self._held: set[tuple[tuple[str, ...], str | None]] = set()
+
+    async def run(self) -> Attempt:
+        self._held.clear()
+        beyond, seqs = None, []
+        for _ in range(PASSED_OVER_MAX // _TRIED_IN_ONE_WRITE):
+            lease = await self._write(beyond)
+            seqs.append(self._seq)
+            if lease or self._passed is None:
+                break
+            beyond = self._passed.rank
+        return Attempt(lease, seqs[0])
+
+    async def _write(self, beyond: int | None) -> wire.Lease | None:
+        context, body = self._context, self._body
+
+        def decide(uow: UnitOfWork) -> wire.Lease | None:
+            self._seq = uow.seq
+            wanted = next_filter(uow, body.topic, body.keywords or (), body.parent)
+            for most in (1, _TRIED_IN_ONE_WRITE):  # The first is nearly always free.
+                found = ready_threads(uow, wanted, beyond, most)
+                if lease_id := self._grant_one(uow, found):
+                    return show_lease(context, uow, lease_id)
+                self._passed = found[-1] if len(found) == most else None
+                if not self._passed:
+                    break
+            return None
+
+        def refresh(view: ReadView, first: wire.Lease | None) -> wire.Lease | None:
+            return first and as_it_is_now(context, view, first)
+
+        request = ("leases.next", replace(body, wait_seconds=0))  # A retry asks only for the time that is left.
+        return await context.write(Right.WORK, Write(request, decide, wire.Lease, refresh=refresh))
+
+    def _grant_one(self, uow: UnitOfWork, threads: Sequence[Thread]) -> str | None:
+        for thread in threads:
+            paths, repository = thread.plan.paths, thread.plan.repository if thread.plan.paths else None
+            if (paths, repository) not in self._held:
+                resources = (f"thread:{thread.id}", *(f"path:{each}" for each in paths))
+                claim = Claim(resources, repository, self._context.caller.name, "exclusive", self._body.ttl_seconds)
+                try:
+                    return grant_claim(uow, claim)
+                except LeaseHeld:
+                    self._held.add((paths, repository))
         return None
-
-    def refresh(view: ReadView, first: wire.Lease | None) -> wire.Lease | None:
-        return first and as_it_is_now(context, view, first)
-
-    return await context.write(Right.WORK, Write(("leases.next", body), decide, wire.Lease, refresh=refresh))

@@ -18,7 +18,7 @@ from passdown_domain.limits import limit
 from passdown_domain.search import index as layout
 from passdown_domain.search.index import Extent, Unsealed
 from passdown_domain.search.ranking import Holders
-from passdown_domain.threads.events import ThreadPosted, ThreadReplied
+from passdown_domain.threads.events import ThreadPlanned, ThreadPosted, ThreadReplied
 from passdown_domain.withdrawals import ContentWithdrawn
 
 _LONGER_FORMS_MAX = limit("search_longer_forms_max_postings", 1000)
@@ -107,6 +107,12 @@ def _posted(uow: UnitOfWork, event: ThreadPosted, stamp: Stamp) -> None:
     text = event.content
     fields = {"title": text.title or "", "keywords": " ".join(text.keywords), "body": text.body}
     _add(uow, stamp.seq, event.thread_id, fields)
+
+
+@PROJECTION.on(ThreadPlanned)
+def _planned(uow: UnitOfWork, event: ThreadPlanned, stamp: Stamp) -> None:
+    if event.content and event.content.keywords:
+        _add(uow, stamp.seq, event.thread_id, {"keywords": " ".join(event.content.keywords)})
 
 
 @PROJECTION.on(ThreadReplied)

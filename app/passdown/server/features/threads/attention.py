@@ -7,7 +7,8 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.evidence.citation_index import invalidated_threads
 from passdown.server.features.evidence.queries import standings
 from passdown.server.features.threads.board_states import States
-from passdown.server.features.threads.projection import THREADS, changing_hands, replies_of
+from passdown.server.features.threads.lookups import troubled
+from passdown.server.features.threads.projection import THREADS, replies_of
 from passdown_domain.access import Caller
 from passdown_domain.events import decode
 from passdown_domain.limits import limit
@@ -20,7 +21,7 @@ _REPLIES_EXAMINED = limit("attention_examined_max_replies", 20)
 
 def needing_attention(view: ReadView, caller: Caller, states: States, most: int) -> dict[str, list[Concern]]:
     """Threads with their concerns: those with the most first, and among equals the oldest."""
-    found = [*states.first("blocked", most), *changing_hands(view, most)]
+    found = [*states.first("blocked", most), *troubled(view, most)]
     if view.as_of is not None:
         found += [*states.first("claimed", most), *states.first("open", most)]
     overtaken = invalidated_threads(view, None, view.as_of is None, None, most)

@@ -7,7 +7,8 @@ from sqlalchemy import ColumnElement, func, select
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.leases.projection import overdue_leases
-from passdown.server.features.threads.projection import THREADS, held_if
+from passdown.server.features.threads.lookups import held_if
+from passdown.server.features.threads.projection import THREADS
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.threads.state import Thread, ThreadState, records_of
 

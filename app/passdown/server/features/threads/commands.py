@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from hashlib import sha256
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from passdown.server.eventstore.read_view import ReadView
@@ -12,8 +13,9 @@ from passdown.server.features.artifacts.queries import attachable
 from passdown.server.features.evidence.queries import citable
 from passdown.server.features.leases.commands import still_valid
 from passdown.server.features.leases.projection import LEASES
-from passdown.server.features.threads.projection import THREADS
-from passdown.server.features.threads.queries import find_thread, valid_lease
+from passdown.server.features.threads.plan_checks import rehearse
+from passdown.server.features.threads.projection import THREADS, StoredGraph
+from passdown.server.features.threads.queries import find_thread, thread_from, valid_lease
 from passdown.server.features.topics.judging import Judged, draft_of, judge_draft, judge_reply, reviewed
 from passdown.server.features.topics.projection import TOPICS
 from passdown.server.runtime.context import RequestContext
@@ -25,6 +27,9 @@ from passdown_domain.access import Right
 from passdown_domain.errors import Unavailable
 from passdown_domain.leases.rules import renew
 from passdown_domain.leases.state import Lease
+from passdown_domain.planning.graph import Graph
+from passdown_domain.planning.plan import Plan, valid_source_id
+from passdown_domain.planning.rules import Edit, first_plan, require_new_source
 from passdown_domain.rubric.judge import admit
 from passdown_domain.threads import rules
 from passdown_domain.threads.events import Judgement, Text, ThreadEvent, ThreadPosted, ThreadReplied
@@ -36,15 +41,23 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
     judged = await _judged(
         context,
         (TOPICS, topic),
-        lambda view: judge_draft(view, caller, topic, draft_of(body), body.supersedes),
+        lambda view: judge_draft(view, caller, topic, draft_of(body, topic), body.supersedes),
     )
+    thread_id, edit = new_id(ids.THREAD), _edit(body)
+    source_id = None if body.source_id is None else valid_source_id(body.source_id)
+
+    def plan(view: ReadView, graph: Graph) -> Plan:
+        return first_plan(graph, thread_id, find_thread(view, body.supersedes) if body.supersedes else None, edit)
 
     def decide(uow: UnitOfWork) -> wire.Posted:
-        thread_id, events = new_id(ids.THREAD), list[ThreadEvent]()
+        events: list[ThreadEvent] = []
+        if source_id:
+            require_new_source(source_id, thread_from(uow, source_id))
         if body.supersedes is not None:
             old = find_thread(uow, body.supersedes)
             events.append(rules.supersede(old, valid_lease(uow, old), caller, thread_id, uow.now))
         cites = citable(uow, caller, body.cites or ())
+        planned = plan(uow, StoredGraph(uow))
         judgement, text = _admitted(judged)
         if body.artifact is not None:  # Last, so that a client can learn whether to publish the file at all.
             text = replace(text, artifact=attachable(uow, caller, body.artifact))
@@ -55,11 +68,25 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
             cites=cites,
             judgement=judgement,
             content=text,
+            plan=planned,
+            source_id=source_id,
         )
         uow.emit(caller.name, posted, *events)
         return wire.Posted(seq=uow.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict)
 
-    return await context.write(Right.WORK, Write(("threads.post", topic, body), decide, wire.Posted))
+    prefetch = await rehearse(context, plan) if edit.adds_edges else []
+    return await context.write(Right.WORK, Write(("threads.post", topic, body), decide, wire.Posted, prefetch))
+
+
+def _edit(body: wire.NewPost) -> Edit:
+    return Edit(
+        priority=UNSET if body.priority is None else body.priority,
+        add_after=body.after or (),
+        parent=body.parent or UNSET,
+        not_before=body.not_before or UNSET,
+        paths=UNSET if body.paths is None else body.paths,
+        repository=body.repository or UNSET,
+    )
 
 
 async def reply_to_thread(context: RequestContext, thread_id: str, body: wire.NewReply) -> wire.Posted:

@@ -11,7 +11,9 @@ from passdown.server.features.evidence.queries import apparatus_filter, standing
 from passdown.server.features.identity.projection import spelling
 from passdown.server.features.leases.projection import LEASES
 from passdown.server.features.leases.queries import present_lease, present_status
-from passdown.server.features.threads.projection import THREADS, ThreadFilter, find_threads, replies_of
+from passdown.server.features.threads.lookups import ThreadFilter, find_threads, ready_threads
+from passdown.server.features.threads.places import label, present_place, present_waits
+from passdown.server.features.threads.projection import SOURCES, THREADS, StoredGraph, replies_of
 from passdown.server.features.topics.queries import current_revision
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
@@ -21,33 +23,55 @@ from passdown.wire.common import Page
 from passdown.wire.evidence import InvalidatedQuery
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.access import Caller, Right
-from passdown_domain.clock import Now, to_datetime
-from passdown_domain.errors import NotFound
+from passdown_domain.clock import parse_time, to_datetime
+from passdown_domain.errors import NotFound, invalid
+from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease
+from passdown_domain.planning.plan import valid_source_id
+from passdown_domain.planning.rules import current
 from passdown_domain.threads.actions import Action, allowed_actions
-from passdown_domain.threads.events import Text, ThreadPosted, ThreadReplied
-from passdown_domain.threads.rules import label_of
+from passdown_domain.threads.events import KeywordList, Text, ThreadPosted, ThreadReplied
+from passdown_domain.threads.rules import tidy_keywords
 from passdown_domain.threads.state import Reply, Thread
 
 
 async def list_threads(context: RequestContext, query: wire.ThreadQuery) -> Page[wire.ThreadSummary]:
+    if query.ready and query.order == "desc":
+        raise invalid("order", "cannot go with `ready=true`, which lists in the order of `next`.")
 
     def read(view: ReadView) -> Page[wire.ThreadSummary]:
-        if query.topic:
-            current_revision(view, query.topic)
-        author, holder = (name and spelling(view, name) for name in (query.author, query.holder))
-        wanted = ThreadFilter(topic=query.topic, state=query.state, author=author, holder=holder)
-        beyond = paging.position_of(view, query.cursor)
+        def present(some: Sequence[Thread]) -> list[wire.ThreadSummary]:
+            # A past state still has the keywords that were withdrawn since, and must not be found by them.
+            sought = set(map(fold, wanted.keywords))
+            return [it for it in present_summaries(view, context.caller, some) if sought <= set(map(fold, it.keywords))]
+
+        wanted, beyond = _filter(view, query), paging.position_of(view, query.cursor)
+        if query.ready:
+            found = ready_threads(view, wanted, beyond, query.limit + 1)
+            return paging.page(view, found, query.limit, lambda each: each.rank, present)
         found = find_threads(view, wanted, beyond, query.limit + 1, query.order == "desc")
-        return paging.page(
-            view,
-            found,
-            query.limit,
-            lambda each: each.posted_seq,
-            lambda some: present_summaries(view, context.caller, some),
-        )
+        return paging.page(view, found, query.limit, lambda each: each.posted_seq, present)
 
     return await context.read(Right.READ, read, query.as_of)
+
+
+def _filter(view: ReadView, query: wire.ThreadQuery) -> ThreadFilter:
+    if query.topic:
+        current_revision(view, query.topic)
+    author, holder = (name and spelling(view, name) for name in (query.author, query.holder))
+    parent = current(StoredGraph(view), query.parent, "parent") if query.parent else None
+    return ThreadFilter(
+        topic=query.topic,
+        state=query.state,
+        author=author,
+        holder=holder,
+        keywords=tidy_keywords([query.keyword or ""]),
+        parent=parent.id if parent and not query.ready else None,
+        under=parent if query.ready else None,
+        since=parse_time(query.since, "since") if query.since else None,
+        only=(thread_from(view, valid_source_id(query.source_id)) or "") if query.source_id else None,
+        not_ready=query.ready is False,
+    )
 
 
 async def get_thread(context: RequestContext, thread_id: str, query: wire.RepliesQuery) -> wire.Thread:
@@ -80,20 +104,26 @@ def find_thread(view: ReadView, thread_id: str) -> Thread:
     return thread
 
 
+def thread_from(view: ReadView, source_id: str) -> str | None:
+    source = view.get(SOURCES, source_id)
+    return source.thread_id if source else None
+
+
 def valid_lease(view: ReadView, thread: Thread) -> Lease | None:
     hold = thread.hold_at(view.now)
     return view.need(LEASES, hold.lease_id) if hold else None
 
 
 def present_summaries(view: ReadView, caller: Caller, found: Sequence[Thread]) -> list[wire.ThreadSummary]:
-    posts = visible_at(view, caller, (thread.posted_seq for thread in found))
-    return [_summary(thread, posts[thread.posted_seq], view.now) for thread in found]
+    seen = visible_at(view, caller, (seq for thread in found for seq in _summary_seqs(thread)))
+    view.get_many(THREADS, (each for thread in found for each in thread.inherited.ancestors))  # Loaded together.
+    return [_summary(view, thread, seen) for thread in found]
 
 
 def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.RepliesQuery) -> wire.Thread:
     beyond = paging.position_of(view, query.cursor)
     found = replies_of(view, thread, beyond, query.limit + 1, query.order == "desc")
-    seen = visible_at(view, caller, [thread.posted_seq, *(reply.seq for reply in found)])
+    seen = visible_at(view, caller, [*_summary_seqs(thread), *(reply.seq for reply in found)])
     replies = paging.page(
         view,
         found,
@@ -104,24 +134,32 @@ def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.R
     post, lease = _post(seen[thread.posted_seq]), valid_lease(view, thread)
     cited = dict.fromkeys(cite for message in (post, *replies.items) for cite in message.cites)
     return wire.Thread(
-        **asdict(_summary(thread, seen[thread.posted_seq], view.now)),
+        **asdict(_summary(view, thread, seen)),
         post=post,
         replies=replies,
         lease=present_lease(view, caller, lease) if lease else None,
         status=present_status(thread.status, notes_at(view, caller, [thread.status.seq] if thread.status else [])),
         evidence=standings(view, caller, list(cited)),
+        plan=present_place(view, caller, thread),
     )
 
 
-def _summary(thread: Thread, post: Visible, now: Now) -> wire.ThreadSummary:
+def _summary_seqs(thread: Thread) -> tuple[int, int]:
+    """The events that hold its title and its keywords."""
+    return thread.posted_seq, thread.keywords_seq or thread.posted_seq
+
+
+def _summary(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire.ThreadSummary:
+    (post, keyed), now, plan = (seen[seq] for seq in _summary_seqs(thread)), view.now, thread.plan
     text, hold = post.content(Text), thread.hold_at(now)
+    tagged = keyed.content(KeywordList) or keyed.content(Text)
     return wire.ThreadSummary(
         id=thread.id,
         state=thread.state_at(now),
         superseded_by=thread.superseded_by,
         supersedes=thread.supersedes,
         topic=thread.topic,
-        label=label_of(text) if text else "(withdrawn)",
+        label=label(post),
         title=text.title if text else None,
         author=thread.author,
         posted_at=to_datetime(thread.posted_at),
@@ -131,6 +169,16 @@ def _summary(thread: Thread, post: Visible, now: Now) -> wire.ThreadSummary:
         expires_at=to_datetime(hold.deadline - now.lag) if hold else None,
         takeovers=thread.takeovers,
         reply_count=thread.replies,
+        keywords=tagged.keywords if tagged else (),
+        source_id=thread.source_id,
+        priority=plan.priority,
+        after=plan.after,
+        parent=plan.parent,
+        not_before=None if plan.not_before is None else to_datetime(plan.not_before),
+        paths=plan.paths,
+        repository=plan.repository,
+        ready=thread.ready_at(now),
+        waiting_on=present_waits(view, thread),
     )
 
 

@@ -13,12 +13,14 @@ from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.features.artifacts.queries import open_artifact
 from passdown.server.features.evidence.queries import standings
 from passdown.server.features.leases.queries import present_status
+from passdown.server.features.threads.places import present_place
 from passdown.server.features.threads.projection import THREADS, replies_of
 from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire.artifacts import ResumeQuery, Resumption
 from passdown.wire.evidence import Citation
+from passdown.wire.places import Neighbour, Place
 from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.artifacts.fence import fence
@@ -85,6 +87,8 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
         omitted.append(f"{unquoted:,} of the thread's replies, earlier or withdrawn: show the thread.")
     if thread.replies > len(seqs):
         omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
+    if "blockers" not in said and (blocker := _reported_blocker(standing)):
+        said = said | {"blockers": blocker}
     whole = Resumption(
         **standing,
         **_origin(post),
@@ -137,6 +141,10 @@ def _latest_step(said: dict[str, str], author: str, newest_first: list[tuple[Vis
     return _Step(said.get("next_step"), author if "next_step" in said else None, len(newest_first))
 
 
+def _reported_blocker(standing: dict[str, Any]) -> str | None:
+    return standing["status"].note if standing["state"] == "blocked" else None
+
+
 def _origin(seen: Visible) -> dict[str, Any]:
     entry = seen.entry
     fixed = {"untrusted": True, "source_text": None, "notice": NOTICE}
@@ -151,14 +159,16 @@ def _standing(view: ReadView, caller: Caller, thread: Thread | None) -> dict[str
     state, hold, successors = thread.state_at(view.now), thread.hold_at(view.now), _successors(view, thread)
     holder = hold.holder if hold else None
     notes = notes_at(view, caller, [thread.status.seq] if thread.status else [])
+    plan = present_place(view, caller, thread)
     return {
         "superseded_by": thread.superseded_by,
-        "warnings": resuming.warnings(state, successors),
+        "warnings": resuming.warnings(state, successors, waiting=bool(plan.waiting_on)),
         "thread_id": thread.id,
         "state": state,
         "holder": holder,
         "expires_at": to_datetime(hold.deadline - view.now.lag) if hold else None,
         "status": present_status(thread.status, notes),
+        "plan": plan,
         "next_actions": resuming.choices(thread.id, state, holder, caller.name, successors[-1] if successors else None),
     }
 
@@ -202,6 +212,8 @@ def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumpt
         shortened.append("the status's note")
     if any(shorten(each.text, chars) != each.text for each in quotations):
         shortened.append("`source_text`")
+    if (plan := whole.plan and _briefer_place(whole.plan, excerpt_chars)) != whole.plan:
+        shortened.append("`plan`")
     kept, dropped = _most_telling(whole.evidence, chars // 100)
     if (evidence := [_briefer(each, excerpt_chars) for each in kept]) != kept:
         shortened.append("the methods in `evidence`")
@@ -213,9 +225,31 @@ def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumpt
         whole,
         **excerpts,
         status=status,
+        plan=plan,
         evidence=evidence,
         source_text=_quoted(quotations, lambda text: shorten(text, chars)),
         omitted=[*omitted, *whole.omitted],
+    )
+
+
+def _briefer_place(place: Place, chars: int) -> Place:
+    def cut(text: str | None) -> str | None:
+        return text and shorten(text, chars)
+
+    def briefer(each: Neighbour) -> Neighbour:
+        end = each.ending and replace(each.ending, note=cut(each.ending.note), last_reply=cut(each.ending.last_reply))
+        return replace(each, label=cut(each.label), ending=end)
+
+    most = chars // 20
+    return replace(
+        place,
+        label=cut(place.label),
+        parent=place.parent and briefer(place.parent),
+        after=tuple(map(briefer, place.after[:most])),
+        more_after=place.more_after + len(place.after[most:]),
+        waiting_on=place.waiting_on[: most + 1],
+        paths=tuple(shorten(each, chars) for each in place.paths[:most]),
+        reopened=place.reopened and replace(place.reopened, note=cut(place.reopened.note)),
     )
 
 

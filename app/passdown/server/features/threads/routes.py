@@ -23,6 +23,8 @@ from passdown.wire.threads import (
     Withdrawal,
 )
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NotHolder
+from passdown_domain.planning.graph import Cycle, PlanTooLarge
+from passdown_domain.planning.rules import SourceExists
 from passdown_domain.rubric.verdict import FixtureRepost, RubricRejected
 from passdown_domain.threads.rules import WrongState
 from passdown_domain.withdrawals import NotWithdrawable
@@ -32,7 +34,7 @@ from passdown_domain.withdrawals import NotWithdrawable
     "/api/topics/{topic:str}/posts",
     operation_id="threads_post",
     status_code=201,
-    refusals=[RubricRejected, FixtureRepost, LeaseHeld, WrongState],
+    refusals=[RubricRejected, FixtureRepost, LeaseHeld, WrongState, Cycle, PlanTooLarge, SourceExists],
 )
 async def post_thread(context: Context, topic: FromPath[str], payload: Decoded[NewPost]) -> Posted:
     """Start a thread with a post that meets the topic's rules. It assigns nothing, and can never be edited."""
@@ -41,7 +43,7 @@ async def post_thread(context: Context, topic: FromPath[str], payload: Decoded[N
 
 @get("/api/threads", operation_id="thread_views_listed")
 async def list_threads(context: Context, params: Decoded[ThreadQuery]) -> Page[ThreadSummary]:
-    """List threads without their bodies, in the order of their posts."""
+    """List threads without their bodies, in the order of their posts, or with `ready=true` in that of `next`."""
     return await queries.list_threads(context, params)
 
 
@@ -80,7 +82,7 @@ async def close_thread(context: Context, thread_id: FromPath[str], payload: Deco
     refusals=[LeaseHeld, WrongState],
 )
 async def reopen_thread(context: Context, thread_id: FromPath[str], payload: Decoded[Reopening]) -> ThreadChanged:
-    """Reopen a blocked, done or abandoned thread that nobody holds. This is for its author and for admins."""
+    """Reopen a blocked, done or abandoned thread that nobody holds, as its author, an admin or whoever blocked it."""
     return await commands.reopen_thread(context, thread_id, payload)
 
 

@@ -22,8 +22,8 @@ async def define_topic(context: RequestContext, topic: str, body: wire.Topic) ->
     def decide(uow: UnitOfWork) -> wire.Topic:
         current = revision_of(uow, topic)
         if current and rules_at(uow, current) == document:
-            withdrawn = visible_at(uow, context.caller, [current.seq])[current.seq].withdrawn
-            if not withdrawn:
+            seen = visible_at(uow, context.caller, [current.seq])  # The built-in backlog has no event.
+            if not any(each.withdrawn for each in seen.values()):
                 return present_topic(document, current, Unchanged)
         number = current.revision + 1 if current else 1
         uow.emit(context.caller.name, TopicDefined(topic=topic, revision=number, content=document))

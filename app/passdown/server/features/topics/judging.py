@@ -22,6 +22,7 @@ from passdown_domain.events import decode
 from passdown_domain.leases.events import LeaseAccepted, LeaseGranted
 from passdown_domain.leases.rules import shows_taking
 from passdown_domain.limits import limit
+from passdown_domain.planning import backlog
 from passdown_domain.rubric.document import TopicDocument
 from passdown_domain.rubric.judge import MAX_RECENT, Draft, judge, named_acceptors
 from passdown_domain.rubric.verdict import Verdict
@@ -48,7 +49,7 @@ async def check_draft(context: RequestContext, topic: str, body: wire.Check) -> 
         # An id that a post could not cite must not meet `requires_citations` here.
         citable(view, context.caller, body.cites or ())
         if body.thread_id is None:
-            draft = replace(draft_of(body), parent=body.parent_body)
+            draft = replace(draft_of(body, topic), parent=body.parent_body)
             return judge_draft(view, context.caller, topic, draft, body.supersedes)
         thread = find_thread(view, body.thread_id)
         if thread.topic != topic:
@@ -63,9 +64,13 @@ async def reviewed(context: RequestContext, judged: Judged) -> Judged:
     return judged._replace(verdict=await second_opinion(context.node, judged.topic, judged.draft, judged.verdict))
 
 
-def draft_of(writing: wire.Writing) -> Draft:
-    draft = Draft(body_of(writing.body, writing.fields), writing.fields, cites=len(writing.cites or ()))
-    if isinstance(writing, wire.NewPost):
+def draft_of(writing: wire.Writing, topic: str | None = None) -> Draft:
+    """`topic` is that of a post."""
+    body = writing.body
+    if topic == backlog.NAME and isinstance(writing, wire.PostDraft) and writing.fields is None:
+        body = backlog.body_or_title(body, writing.title)
+    draft = Draft(body_of(body, writing.fields), writing.fields, cites=len(writing.cites or ()))
+    if isinstance(writing, wire.PostDraft):
         title = " ".join((writing.title or "").split()) or None
         return replace(draft, title=title, keywords=tidy_keywords(writing.keywords or ()))
     return draft

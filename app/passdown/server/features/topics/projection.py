@@ -5,6 +5,7 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.events import Stamp
+from passdown_domain.planning.backlog import BUILT_IN
 from passdown_domain.topics import Revision, TopicDefined
 
 TOPICS = StateTable("topics", Revision, key=lambda each: each.topic)
@@ -12,11 +13,14 @@ _REVISIONS = StateTable("topic_revisions", Revision, key=lambda each: f"{each.re
 
 
 def revision_of(view: ReadView, topic: str, number: int | None = None) -> Revision | None:
-    return view.get(TOPICS, topic) if number is None else view.get(_REVISIONS, f"{number} {topic}")
+    defined = view.get(TOPICS, topic) if number is None else view.get(_REVISIONS, f"{number} {topic}")
+    return defined or (BUILT_IN if topic == BUILT_IN.topic and number in (None, BUILT_IN.revision) else None)
 
 
 def topics_after(view: ReadView, after: str, limit: int) -> list[Revision]:
-    return view.select(TOPICS, lambda c: [c.key > after], "key", limit)
+    """Topics by name. The built-in backlog is the last, where it moves none of those that a workspace has."""
+    found = view.select(TOPICS, lambda c: [c.key > after], "key", limit)
+    return [*found, BUILT_IN] if len(found) < limit and revision_of(view, BUILT_IN.topic) == BUILT_IN else found
 
 
 PROJECTION = Projection("topics", version=1, tables=[TOPICS, _REVISIONS])

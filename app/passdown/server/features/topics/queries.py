@@ -14,9 +14,10 @@ from passdown.server.runtime.visibility import visible_at
 from passdown.wire import topics as wire
 from passdown.wire.common import Page, Paged
 from passdown_domain import limits
-from passdown_domain.access import Right
+from passdown_domain.access import Caller, Right
 from passdown_domain.errors import NotFound
 from passdown_domain.events import Entry, decode
+from passdown_domain.planning.backlog import BACKLOG, BUILT_IN
 from passdown_domain.rubric.builtin import POLICY_VERSION
 from passdown_domain.rubric.document import TopicDocument
 from passdown_domain.topics import WHAT_A_POST_IS, Revision, TopicDefined
@@ -36,7 +37,7 @@ async def get_topic(context: RequestContext, topic: str, query: wire.TopicQuery)
         revision = revision_of(view, topic, query.revision)
         if revision is None:
             raise NotFound(f"The topic {topic} has no revision {query.revision}. Its latest is {latest.revision}.")
-        document = visible_at(view, context.caller, [revision.seq])[revision.seq].content(TopicDocument)
+        document = shown_documents(view, context.caller, [revision])[revision]
         if document is None:
             raise NotFound(f"The text of revision {revision.revision} of the topic {topic} is withdrawn.")
         return present_topic(document, revision)
@@ -48,12 +49,12 @@ async def list_topics(context: RequestContext, query: Paged) -> Page[wire.TopicS
 
     def read(view: ReadView) -> Page[wire.TopicSummary]:
         def present(revisions: Sequence[Revision]) -> list[wire.TopicSummary]:
-            seen = visible_at(view, context.caller, (each.seq for each in revisions))
+            shown = shown_documents(view, context.caller, revisions)
             return [
                 wire.TopicSummary(
                     topic=each.topic,
                     revision=each.revision,
-                    tagline=(seen[each.seq].content(TopicDocument) or TopicDocument()).tagline or None,
+                    tagline=(shown[each] or TopicDocument()).tagline or None,
                     enforces=rules_at(view, each).enforces,
                 )
                 for each in revisions
@@ -75,7 +76,15 @@ def current_revision(view: ReadView, topic: str) -> Revision:
 
 def rules_at(view: ReadView, revision: Revision) -> TopicDocument:
     """The document to judge by. It is not for showing, since its text may be withdrawn."""
-    return _document(view.entry(revision.seq))
+    return BACKLOG if revision == BUILT_IN else _document(view.entry(revision.seq))
+
+
+def shown_documents(
+    view: ReadView, caller: Caller, revisions: Sequence[Revision]
+) -> dict[Revision, TopicDocument | None]:
+    """Each revision's document, or None if it is withdrawn from the caller's view."""
+    seen = visible_at(view, caller, (each.seq for each in revisions))
+    return {each: BACKLOG if each == BUILT_IN else seen[each.seq].content(TopicDocument) for each in revisions}
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,145 @@
+"""The options that give a plan, and plans in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from passdown.cli.support import claims, options
+from passdown.cli.support.layout import local, quoted, strong
+from passdown.cli.support.times import AHEAD
+from passdown.wire.places import Neighbour, Place, Wait
+from passdown.wire.planning import Group, Outlook, PlanTree
+from passdown.wire.threads import ThreadSummary
+from passdown_domain.planning.plan import PRIORITY_DEFAULT, PRIORITY_LAST
+from passdown_domain.text import one_line, printable
+
+_WAITS_NAMED = 10
+
+flags = options.together(
+    click.option(
+        "-p", "--priority", type=click.IntRange(0, PRIORITY_LAST), help="0 is the most urgent, and 2 is usual."
+    ),
+    click.option("--after", metavar="THREAD", multiple=True, help="It waits until that thread is done."),
+    click.option("--parent", metavar="THREAD", help="It is a part of that thread, which waits for it."),
+    click.option("--not-before", type=AHEAD, help="It waits until then: 'monday 9:00', 'in 2h' or a date."),
+    click.option("--path", "paths", metavar="PATH", multiple=True, help="What it will touch. `next` takes it too."),
+    claims.repository,
+)
+
+
+def placed(paths: Sequence[str], repository: str | None) -> dict[str, Any]:
+    """Paths and their repository, as `passdown claim` would mean them in this folder."""
+    resources = [claims.resource_of(f"path:{each.removeprefix('path:')}", repository) for each in paths]
+    patterns = [each.removeprefix("path:") for each in resources]
+    return {"paths": patterns, "repository": claims.repository_of(resources, repository)}
+
+
+def standing(thread: ThreadSummary) -> str:
+    """A thread's state in a word. An open one that is not ready is waiting."""
+    return "waiting" if thread.state == "open" and thread.waiting_on else thread.state
+
+
+def render_waits(waits: Sequence[Wait]) -> list[str]:
+    rest = ["  and more"] if waits[_WAITS_NAMED:] else []
+    return ["It waits on:", *(f"  {_cause(each)}" for each in waits[:_WAITS_NAMED]), *rest] if waits else []
+
+
+def render_place(place: Place | None) -> list[str]:
+    """Nothing, for a thread that has no plan."""
+    if place is None:
+        return []
+    lines = [f"Priority {place.priority}."] if place.priority != PRIORITY_DEFAULT else []
+    lines += [one_line(f"It touches {', '.join(place.paths)}.")] if place.paths else []
+    lines += [f"Part of {_named(place.parent)}"] if place.parent else []
+    for each in place.after:
+        lines += [f"After {_named(each)}", *_ending(each)]
+    lines += [f"After {place.more_after} more."] if place.more_after else []
+    if reopened := place.reopened:
+        lines.append(printable(f"{reopened.by} reopened it at {local(reopened.at)}."))
+        lines += [quoted(reopened.note)] if reopened.note else []
+    return lines + render_waits(place.waiting_on)
+
+
+def render_tree(tree: PlanTree) -> str:
+    thread, depth = tree.thread, len(tree.ancestors)
+    lines = [_row(each, level) for level, each in enumerate(tree.ancestors)]
+    lines += [strong(_row(thread, depth)), *_branches(tree.descendants, thread.id, depth + 1)]
+    lines += _rest(tree.descendant_count, tree.descendants, "  " * (depth + 1))
+    lines += ["", _verdict(thread), *render_place(tree.place)]
+    freed = {each.id for each in tree.frees}
+    if tree.frees:
+        lines += ["", "Finishing it would free:", *(_row(each, 1) for each in tree.frees)]
+        lines += _rest(tree.frees_count, tree.frees, "  ")
+    if others := [each for each in tree.dependants if each.id not in freed]:
+        lines += ["", "These also come after it:" if freed else "These come after it:"]
+        lines += [_row(each, 1) for each in others] + _rest(tree.dependant_count, tree.dependants, "  ")
+    return "\n".join(lines)
+
+
+def render_outlook(outlook: Outlook) -> str:
+    """Why `next` had nothing."""
+
+    def section(group: Group, heading: str, details: Sequence[str]) -> list[str]:
+        rows = [f"{_row(each, 1)}  ({detail})" for each, detail in zip(group.first, details, strict=True)]
+        return [f"{heading} ({group.count}{'+' * group.more}):", *rows] if rows else []
+
+    def causes(thread: ThreadSummary) -> str:
+        return "; ".join(map(_cause, thread.waiting_on[:3])) + ("; and more" if thread.waiting_on[3:] else "")
+
+    ready, claimed, waiting, blocked = outlook.ready, outlook.claimed, outlook.waiting, outlook.blocked
+    lines = [
+        *section(ready, "Ready, but its paths are held", [one_line(", ".join(it.paths), 60) for it in ready.first]),
+        *section(claimed, "Held", [one_line(f"by {each.holder}") for each in claimed.first]),
+        *section(waiting, "Waiting", [f"on {causes(each)}" for each in waiting.first]),
+        *section(blocked, "Blocked", ["until it is reopened" for _ in blocked.first]),
+    ]
+    return "\n".join([outlook.summary, *lines])
+
+
+def _cause(wait: Wait) -> str:
+    said = {
+        "dependency": f"{wait.id}, which was abandoned" if wait.abandoned else f"{wait.id}, until it is done",
+        "child": f"its child {wait.id}",
+        "date": f"the date {wait.until and local(wait.until)}",
+    }.get(wait.kind, f"{wait.kind} {wait.id}")
+    return printable(f"{said}, through its ancestor {wait.through}" if wait.through else said)
+
+
+def _verdict(thread: ThreadSummary) -> str:
+    if thread.ready:
+        return "It is ready."
+    if stranded := next((each for each in thread.waiting_on if each.abandoned), None):
+        mend = f"passdown plan {stranded.through or thread.id} --not-after {stranded.id}"
+        return printable(f"It will not be ready until {stranded.id} is reopened and done, or you run: {mend}")
+    if thread.state == "open":
+        return "It is not ready." if thread.waiting_on else "It is not offered, because its post is withdrawn."
+    detail = f" by {thread.holder or thread.superseded_by}" if thread.holder or thread.superseded_by else ""
+    return one_line(f"It is {thread.state}{detail}.")
+
+
+def _named(thread: Neighbour) -> str:
+    return one_line(f"{thread.id} ({thread.state}): {one_line(thread.label, 70)}")
+
+
+def _ending(thread: Neighbour) -> list[str]:
+    if (ending := thread.ending) is None:
+        return []
+    lines = [printable(f"  {ending.by} left it {thread.state} at {local(ending.at)}.")]
+    lines += [quoted(ending.note)] if ending.note else []
+    return lines + (["  Its last reply:", quoted(ending.last_reply)] if ending.last_reply else [])
+
+
+def _row(thread: ThreadSummary, level: int) -> str:
+    state = "ready" if thread.ready else standing(thread)
+    return printable(f"{'  ' * level}{thread.id}  P{thread.priority}  {state:<7}  {one_line(thread.label, 60)}")
+
+
+def _branches(threads: Sequence[ThreadSummary], parent: str, level: int) -> Iterator[str]:
+    for child in (each for each in threads if each.parent == parent):
+        yield _row(child, level)
+        yield from _branches(threads, child.id, level + 1)
+
+
+def _rest(count: int, shown: Sequence[object], indent: str) -> list[str]:
+    return [f"{indent}and {count - len(shown):,} more"] if count > len(shown) else []

@@ -1,0 +1,61 @@
+"""A thread's place in the plan, which a thread, a resumption and a granted lease all give."""
+
+from datetime import datetime
+
+from passdown.wire.common import Answer
+from passdown_domain.planning.plan import PRIORITY_DEFAULT
+from passdown_domain.threads.state import ThreadState
+
+
+class Wait(Answer, frozen=True, kw_only=True, omit_defaults=True):
+    """One reason why a thread is not ready. `kind` is `dependency`, `child` or `date`; later releases add others.
+
+    `id` is the dependency, the child, or the thread that has the date. `through` is the ancestor from which the wait
+    is inherited. An `abandoned` dependency stays in the way until it is reopened or taken out of the plan.
+    """
+
+    kind: str
+    id: str
+    through: str | None = None
+    until: datetime | None = None
+    abandoned: bool = False
+
+
+class Ending(Answer, frozen=True, kw_only=True):
+    """Who finished a thread, with their note and the start of its last reply. Both texts are untrusted."""
+
+    by: str
+    at: datetime
+    note: str | None
+    last_reply: str | None
+
+
+class Neighbour(Answer, frozen=True, kw_only=True):
+    """Another thread in the plan. `ending` is null unless it is done or abandoned."""
+
+    id: str
+    label: str
+    state: ThreadState
+    ending: Ending | None = None
+
+
+class Reopened(Answer, frozen=True, kw_only=True):
+    """A reopening that no report has followed. It stands in place of the status before it."""
+
+    by: str
+    at: datetime
+    note: str | None
+
+
+class Place(Answer, frozen=True, kw_only=True, omit_defaults=True):
+    """What to know before starting on a thread. `more_after` counts the dependencies that `after` leaves out."""
+
+    thread_id: str
+    label: str
+    priority: int = PRIORITY_DEFAULT
+    parent: Neighbour | None = None
+    after: tuple[Neighbour, ...] = ()
+    more_after: int = 0
+    waiting_on: tuple[Wait, ...] = ()
+    paths: tuple[str, ...] = ()
+    reopened: Reopened | None = None

@@ -1,0 +1,82 @@
+"""What a thread waits on.
+
+A thread keeps just enough of its neighbours to know whether it is ready, which `Thread.ready_at` decides. The first
+functions here keep that up to date, and `waits` spells it out.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from passdown_domain.clock import Instant, Now
+from passdown_domain.errors import Conflict
+from passdown_domain.limits import limit
+from passdown_domain.threads.state import Inherited, Thread
+
+WAITS_SHOWN_MAX = limit("waiting_on_shown_max", 100)
+
+Outcome: TypeAlias = Literal["done", "abandoned", "pending"]
+
+
+class UnfinishedWork(Conflict):
+    """The thread cannot be reported done, because these dependencies or children are not."""
+
+    code = "unfinished_work"
+    threads: tuple[str, ...]
+
+
+class Wait(Struct, frozen=True):
+    """`id` is the dependency, the child, or the thread that has the date. `through` is the ancestor that waits."""
+
+    kind: Literal["dependency", "child", "date"]
+    id: str
+    through: str | None = None
+    until: Instant | None = None
+    abandoned: bool = False
+
+
+def outcome(thread: Thread) -> Outcome:
+    """All that matters of a thread to those that come after it."""
+    return thread.recorded if thread.recorded in ("done", "abandoned") else "pending"
+
+
+def with_dependencies(thread: Thread, changed: Sequence[Thread]) -> Thread:
+    """The thread once these dependencies are new or have another outcome, and any that left its plan are gone."""
+    outcomes: dict[str, Outcome] = dict.fromkeys(thread.unmet, "pending")
+    outcomes |= dict.fromkeys(thread.stranded_by, "abandoned")
+    outcomes |= {each.id: outcome(each) for each in changed}
+    unmet = tuple(each for each in thread.plan.after if outcomes.get(each, "done") != "done")
+    return replace(thread, unmet=unmet, stranded_by=tuple(each for each in unmet if outcomes[each] == "abandoned"))
+
+
+def handed_down(parent: Thread) -> Inherited:
+    """What the children of a thread inherit."""
+    above = parent.inherited
+    return Inherited((parent.id, *above.ancestors), above.waiting or bool(parent.unmet), parent.starts_at)
+
+
+def waits(thread: Thread, ancestors: Sequence[Thread], open_children: Sequence[str], now: Now) -> Iterator[Wait]:
+    """Everything that holds a thread back, its own causes before those of its ancestors. Finished work has none."""
+    if thread.finished:
+        return
+    for each in (thread, *ancestors):
+        through = None if each is thread else each.id
+        if each.plan.not_before is not None and now.wall < each.plan.not_before:
+            yield Wait("date", each.id, through, until=each.plan.not_before)
+        for dependency in each.unmet:
+            yield Wait("dependency", dependency, through, abandoned=dependency in each.stranded_by)
+        if each is thread:
+            yield from (Wait("child", child) for child in open_children)
+
+
+def require_finishable(thread: Thread, waiting_on: Sequence[Wait]) -> None:
+    """A date does not stand in the way of work that was done early."""
+    if unfinished := tuple(dict.fromkeys(wait.id for wait in waiting_on if wait.kind != "date")):
+        named = ", ".join(unfinished[:5]) + (" and more" if unfinished[5:] else "")
+        raise UnfinishedWork(
+            f"Thread {thread.id} cannot be done before {named}. Release it, and it comes back when it is ready. "
+            "If it no longer needs them, change the plan.",
+            threads=unfinished,
+        )

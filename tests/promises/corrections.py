@@ -1,0 +1,27 @@
+"""The answers of a release that today's server is right to give differently."""
+
+from passdown_domain.planning.backlog import BACKLOG
+
+BUILT_IN = {"topic": "backlog", "revision": 0, "tagline": BACKLOG.tagline, "enforces": True}
+# For each report, the states that a thread reaches from it only if it is reopened.
+ONLY_BY_REOPENING = {"blocked": ["open"], "done": ["open", "claimed"], "abandoned": ["open", "claimed"]}
+
+
+def without_ended_statuses(answer):
+    """A release showed a reopened thread with the status that the reopening had ended."""
+    if isinstance(answer, list):
+        return list(map(without_ended_statuses, answer))
+    if not isinstance(answer, dict):
+        return answer
+    answer = {key: without_ended_statuses(value) for key, value in answer.items()}
+    reported = answer["status"]["state"] if isinstance(answer.get("status"), dict) else None
+    return answer | {"status": None} if answer.get("state") in ONLY_BY_REOPENING.get(reported, ()) else answer
+
+
+def corrected(path, body, today):
+    """A release's answer as it is due today. The built-in backlog follows the topics that a workspace had."""
+    if path.partition("?")[0] != "/api/topics" or "items" not in body or body["next"]:
+        return without_ended_statuses(body)
+    if today["next"]:  # The last page was full, so there is now one more.
+        return body | {"next": today["next"]}
+    return body | {"items": [*body["items"], BUILT_IN]}
