@@ -35,7 +35,7 @@ def words(response):
 def section(response, name):
     """The ids of the threads in one section of the board."""
     found = re.search(rf'(?s)aria-labelledby="{name}">.*?</section>', response.text)
-    return re.findall(r'href="/threads/(th_\w+)', found[0]) if found else []
+    return re.findall(r'class="title" href="/threads/(th_\w+)', found[0]) if found else []
 
 
 def draft_in(response):

@@ -16,7 +16,7 @@ class Topic(TopicDocument, frozen=True):
 
 
 class TopicQuery(Request, frozen=True, kw_only=True):
-    revision: Annotated[int, Meta(ge=1, le=2**31)] | None = None
+    revision: Annotated[int, Meta(ge=0, le=2**31)] | None = None
 
 
 class TopicSummary(Answer, frozen=True, kw_only=True):
