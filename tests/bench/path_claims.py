@@ -27,8 +27,8 @@ from passdown.server.settings import Settings
 from passdown.wire.common import Empty
 from passdown.wire.leases import NewLease
 from passdown_domain import ids
-from passdown_domain.leases.resources import slot_key
 from passdown_domain.leases.rules import TTL_MAX, Claim, LeaseHeld, grant
+from passdown_domain.leases.state import slot_keys
 from tests.support.postgres import Cluster
 from tests.support.servers import ADMIN_TOKEN
 
@@ -56,7 +56,7 @@ def fill(url, count, shapes, mode):
                 store.database.writing(maintenance=True) as connection,
                 store.locked(connection, all_heads(connection)[0].id) as uow,
             ):
-                uow.get_many(SLOTS, [slot_key(resource, "shop") for resource in resources])
+                uow.get_many(SLOTS, slot_keys(resources, "shop"))
                 for resource in resources:
                     claim = Claim((resource,), "shop", "admin", mode, TTL_MAX)
                     uow.emit("admin", grant(claim, new_id(ids.LEASE), uow.head.fence, [], uow.now))

@@ -78,7 +78,11 @@ class Previous(Answer, frozen=True, kw_only=True):
 
 
 class Lease(Written, frozen=True, kw_only=True):
-    """`fence` is above that of every earlier lease. `takeovers` counts the earlier holders who vanished."""
+    """`fence` is above that of every earlier lease. `takeovers` counts the earlier holders who vanished.
+
+    `previous` is the last lease on its thread, or else on any of its resources. `also_previous` is a later one on
+    another of its resources.
+    """
 
     id: str
     resources: tuple[str, ...]
@@ -99,3 +103,4 @@ class Lease(Written, frozen=True, kw_only=True):
     previous: Previous | None
     repository_aliases: tuple[str, ...] = ()
     plan: Place | None = None  # Only the answer that grants a thread has it.
+    also_previous: Previous | None = None

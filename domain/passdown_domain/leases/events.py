@@ -33,6 +33,8 @@ class LeaseGranted(LeaseEvent, frozen=True, kw_only=True):
     ttl_seconds: float
     expires_at: datetime
     previous_id: str | None
+    repository_aliases: tuple[str, ...] = ()
+    also_previous_id: str | None = None
 
 
 class LeaseAccepted(LeaseGranted, frozen=True, kw_only=True):

@@ -6,8 +6,7 @@ zero or more, or one or more at the end of a pattern. Every other character stan
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
@@ -29,6 +28,11 @@ _NOT_A_DOT = "/"
 _ORDINARY = str.maketrans("*?", "\0\0")
 
 _Agree = Callable[[str, str], bool]
+Spend = Callable[[int], None]  # Is told of work before it is done, and may refuse it.
+
+
+def free(steps: int) -> None:
+    pass
 
 
 def normalize(pattern: str, field: str = "resource") -> str:
@@ -42,7 +46,7 @@ def normalize(pattern: str, field: str = "resource") -> str:
     if printable(pattern) != pattern or "\n" in pattern or "\t" in pattern:
         raise invalid(field, "has a control character in its path. Remove it, or match it with `?`.")
 
-    spelled = _respell(pattern)
+    spelled = respell(pattern)
     segments = _resolve(spelled.split("/"), field)
     normal = "/".join(segments)
     # The second test catches `./C:/src`, whose normal form would itself be refused.
@@ -59,12 +63,21 @@ def normalize(pattern: str, field: str = "resource") -> str:
     return normal
 
 
-def overlap(a: str, b: str) -> bool:
+def overlap(a: str, b: str, spend: Spend = free) -> bool:
     """Whether some path matches both normalized patterns. No path has an empty, `.` or `..` segment.
 
     Nothing backtracks, so the cost is at worst proportional to the product of the two lengths.
     """
-    return _intersect(_segments(a), _segments(b), "**", _segments_agree)
+
+    def agree(one: str, other: str) -> bool:
+        # Only what stands between two stars is tried in more than one place.
+        searching = one.count("*") > 1 or other.count("*") > 1
+        spend(3 + (len(one) + len(other)) // 8 + (len(one) * len(other) // 16 if searching else 0))
+        return _segments_agree(one, other)
+
+    segments, others = _segments(a), _segments(b)
+    spend(3 + (len(segments) + len(others)) // 4)
+    return _intersect(segments, others, "**", agree)
 
 
 def covers(pattern: str, path: str) -> bool:
@@ -72,7 +85,7 @@ def covers(pattern: str, path: str) -> bool:
 
     The path may be in any spelling. One outside the repository is covered by nothing.
     """
-    spelled = _respell(path)
+    spelled = respell(path)
     if spelled.startswith("/"):
         return False
     names: list[str] = []
@@ -86,23 +99,6 @@ def covers(pattern: str, path: str) -> bool:
     return _intersect(_segments(pattern), names, "**", _segments_agree)
 
 
-def covered(patterns: Iterable[str], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each pattern with each file that it covers, without trying every pair. The paths are as git lists them."""
-    forward = sorted((_respell(path), path) for path in paths)
-    backward = sorted((spelled[::-1], path) for spelled, path in forward)
-    for pattern in patterns:
-        start, end = literal_ends(pattern)
-        fewest = min(_starting(forward, start), _starting(backward, end[::-1]), key=len)
-        yield from ((pattern, path) for _, path in fewest if covers(pattern, path))
-
-
-def _starting(ordered: list[tuple[str, str]], start: str) -> list[tuple[str, str]]:
-    def head(item: tuple[str, str]) -> str:
-        return item[0][: len(start)]
-
-    return ordered[bisect_left(ordered, start, key=head) : bisect_right(ordered, start, key=head)] if start else ordered
-
-
 def literal_ends(pattern: str) -> tuple[str, str]:
     """The text that every path matching a normalized pattern starts with, and the text that it ends with."""
     # A leading `**/` may match nothing, slash included, so that slash is no part of the end.
@@ -110,12 +106,30 @@ def literal_ends(pattern: str) -> tuple[str, str]:
     return _WILDCARD.split(pattern, maxsplit=1)[0], end
 
 
+def is_literal(pattern: str) -> bool:
+    return "*" not in pattern and "?" not in pattern
+
+
+def longest_literal(pattern: str) -> str:
+    """Text that every path matching a normalized pattern holds somewhere."""
+    return max((run.strip("/") for run in _WILDCARD.split(pattern)), key=len)
+
+
+def fold_case(path: str) -> str:
+    """One character for one, since `?` counts them."""
+    return path.lower() if path.isascii() else "".join(map(_fold, path))
+
+
+def _fold(character: str) -> str:
+    return next(each for each in (character.casefold(), character.lower(), character) if len(each) == 1)
+
+
 def _check_size(field: str, exceeded: bool, most: str) -> None:
     if exceeded:
         raise invalid(field, f"has a path of more than {most}. Name a directory above it, or use a wildcard.")
 
 
-def _respell(path: str) -> str:
+def respell(path: str) -> str:
     return unicodedata.normalize("NFC", path).replace("\\", "/")
 
 
@@ -149,6 +163,8 @@ def _segments_agree(a: str, b: str) -> bool:
     """Whether some name other than `.` and `..` matches both."""
     if a == b or a == "*" or b == "*":
         return True
+    if is_literal(a) and is_literal(b):
+        return False
     for short, other in ((a, b), (b, a)):
         # Only these can force a common name to be all dots. One of their `?` must be something else.
         if short in ("?", "??", ".?", "?."):

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from hashlib import blake2b
 from typing import TypeAlias
 from urllib.parse import unquote
 
 from passdown_domain.errors import invalid
-from passdown_domain.leases.resources import (
-    valid_line,
-)
+from passdown_domain.leases.resources import valid_line
 from passdown_domain.limits import limit
 
 ALIASES_MAX = limit("repository_aliases_max", 16)
@@ -73,6 +72,17 @@ def scope_of(repository: str | None, aliases: Sequence[str] = ()) -> Scope:
     return frozenset(map(comparable, (repository, *aliases))) if repository else ANYWHERE
 
 
+def tags_of(scope: Scope) -> frozenset[str]:
+    """The same scope with a short hash for each name, for where it is kept many times."""
+    return frozenset(blake2b(name.encode(), digest_size=8).hexdigest() for name in scope)
+
+
 def meet(one: Scope, other: Scope) -> bool:
     """Whether two claims may be in the same repository."""
     return not one or not other or not one.isdisjoint(other)
+
+
+def valid_scope(repository: str | None, aliases: str | None) -> Scope:
+    """The scope that a query asks about. Its aliases have spaces between them."""
+    name = valid_repository(repository)
+    return scope_of(name, valid_aliases(name, (aliases or "").split()))

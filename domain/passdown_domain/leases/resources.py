@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from passdown_domain.errors import invalid
 from passdown_domain.leases import paths
+from passdown_domain.leases.forms import forms_of, require_few_expansions
 from passdown_domain.limits import limit
 from passdown_domain.text import printable
 
 RESOURCE_MAX = limit("resource_max_bytes", 1024)
 RESOURCES_MAX = limit("resources_per_lease_max", 32)
+FORMS_MAX = limit("paths_per_lease_with_expansions_max", 128)
 
 
 def valid_resource(typed: str, field: str = "resource") -> str:
@@ -19,7 +21,10 @@ def valid_resource(typed: str, field: str = "resource") -> str:
     if kind not in ("thread", "path", "name") or not value:
         raise invalid(field, "must be thread:ID, path:PATTERN or name:ANYTHING.")
     value = paths.normalize(value.strip(), field) if kind == "path" else value.strip()
-    return valid_line(f"{kind}:{value}", field, RESOURCE_MAX)
+    resource = valid_line(f"{kind}:{value}", field, RESOURCE_MAX)
+    if kind == "path":
+        require_few_expansions(value, field)
+    return resource
 
 
 def valid_resources(one: str | None, several: Sequence[str] | None) -> tuple[str, ...]:
@@ -29,7 +34,13 @@ def valid_resources(one: str | None, several: Sequence[str] | None) -> tuple[str
         raise invalid("resource", "or `resources` is needed, and not both.")
     if len(several) > RESOURCES_MAX:
         raise invalid("resources", f"may name at most {RESOURCES_MAX}. One path pattern covers many files.")
-    return tuple(dict.fromkeys(valid_resource(each, f"resources[{i}]") for i, each in enumerate(several)))
+    resources: dict[str, int] = {}
+    for i, each in enumerate(several):
+        resource = valid_resource(each, f"resources[{i}]")
+        resources[resource] = len(compared_as(resource))
+        if sum(resources.values()) > FORMS_MAX:
+            raise invalid("resources", f"may stand for at most {FORMS_MAX} paths, with braces expanded. Use `*`.")
+    return tuple(resources)
 
 
 def valid_line(text: str, field: str, most: int) -> str:
@@ -51,6 +62,12 @@ def threads_of(resources: Sequence[str]) -> list[str]:
 
 def pattern_of(resource: str) -> str | None:
     return resource[5:] if resource.startswith("path:") else None
+
+
+def compared_as(resource: str) -> tuple[str, ...]:
+    """A resource in each form in which it may meet another."""
+    pattern = pattern_of(resource)
+    return tuple(f"path:{form}" for form in forms_of(pattern)) if pattern else (resource,)
 
 
 def slot_key(resource: str, repository: str | None) -> str:

@@ -27,8 +27,9 @@ from passdown_domain.leases.events import (
     StatusReported,
     WorkState,
 )
+from passdown_domain.leases.repositories import Scope, scope_of
 from passdown_domain.leases.resources import pattern_of, threads_of
-from passdown_domain.leases.state import Lease, Slot
+from passdown_domain.leases.state import Lease, Slot, slot_keys
 from passdown_domain.limits import limit
 from passdown_domain.withdrawals import noted
 
@@ -88,6 +89,15 @@ class Claim(Struct, frozen=True):
     holder: str
     mode: Mode
     ttl_seconds: float
+    repository_aliases: tuple[str, ...] = ()
+
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.repository, self.repository_aliases)
+
+    @property
+    def slot_keys(self) -> list[str]:
+        return slot_keys(self.resources, self.repository)
 
     def __post_init__(self) -> None:
         if self.mode == "shared" and threads_of(self.resources):
@@ -100,20 +110,25 @@ def check_conflicts(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now
     `rivals` are the leases on overlapping resources. The claimant's own are rivals like any other.
     """
     overdue: dict[str, LeaseExpired] = {}
-    sharers: dict[str, set[str]] = {resource: set() for resource in claim.resources}
+    sharers: dict[str, set[str]] = {key: set() for key in claim.slot_keys}
     for slot, lease in rivals:
         if lease.overdue_at(now):
             overdue[lease.id] = expire(lease, now)
         elif "exclusive" in (claim.mode, lease.mode):
-            raise held(slot.resource, lease, now, _YOUR_OWN if lease.holder == claim.holder else None)
-        elif slot.resource in sharers:
-            sharers[slot.resource].add(lease.id)
-            if len(sharers[slot.resource]) >= SHARERS_MAX:
-                full = held(slot.resource, lease, now, _CROWDED)
+            raise held(lease.claimed_as(slot.resource), lease, now, _YOUR_OWN if lease.holder == claim.holder else None)
+        elif slot.key in sharers:
+            sharers[slot.key].add(lease.id)
+            if len(sharers[slot.key]) >= SHARERS_MAX:
+                full = held(lease.claimed_as(slot.resource), lease, now, _CROWDED)
                 crowded = Crowded(full.detail, **full.facts)
-                crowded.sharers = frozenset(sharers[slot.resource])
+                crowded.sharers = frozenset(sharers[slot.key])
                 raise crowded
     return list(overdue.values())
+
+
+def is_full(slot: Slot) -> bool:
+    """Whether a further sharer must look at those that it has. Some of them may be overdue."""
+    return len(slot.lease_ids) >= SHARERS_MAX
 
 
 def held(resource: str, lease: Lease, now: Now, remedy: str | None = None) -> LeaseHeld:
@@ -136,8 +151,15 @@ def grant(
     now: Now,
     kind: type[LeaseGranted] = LeaseGranted,
 ) -> LeaseGranted:
-    """Grant a claim that nothing is in the way of. `before` holds the last lease on each of its resources."""
-    previous = max(before, key=lambda lease: lease.fence, default=None)
+    """Grant a claim that nothing is in the way of. `before` holds the last lease on each of its resources.
+
+    It follows the last lease on its thread, since that is the work that goes on, or else the last of all.
+    """
+    latest_first = sorted(before, key=lambda lease: -lease.fence)
+    threads = set(threads_of(claim.resources))
+    on_thread = (lease for lease in latest_first if threads.intersection(threads_of(lease.resources)))
+    latest = next(iter(latest_first), None)
+    previous = next(on_thread, latest)
     return kind(
         lease_id=lease_id,
         resources=claim.resources,
@@ -148,6 +170,8 @@ def grant(
         ttl_seconds=claim.ttl_seconds,
         expires_at=to_datetime(now.wall + seconds(claim.ttl_seconds)),
         previous_id=previous.id if previous else None,
+        repository_aliases=claim.repository_aliases,
+        also_previous_id=latest.id if latest and latest is not previous else None,
     )
 
 
@@ -217,7 +241,7 @@ def decline(lease: Lease, by: str, now: Now) -> OfferDeclined:
 def accept(lease: Lease, by: str, new_id: str, last_fence: int, now: Now) -> tuple[LeaseHandedOver, LeaseGranted]:
     """End the offered lease, and give the recipient a new one of the same length with a higher fence."""
     require_offer(lease, by, now)
-    claim = Claim(lease.resources, lease.repository, by, lease.mode, lease.ttl / seconds(1))
+    claim = Claim(lease.resources, lease.repository, by, lease.mode, lease.ttl / seconds(1), lease.repository_aliases)
     return LeaseHandedOver(**_about(lease), to=by), grant(claim, new_id, last_fence, [lease], now, LeaseAccepted)
 
 

@@ -1,5 +1,7 @@
 """A lease as its events leave it, and the slot that says who has a resource."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -19,7 +21,8 @@ from passdown_domain.leases.events import (
     StatusReported,
     WorkState,
 )
-from passdown_domain.leases.resources import slot_key
+from passdown_domain.leases.repositories import ALIASES_MAX, Scope, comparable, scope_of, tags_of
+from passdown_domain.leases.resources import compared_as, pattern_of, slot_key
 
 
 class Status(Struct, frozen=True):
@@ -67,6 +70,8 @@ class Lease(Struct, frozen=True):
     status: Status | None = None
     offered_to: str | None = None
     end: End | None = None
+    repository_aliases: tuple[str, ...] = ()
+    also_previous: Previous | None = None
 
     def valid_at(self, now: Now) -> bool:
         return self.end is None and now.steady < self.deadline
@@ -87,13 +92,22 @@ class Lease(Struct, frozen=True):
 
     @property
     def slot_keys(self) -> list[str]:
-        return [slot_key(resource, self.repository) for resource in self.resources]
+        return slot_keys(self.resources, self.repository)
+
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.repository, self.repository_aliases)
+
+    def claimed_as(self, form: str) -> str:
+        """The resource that a slot's is a form of."""
+        return next(resource for resource in self.resources if form in compared_as(resource))
 
 
 class Slot(Struct, frozen=True):
-    """One resource: the leases on it whose end is not on record, and the last one whose end is.
+    """One form of one resource: the leases on it whose end is not on record, and the last one whose end is.
 
-    Its leases all have one mode, since a conflicting lease's expiry is recorded before the next grant.
+    `mode` and `tags` let a search pass it by without reading those leases. It is shared only if they all are, and their
+    repositories have no tag but these. With no tags, they may be in any repository.
     """
 
     resource: str
@@ -101,22 +115,42 @@ class Slot(Struct, frozen=True):
     lease_ids: tuple[str, ...] = ()
     last_id: str | None = None
     mode: Mode = "exclusive"
+    tags: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
         return slot_key(self.resource, self.repository)
 
     def joined_by(self, lease: Lease) -> "Slot":
-        return replace(self, lease_ids=(*self.lease_ids, lease.id), mode=lease.mode)
+        mode, tags = lease.mode, tags_of(lease.scope) if self.repository else frozenset()
+        if self.lease_ids:
+            mode = "shared" if self.mode == lease.mode == "shared" else "exclusive"
+            tags = tags.union(self.tags) if self.tags else frozenset()
+        kept = tuple(sorted(tags)) if len(tags) <= ALIASES_MAX + 1 else ()
+        return replace(self, lease_ids=(*self.lease_ids, lease.id), mode=mode, tags=kept)
 
     def left_by(self, lease_id: str) -> "Slot":
         return replace(self, lease_ids=tuple(i for i in self.lease_ids if i != lease_id), last_id=lease_id)
 
 
-def begin(event: LeaseGranted, before: Lease | None, stamp: Stamp) -> Lease:
-    previous, takeovers = None, 0
+def empty_slots(resources: Iterable[str], repository: str | None) -> list[Slot]:
+    """The slots that a lease on these resources takes, each once."""
+    name = comparable(repository) if repository else None
+    forms = dict.fromkeys(form for resource in resources for form in compared_as(resource))
+    return [Slot(form, name if pattern_of(form) else None) for form in forms]
+
+
+def slot_keys(resources: Iterable[str], repository: str | None) -> list[str]:
+    return [slot.key for slot in empty_slots(resources, repository)]
+
+
+def _as_previous(lease: Lease | None) -> Previous | None:
+    return Previous(lease.id, lease.holder, lease.fence, lease.end, lease.status) if lease and lease.end else None
+
+
+def begin(event: LeaseGranted, before: Lease | None, stamp: Stamp, also_before: Lease | None = None) -> Lease:
+    takeovers = 0
     if before and before.end:
-        previous = Previous(before.id, before.holder, before.fence, before.end, before.status)
         takeovers = before.takeovers + (before.end.reason == "expired")
     expires_at = to_instant(event.expires_at)
     return Lease(
@@ -132,7 +166,9 @@ def begin(event: LeaseGranted, before: Lease | None, stamp: Stamp) -> Lease:
         seq=stamp.seq,
         expires_at=expires_at,
         deadline=expires_at + stamp.now.lag,
-        previous=previous,
+        repository_aliases=event.repository_aliases,
+        previous=_as_previous(before),
+        also_previous=_as_previous(also_before),
         takeovers=takeovers,
     )
 

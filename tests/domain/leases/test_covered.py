@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown_domain.leases.paths import covered, covers, normalize
+from passdown_domain.leases.files import covered, takes_in
+from passdown_domain.leases.paths import normalize
 
 
 def paths_of(*names):
@@ -9,8 +10,8 @@ def paths_of(*names):
 
 
 @given(
-    st.sets(paths_of("a", "ab", "é", "*", "**", "a*", "*b", "?").map(normalize), max_size=6),
-    st.sets(paths_of("a", "ab", "b", "é", "e\u0301", "*", "a\\b"), max_size=12),
+    st.sets(paths_of("a", "ab", "é", "*", "**", "a*", "*b", "?", "{a,B}").map(normalize), max_size=6),
+    st.sets(paths_of("a", "ab", "b", "é", "e\u0301", "*", "a\\b", "A"), max_size=12),
 )
 def test_the_quick_search_finds_what_trying_every_pair_does(patterns, files):
-    assert set(covered(patterns, files)) == {(p, f) for p in patterns for f in files if covers(p, f)}
+    assert set(covered(patterns, files)) == {(p, f) for p in patterns for f in files if takes_in(p, f)}

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, select
 
 from passdown.server.eventstore.databases.base import Database
-from passdown.server.eventstore.databases.bulk import Row, read_entries, read_head_row, read_rows
+from passdown.server.eventstore.databases.bulk import Row, Scan, read_entries, read_head_row, read_rows, scan_ranges
 from passdown.server.eventstore.state_tables import Ref, StateTable
 from passdown.server.eventstore.tables import heads
 from passdown_domain.clock import Now
@@ -118,6 +118,10 @@ class ReadView:
             found += self.execute(query.order_by(column.desc() if descending else column).limit(limit))
         found.sort(key=lambda row: row[0], reverse=descending)
         return [states.decode(row[1]) for row in found[:limit]]
+
+    def scan(self, scan: Scan, ranges: Sequence[tuple[str, str]], each: int, in_all: int) -> Sequence[Row]:
+        """The first rows of several ranges of an index, as the table stands now."""
+        return scan_ranges(self.connection, self.workspace, scan, ranges, each, in_all)
 
     def keys_starting_with(self, states: StateTable[Any], start: str, after: str, limit: int) -> list[str]:
         found = self.select(states, lambda c: [c.key >= start, c.key > after, c.key < f"{start}~"], "key", limit)

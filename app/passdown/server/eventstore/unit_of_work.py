@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from msgspec.structs import asdict, astuple, replace
 from sqlalchemy import Connection, Executable, Result, Table, insert
 
-from passdown.server.eventstore.databases.bulk import Row, write_rows
+from passdown.server.eventstore.databases.bulk import Row, Scan, write_rows
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, tree
@@ -127,6 +127,10 @@ class UnitOfWork(ReadView):
         """Run a statement that sees every change made so far."""
         self._write_pending()
         return super().execute(statement, parameters)
+
+    def scan(self, scan: Scan, ranges: Sequence[tuple[str, str]], each: int, in_all: int) -> Sequence[Row]:
+        self._write_pending()
+        return super().scan(scan, ranges, each, in_all)
 
     def _write_pending(self, *, with_head: bool = False) -> None:
         changed: defaultdict[Table, list[Row]] = defaultdict(list)

@@ -1,13 +1,9 @@
 import asyncio
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from passdown.errors import Conflict, Forbidden, Invalid, LeaseHeld, LeaseLost, NotFound
-from passdown.server.eventstore.read_view import current_view
-from passdown.server.features.leases.projection import rivals
-from passdown_domain.leases.paths import normalize, overlap
 from tests.support.statements import recorded
 from tests.support.texts import HANDOFF
 from tests.support.waiting import until
@@ -44,29 +40,14 @@ def test_shared_leases_let_each_other_in_and_keep_an_exclusive_one_out(app):
 
 def test_paths_conflict_within_one_repository_and_names_across_all(app):
     ada = app.join("ada")
-    taken = [ada.claim("path:src/", repository=each).id for each in ("one", "my two", None)]
+    taken = [ada.claim("path:src/", repository=each).id for each in ("one", "my two")]
     assert held(ada, resource="path:src/a.py") == taken
     assert held(ada, resource="path:src/a.py", repository="my two") == taken[1:2]
+    with pytest.raises(LeaseHeld):
+        ada.claim("path:src/")
     ada.claim("name:db", repository="one")
     with pytest.raises(LeaseHeld):
         ada.claim("name:db", repository="two")
-
-
-def test_the_index_finds_what_comparing_with_every_lease_does(app):
-    chance, ada = random.Random(1), app.join("ada")
-    parts = ["src", "src", "lib", "é", "x" * 100, "*", "**", "a*", "?", "*.py", "a.py", *map(str, range(6))]
-
-    def pattern():
-        return normalize("/".join(chance.choices(parts, k=chance.randint(1, 4))))
-
-    groups = [{pattern() for _ in range(32)} for _ in range(40)]
-    for group in groups:
-        ada.claim([f"path:{each}" for each in group], mode="shared")
-    with app.database.reading() as connection:
-        view = current_view(app.database, connection, ada.whoami().workspace_id)
-        for asked in [pattern() for _ in range(60)]:
-            found = {slot.resource for slot, _ in rivals(view, [f"path:{asked}"], None)}
-            assert found == {f"path:{each}" for each in set().union(*groups) if overlap(each, asked)}, asked
 
 
 @pytest.mark.parametrize("mode", ["exclusive", "shared"])

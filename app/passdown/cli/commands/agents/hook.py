@@ -22,7 +22,7 @@ from passdown.local.staged import staged
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.leases import Lease
 from passdown_domain.errors import Invalid, PassdownError, TooManyRequests, Unavailable
-from passdown_domain.leases.paths import covered
+from passdown_domain.leases.files import covered
 from passdown_domain.leases.resources import pattern_of, valid_resource
 from passdown_domain.text import one_line, printable
 

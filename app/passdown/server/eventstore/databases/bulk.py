@@ -1,4 +1,4 @@
-"""The few statements that nearly every request needs: rows by key, and rows to store.
+"""The few statements that nearly every request needs: rows by key or by range, and rows to store.
 
 SQLAlchemy takes longer to bind these and to wrap their results than a database takes to run them, so their text is made
 once and goes straight to the driver. PostgreSQL gets all tables in one statement, since a round trip costs more than
@@ -7,7 +7,7 @@ many rows.
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import msgspec
 from sqlalchemy import Column, Connection, Dialect, LargeBinary, Table
@@ -18,6 +18,14 @@ from passdown.server.eventstore.tables import heads
 
 # Every column of a table, in its order.
 Row: TypeAlias = tuple[Any, ...]
+
+
+class Scan(NamedTuple):
+    """Reading some columns of a state table, along an index on the workspace and one text column."""
+
+    table: Table
+    along: str
+    columns: tuple[str, ...]
 
 
 def read_head_row(connection: Connection, workspace: str, lock: bool) -> Row:
@@ -47,6 +55,13 @@ def prepare_to_empty(connection: Connection, tables: Collection[Table]) -> None:
 def read_entries(connection: Connection, workspace: str, seqs: Collection[int]) -> Sequence[Any]:
     """Events with their salt and content, in the order of an `Entry`'s fields."""
     return _run(connection, _reading_entries(connection.dialect), (_json(list(seqs)), workspace))
+
+
+def scan_ranges(
+    connection: Connection, workspace: str, scan: Scan, ranges: Sequence[tuple[str, str]], each: int, in_all: int
+) -> Sequence[Any]:
+    """The first `each` rows of each half-open range: its place in `ranges`, and then the scan's columns."""
+    return _run(connection, _scanning(connection.dialect, scan), (_json(ranges), workspace, each, in_all))
 
 
 def write_rows(
@@ -109,6 +124,22 @@ def _reading_entries(dialect: Dialect) -> str:
 
     columns = f"seq, at, actor, subject, found.type, version, data, {content('salt')}, {content('content')}"
     return f"SELECT {columns} FROM {_found(dialect, 'events', 'seq', 'bigint')}"
+
+
+@lru_cache(maxsize=512)
+def _scanning(dialect: Dialect, scan: Scan) -> str:
+    table, along, columns = scan.table.name, scan.along, ", ".join(f"found.{name}" for name in scan.columns)
+    if dialect.name == "sqlite":
+        return (
+            f"SELECT span.key, {columns} FROM json_each(?) AS span CROSS JOIN {table} AS found ON found.rowid IN"
+            f" (SELECT rowid FROM {table} WHERE workspace = ? AND {along} >= json_extract(span.value, '$[0]')"
+            f" AND {along} < json_extract(span.value, '$[1]') ORDER BY {along} LIMIT ?) LIMIT ?"
+        )
+    return (
+        f"SELECT place - 1, {columns} FROM json_array_elements(%s::json) WITH ORDINALITY AS span (ends, place),"
+        f" LATERAL (SELECT * FROM {table} WHERE workspace = %s AND {along} >= ends->>0 AND {along} < ends->>1"
+        f" ORDER BY {along} LIMIT %s) AS found LIMIT %s"
+    )
 
 
 def _found(dialect: Dialect, table: str, key: str, kind: str, plain: bool = False) -> str:

@@ -11,8 +11,9 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.identity.queries import find_participant
-from passdown.server.features.leases.projection import LEASES, SLOTS, last_on, overdue_leases, rivals
+from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases
 from passdown.server.features.leases.queries import find_lease, present_lease
+from passdown.server.features.leases.rivals import last_on, rivals
 from passdown.server.features.leases.waiting import HungUp, Waiter, WaitingRoom
 from passdown.server.features.threads.places import place_of_lease, require_threads_finishable
 from passdown.server.features.threads.projection import THREADS
@@ -26,9 +27,10 @@ from passdown_domain import ids
 from passdown_domain.access import SERVER, Right
 from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules
+from passdown_domain.leases.budget import Budget
 from passdown_domain.leases.events import LeaseEvent
-from passdown_domain.leases.repositories import valid_repository
-from passdown_domain.leases.resources import pattern_of, slot_key, threads_of, valid_resources
+from passdown_domain.leases.repositories import valid_aliases, valid_repository
+from passdown_domain.leases.resources import pattern_of, threads_of, valid_resources
 from passdown_domain.leases.rules import Claim
 from passdown_domain.leases.state import Lease
 from passdown_domain.threads.rules import require_claimable
@@ -36,8 +38,10 @@ from passdown_domain.threads.rules import require_claimable
 
 async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Lease:
     resources = valid_resources(body.resource, body.resources)
-    wanted = Claim(resources, valid_repository(body.repository), context.caller.name, body.mode, body.ttl_seconds)
-    prefetch: list[Ref] = [(SLOTS, slot_key(resource, wanted.repository)) for resource in resources]
+    repository = valid_repository(body.repository)
+    aliases = valid_aliases(repository, body.repository_aliases)
+    wanted = Claim(resources, repository, context.caller.name, body.mode, body.ttl_seconds, aliases)
+    prefetch: list[Ref] = [(SLOTS, key) for key in wanted.slot_keys]
     prefetch += [(THREADS, thread_id) for thread_id in threads_of(resources)]
     write = _write(context, ("leases.claim", body), lambda uow: grant_claim(uow, wanted), prefetch)
     if body.wait_seconds:
@@ -118,13 +122,16 @@ def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:
     return lease
 
 
-def grant_claim(uow: UnitOfWork, wanted: Claim) -> str:
-    """Grant a claim and return the lease's id, or refuse it with nothing appended."""
+def grant_claim(uow: UnitOfWork, wanted: Claim, budget: Budget | None = None) -> str:
+    """Grant a claim and return the lease's id, or refuse it with nothing appended.
+
+    A command that tries several claims gives them one `budget`.
+    """
     for thread_id in threads_of(wanted.resources):
         require_claimable(find_thread(uow, thread_id))
-    in_the_way = rivals(uow, wanted.resources, wanted.repository, wanted.mode)
-    uow.emit(SERVER, *rules.check_conflicts(wanted, in_the_way, uow.now))
-    before = last_on(uow, wanted.resources, wanted.repository)
+    uow.prefetch((SLOTS, key) for key in wanted.slot_keys)
+    uow.emit(SERVER, *rules.check_conflicts(wanted, rivals(uow, wanted, budget or Budget()), uow.now))
+    before = last_on(uow, wanted)
     granted = rules.grant(wanted, new_id(ids.LEASE), uow.head.fence, before, uow.now)
     uow.emit(wanted.holder, granted)
     return granted.lease_id
@@ -176,7 +183,7 @@ async def _wait(context: RequestContext, write: Write[wire.Lease], wanted: Claim
             with suppress(Refusal):
                 await release_lease(context, lease.id, Empty())
 
-    interests = frozenset(f"path {wanted.repository}" if pattern_of(each) else each for each in wanted.resources)
+    interests = frozenset("path" if pattern_of(each) else each for each in wanted.resources)
     until = asyncio.get_running_loop().time() + seconds
     waiter = Waiter(wanted.holder, lambda: context.write(Right.WORK, write), give_back, interests, until)
     context.node.service(WaitingRoom).join(context.workspace, waiter)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.identity.projection import spelling
-from passdown.server.features.leases.projection import LEASES, valid_leases, valid_on
+from passdown.server.features.leases.projection import LEASES, valid_leases
+from passdown.server.features.leases.rivals import valid_on
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import notes_at
@@ -13,9 +14,9 @@ from passdown.wire.common import Page, Past
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import SECOND, Now, to_datetime
 from passdown_domain.errors import NotFound
-from passdown_domain.leases.repositories import valid_repository
+from passdown_domain.leases.repositories import valid_scope
 from passdown_domain.leases.resources import valid_resource
-from passdown_domain.leases.state import Lease, Status
+from passdown_domain.leases.state import Lease, Previous, Status
 
 
 async def get_lease(context: RequestContext, lease_id: str, query: Past) -> wire.Lease:
@@ -29,6 +30,7 @@ async def get_lease(context: RequestContext, lease_id: str, query: Past) -> wire
 
 async def list_leases(context: RequestContext, query: wire.LeaseQuery) -> Page[wire.Lease]:
     resource = query.resource and valid_resource(query.resource)
+    scope = valid_scope(query.repository, query.repository_aliases)
 
     def read(view: ReadView) -> Page[wire.Lease]:
         after = paging.position_of(view, query.cursor) or 0
@@ -36,11 +38,11 @@ async def list_leases(context: RequestContext, query: wire.LeaseQuery) -> Page[w
         if resource:
             found = [
                 lease
-                for lease in valid_on(view, resource, valid_repository(query.repository))
+                for lease in valid_on(view, resource, scope)
                 if lease.fence > after and holder in (None, lease.holder) and offered_to in (None, lease.offered_to)
             ]
         else:
-            found = valid_leases(view, query.limit + 1, after, holder, offered_to, valid_repository(query.repository))
+            found = valid_leases(view, query.limit + 1, after, holder, offered_to, scope)
         return paging.page(
             view,
             found,
@@ -65,9 +67,8 @@ def present_lease(view: ReadView, caller: Caller, lease: Lease) -> wire.Lease:
 
 
 def present_leases(view: ReadView, caller: Caller, found: Sequence[Lease]) -> list[wire.Lease]:
-    reports = [
-        status.seq for lease in found for status in (lease.status, lease.previous and lease.previous.status) if status
-    ]
+    told_of = [each for lease in found for each in (lease, lease.previous, lease.also_previous) if each]
+    reports = [each.status.seq for each in told_of if each.status]
     notes = notes_at(view, caller, reports) if reports else {}
     return [_lease(lease, notes, view.now) for lease in found]
 
@@ -84,18 +85,21 @@ def present_status(status: Status | None, notes: dict[int, str]) -> wire.Status 
     )
 
 
+def _previous(before: Previous | None, notes: dict[int, str]) -> wire.Previous | None:
+    if before is None:
+        return None
+    return wire.Previous(
+        id=before.id,
+        holder=before.holder,
+        fence=before.fence,
+        end_reason=before.end.reason,
+        ended_at=to_datetime(before.end.at),
+        status=present_status(before.status, notes),
+    )
+
+
 def _lease(lease: Lease, notes: dict[int, str], now: Now) -> wire.Lease:
-    end, before = lease.ending(now), lease.previous
-    previous = None
-    if before:
-        previous = wire.Previous(
-            id=before.id,
-            holder=before.holder,
-            fence=before.fence,
-            end_reason=before.end.reason,
-            ended_at=to_datetime(before.end.at),
-            status=present_status(before.status, notes),
-        )
+    end = lease.ending(now)
     return wire.Lease(
         seq=lease.seq,
         id=lease.id,
@@ -114,5 +118,7 @@ def _lease(lease: Lease, notes: dict[int, str], now: Now) -> wire.Lease:
         end_reason=end.reason if end else None,
         ended_at=to_datetime(end.at) if end else None,
         takeovers=lease.takeovers,
-        previous=previous,
+        previous=_previous(lease.previous, notes),
+        repository_aliases=lease.repository_aliases,
+        also_previous=_previous(lease.also_previous, notes),
     )

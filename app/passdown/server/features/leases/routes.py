@@ -8,18 +8,19 @@ from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Empty, Page, Past
 from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Revocation
 from passdown_domain.identity.participants import ParticipantGone
+from passdown_domain.leases.budget import TooBroad
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
 from passdown_domain.planning.readiness import UnfinishedWork
 from passdown_domain.threads.rules import WrongState
 
 
-@post("/api/leases", operation_id="leases_claim", status_code=201, refusals=[LeaseHeld, WrongState])
+@post("/api/leases", operation_id="leases_claim", status_code=201, refusals=[LeaseHeld, WrongState, TooBroad])
 async def claim_lease(context: Context, payload: Decoded[NewLease]) -> Lease:
     """Take a lease on all of the resources, or on none. With `wait_seconds`, wait for them to come free."""
     return await commands.claim_lease(context, payload)
 
 
-@get("/api/leases", operation_id="lease_views_listed")
+@get("/api/leases", operation_id="lease_views_listed", refusals=[TooBroad])
 async def list_leases(context: Context, params: Decoded[LeaseQuery]) -> Page[Lease]:
     """List the valid leases, in the order of their fences."""
     return await queries.list_leases(context, params)
