@@ -93,7 +93,7 @@ def test_a_release_on_another_node_ends_the_wait(app, pool):
 
 
 def test_the_client_asks_again_until_its_own_time_is_up(lite, monkeypatch):
-    monkeypatch.setattr("passdown.client.api.leases.WAIT_MAX", 0.1)
+    monkeypatch.setattr("passdown.client.operations.WAIT_MAX", 0.1)
     lite.join("ada").claim("name:db")
     started = time.monotonic()
     with pytest.raises(LeaseHeld, match="ada holds name:db"):
