@@ -10,7 +10,6 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from passdown.server.features.leases.waiting import WaitingRoom
 from tests.support.servers import clean_environment
 
 CURRENT, WITH_INITIALIZE = "2026-07-28", "2025-11-25"
@@ -82,9 +81,3 @@ def send(http, tool, arguments, **headers):
     body = json.dumps(message("tools/call", name=tool, arguments="HERE")).replace('"HERE"', arguments)
     result = http.post("/mcp", content=body, headers={"Content-Type": "application/json", **headers}).json()["result"]
     return json.loads(result["content"][0]["text"])
-
-
-def waiting(server):
-    """How many claims stand in line."""
-    lines = list(server.node.service(WaitingRoom)._queues._queues.values())
-    return sum(not waiter.answer.done() for line in lines for waiter in line)

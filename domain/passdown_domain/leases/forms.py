@@ -43,11 +43,11 @@ def require_few_expansions(pattern: str, field: str) -> None:
 
 def share_a_file(a: str, b: str, spend: Spend = free) -> bool:
     """Whether two forms conflict: some path matches both, or one names a folder that the other is in."""
-    return _is_folder_of(a, b) or _is_folder_of(b, a) or overlap(a, b, spend)
-
-
-def _is_folder_of(folder: str, form: str) -> bool:
-    return form.startswith(f"{folder}/") and is_literal(folder)
+    spend(1)
+    literals = [(one, other) for one, other in ((a, b), (b, a)) if is_literal(one)]
+    if a == b or any(other.startswith(f"{folder}/") for folder, other in literals):
+        return True
+    return len(literals) < 2 and overlap(a, b, spend)
 
 
 def _expansions(pattern: str) -> list[str] | None:

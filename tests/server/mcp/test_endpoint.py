@@ -10,7 +10,8 @@ import pytest
 
 from passdown.server.mcp.origins import Misdirected, require_ours
 from passdown_domain.errors import Forbidden
-from tests.support.mcp_agent import CURRENT, WITH_INITIALIZE, as_participant, message, send, waiting
+from tests.support.line import in_line
+from tests.support.mcp_agent import CURRENT, WITH_INITIALIZE, as_participant, message, send
 from tests.support.servers import App
 from tests.support.waiting import until
 
@@ -94,7 +95,7 @@ def test_a_waiting_claim_is_granted_in_its_turn(lite):
     held, http = lite.admin.claim("name:a"), lite.http("ada")
     with ThreadPoolExecutor() as pool:
         claimed = pool.submit(send, http, "claim", json.dumps({"resource": "name:a", "wait_seconds": 30}))
-        until(lambda: waiting(lite))
+        until(lambda: in_line(lite))
         # Another caller's cancellation is not this one's, though the id is the same.
         lite.http("bo").post("/mcp", json=message("notifications/cancelled", None, requestId=1)).raise_for_status()
         lite.admin.release(held)
@@ -106,9 +107,9 @@ def test_a_waiting_claim_that_the_client_gives_up_takes_nothing(lite, version):
     held = lite.admin.claim("name:a")
     with as_participant(lite, "ada", version=version) as ada:
         call = ada.portal.start_task_soon(ada.client.call_tool, "claim", {"resource": "name:a", "wait_seconds": 50})
-        until(lambda: waiting(lite))
+        until(lambda: in_line(lite))
         call.cancel()
-        until(lambda: not waiting(lite))
+        until(lambda: not in_line(lite))
         lite.admin.release(held)
         assert ada("show", id="name:a")["held"] is False
 
@@ -118,6 +119,6 @@ def test_a_cancellation_ends_the_wait_though_the_connection_stays(lite):
     first, second = lite.http("ada"), lite.http("ada")
     with ThreadPoolExecutor() as pool:
         claimed = pool.submit(send, first, "claim", json.dumps({"resource": "name:a", "wait_seconds": 30}))
-        until(lambda: waiting(lite))
+        until(lambda: in_line(lite))
         assert second.post("/mcp", json=message("notifications/cancelled", None, requestId=1)).status_code == 202
         assert claimed.result()["code"] == "unavailable"

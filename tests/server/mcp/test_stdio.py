@@ -14,7 +14,8 @@ from passdown.mcp.relay import Relay
 from passdown_domain.errors import Unavailable
 from tests.support.cli import Cli
 from tests.support.evidence import CERTIFIED
-from tests.support.mcp_agent import COMMAND, WITH_INITIALIZE, message, over_stdio, waiting
+from tests.support.line import in_line
+from tests.support.mcp_agent import COMMAND, WITH_INITIALIZE, message, over_stdio
 from tests.support.servers import clean_environment
 from tests.support.texts import HANDOFF
 from tests.support.waiting import until
@@ -93,10 +94,10 @@ def test_a_waiting_claim_goes_with_its_agent(lite, tmp_path, home, leaving):
         say(message("initialize", **hello))
         say(message("notifications/initialized", None))
         say(message("tools/call", 2, name="claim", arguments={"resource": "name:a", "wait_seconds": 50}))
-        until(lambda: waiting(lite))
+        until(lambda: in_line(lite))
         cancellation = message("notifications/cancelled", None, requestId=2)
         {"cancels": lambda: say(cancellation), "closes": process.stdin.close, "dies": process.kill}[leaving]()
-        until(lambda: not waiting(lite))
+        until(lambda: not in_line(lite))
         lite.join("bo").release(held)
         process.stdin.close()
         assert process.wait(20) == (-9 if leaving == "dies" else 0)

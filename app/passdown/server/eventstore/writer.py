@@ -1,15 +1,15 @@
 """The one write path. Commands that wait together share a transaction, and so one sync of the disk."""
 
 import asyncio
-from collections import deque
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 
-from passdown.server.eventstore.queues import WorkspaceQueues, outcomes_of, resolve
+from passdown.server.eventstore.queues import FairQueue, WorkspaceQueues, outcomes_of, resolve
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.store import EventStore
 from passdown.server.eventstore.unit_of_work import UnitOfWork
@@ -21,6 +21,8 @@ QUEUE_MAX = limit("queued_writes_max", 4096)
 BATCH_MAX = limit("batch_max_commands", 256)
 _BUSY = 12  # With fewer commands waiting, a batch is neither split nor worth holding answers for.
 _HOLD_SECONDS = 0.02
+_SLICE_SECONDS = 0.03  # No further command of a batch starts after this, since a renewal may be waiting for the lock.
+_ROWS_AHEAD = 2048
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -37,7 +39,16 @@ class Command(Protocol[T_co]):
         """Emit events and return the answer. Events that were emitted before a refusal are kept."""
 
 
-_Queue: TypeAlias = deque[tuple[Command[Any], asyncio.Future[Any]]]
+_Queued: TypeAlias = tuple[Command[Any], asyncio.Future[Any]]
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self.urgent: FairQueue[_Queued] = FairQueue()
+        self.others: FairQueue[_Queued] = FairQueue()
+
+    def __len__(self) -> int:
+        return len(self.urgent) + len(self.others)
 
 
 class _HeldAnswers:
@@ -63,17 +74,18 @@ class _HeldAnswers:
 
 
 class Writer:
-    """Runs each workspace's commands in the order of their submission."""
+    """Callers take turns, in slices of time. Urgent commands go first, and after a slow batch they go alone."""
 
     def __init__(self, store: EventStore, committed: Callable[[str, int], None]) -> None:
         self._store, self._database, self._committed = store, store.database, committed
-        self._queues: WorkspaceQueues[_Queue] = WorkspaceQueues(deque, self._drain)
+        self._queues: WorkspaceQueues[_Queue] = WorkspaceQueues(_Queue, self._drain)
 
-    def submit(self, workspace: str, command: Command[T]) -> asyncio.Future[T]:
+    def submit(self, workspace: str, command: Command[T], who: str = "", *, urgent: bool = False) -> asyncio.Future[T]:
         """Queue a command. Its future is resolved only once its outcome is durable."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        if len(queue := self._queues.of(workspace)) < QUEUE_MAX:
-            queue.append((command, future))
+        queue = self._queues.of(workspace)
+        if len(lane := queue.urgent if urgent else queue.others) < QUEUE_MAX:
+            lane.put(who, (command, future))
         else:
             future.set_exception(Unavailable("Too many writes are waiting. Nothing was done; retry shortly."))
         return future
@@ -83,24 +95,35 @@ class Writer:
         await self._queues.finish()
 
     async def _drain(self, workspace: str, queue: _Queue) -> None:
-        earlier = _HeldAnswers((), ())
+        earlier, urgent_alone = _HeldAnswers((), ()), False
         while queue:
             # Callers who come straight back then form two even groups: one is served while the other's sync runs.
             half = (len(queue) + earlier.count + 1) // 2
             size = min(len(queue), BATCH_MAX, max(half, _BUSY))
-            commands, futures = zip(*(queue.popleft() for _ in range(size)), strict=True)
+            began = time.monotonic()
+            # Half of a batch is left to the others, so that a flood of renewals cannot shut them out.
+            urgent = queue.urgent.take(size - min(len(queue.others), size // 2))
+            others = [] if urgent and urgent_alone else queue.others.take(size - len(urgent))
+            commands, futures = zip(*(queued for _, queued in urgent + others), strict=True)
             outcomes = await outcomes_of(commands, partial(self._commit, workspace, earlier))
+            for lane, taken, reached in (
+                (queue.urgent, urgent, len(outcomes)),
+                (queue.others, others, max(0, len(outcomes) - len(urgent))),
+            ):
+                lane.put_back(taken[reached:], {who for who, _ in taken[:reached]})
+            slow = time.monotonic() - began > 2 * _SLICE_SECONDS
+            urgent_alone = slow and bool(others)
             earlier.hand_out()
-            earlier = _HeldAnswers(futures, outcomes)
-            if len(queue) < _BUSY:
+            earlier = _HeldAnswers(futures[: len(outcomes)], outcomes)
+            if slow or len(queue) < _BUSY:
                 earlier.hand_out()
             else:
                 asyncio.get_running_loop().call_later(_HOLD_SECONDS, earlier.hand_out)
 
     async def _commit(self, workspace: str, earlier: _HeldAnswers, commands: Sequence[Command[Any]]) -> list[Any]:
-        BATCH_COMMANDS.observe(len(commands))
         with BATCH_SECONDS.time():
             outcomes, seq = await self._database.write(partial(self._run, workspace, commands, earlier))
+        BATCH_COMMANDS.observe(len(outcomes))
         self._committed(workspace, seq)
         return outcomes
 
@@ -109,12 +132,15 @@ class Writer:
     ) -> tuple[list[Any], int]:
         outcomes: list[Any] = []
         with self._store.locked(connection, workspace) as uow:
-            uow.prefetch(chain.from_iterable(command.prefetch for command in commands))
+            until = time.monotonic() + _SLICE_SECONDS
+            uow.prefetch(islice(chain.from_iterable(command.prefetch for command in commands), _ROWS_AHEAD))
             for command in commands:
                 try:
                     outcomes.append(command.run(uow))
                 except Refusal as refusal:
                     outcomes.append(refusal.with_traceback(None))
+                if time.monotonic() > until:
+                    break
             if self._database.EMBEDDED:
                 uow.flush()  # Storing rows in this process still needs the GIL.
             earlier.hand_out_soon()

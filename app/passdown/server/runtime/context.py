@@ -51,7 +51,7 @@ class RequestContext:
 
         with self.quota.pending():
             async with self.quota.reading:
-                return await self.node.database.read(work)
+                return await self.node.database.read(work, "searches")
 
     async def read_by_key(
         self, right: Right, read: Callable[[ReadView], T], prefetch: Sequence[Ref], as_of: str | None = None
@@ -72,7 +72,7 @@ class RequestContext:
         """Queue a write at once. Its answer comes when it is durable."""
         keyed = KeyedWrite(write, right, self.caller, self.token, self.key)
         self.quota.begin()
-        outcome = self.node.writer.submit(self.workspace, keyed)
+        outcome = self.node.writer.submit(self.workspace, keyed, self.caller.name, urgent=write.urgent)
         outcome.add_done_callback(self.quota.end)
         return self._answer(keyed, outcome)
 

@@ -20,6 +20,7 @@ from passdown.wire.problems import from_problem, to_problem
 from passdown_domain.access import Caller, Right, require, require_valid
 from passdown_domain.clock import SECOND
 from passdown_domain.errors import AnswerSealed, KeyReused, Refusal
+from passdown_domain.idempotency import unquoted
 from passdown_domain.limits import limit
 
 T = TypeVar("T")
@@ -33,7 +34,9 @@ class Write(Generic[T]):
     """What a feature wants written.
 
     `request` is all that tells it from another write: its name and arguments. `decide` runs under the lock,
-    perhaps more than once, and returns an `answer`. `refresh` brings a replayed answer up to date.
+    perhaps more than once, and returns an `answer`. `refresh` brings a replayed answer up to date. `formerly` is the
+    `request` that an earlier release would have recorded, where that differs. An `urgent` write keeps a lease alive,
+    and must be cheap.
     """
 
     request: tuple[Any, ...]
@@ -42,21 +45,27 @@ class Write(Generic[T]):
     prefetch: Sequence[Ref] = ()
     refresh: Callable[[ReadView, T], T] | None = None
     holds_token: bool = False
+    formerly: tuple[Any, ...] | None = None
+    urgent: bool = False
 
 
 def recorded(view: ReadView, caller: Caller, key: str | None) -> StoredAnswer | None:
-    answer = view.get(ANSWERS, _own(caller, key)) if key else None
-    return answer if answer and view.now.steady < answer.deadline else None
+    answers = view.get_many(ANSWERS, [own for _, own in answer_wanted(caller, key)])
+    return next((answer for answer in answers if view.now.steady < answer.deadline), None)
 
 
 def answer_wanted(caller: Caller, key: str | None) -> list[Ref]:
-    """The row that `recorded` reads."""
-    return [(ANSWERS, _own(caller, key))] if key else []
+    """The rows that `recorded` reads. The first release kept a key with its quotes."""
+    return [(ANSWERS, _own(caller, spelled)) for spelled in {unquoted(key), key}] if key else []
 
 
 def _own(caller: Caller, key: str) -> str:
     """The key comes first, so that keys which start with the time stand together, whoever sent them."""
     return f"{key}\n{caller.name}"
+
+
+def _fingerprint(request: object) -> str:
+    return sha256(msgspec.json.encode(request, order="deterministic")).hexdigest()
 
 
 @dataclass(slots=True)
@@ -96,11 +105,12 @@ class KeyedWrite(Generic[T]):
         if self.key and uow.seq > before:
             body, sealed = msgspec.json.encode(outcome), self.write.holds_token and not refused
             stored = self._seal(body) if sealed else body.decode()
-            key, deadline = _own(self.caller, self.key), uow.now.steady + KEY_LIFE
-            uow.put(ANSWERS, StoredAnswer(key, self._fingerprint(), uow.seq, deadline, stored, refused, sealed))
+            key, deadline = _own(self.caller, unquoted(self.key)), uow.now.steady + KEY_LIFE
+            request = _fingerprint(self.write.request)
+            uow.put(ANSWERS, StoredAnswer(key, request, uow.seq, deadline, stored, refused, sealed))
 
     def _replay(self, uow: UnitOfWork, answer: StoredAnswer) -> T:
-        if answer.request_sha256 != self._fingerprint():
+        if answer.request_sha256 not in map(_fingerprint, (self.write.request, self.write.formerly)):
             raise KeyReused(
                 "This Idempotency-Key was used for another request. Use a new key for each new request.",
                 field="Idempotency-Key",
@@ -111,9 +121,6 @@ class KeyedWrite(Generic[T]):
             raise from_problem(msgspec.json.decode(body))
         result: T = msgspec.json.decode(body, type=self.write.answer)
         return self.write.refresh(uow, result) if self.write.refresh else result
-
-    def _fingerprint(self) -> str:
-        return sha256(msgspec.json.encode(self.write.request, order="deterministic")).hexdigest()
 
     def _cipher(self) -> AESGCM:
         return AESGCM(hmac.digest(self.token.encode(), b"passdown sealed answer", "sha256"))

@@ -10,20 +10,19 @@ from sqlalchemy import Connection, select
 from passdown.server.eventstore.databases.base import Database
 from passdown.server.eventstore.read_view import chunks
 from passdown.server.eventstore.tables import heads
+from passdown.server.runtime.hints import Hints
 from passdown_domain.errors import Unavailable
 
 _POLL_SECONDS = 0.1
 
 
 class LogWatcher:
-    """This node's commits are known at once. Those of others are found by one poll for the whole node.
-
-    LISTEN would be quicker, but it hears nothing through PgBouncer.
-    """
+    """This node's commits are known at once. Those of others are hinted at, and found by one poll for the node."""
 
     def __init__(self, database: Database) -> None:
         self.stopped = False
         self._database = database
+        self.hints = Hints(database, self.advance)
         self._known: dict[str, int] = {}
         self._sleepers: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
 
@@ -34,9 +33,14 @@ class LogWatcher:
         if self.stopped or self._known.get(workspace, 0) > seq:
             future.set_result(None)
         else:
+            self.hints.watching(workspace)
             self._sleepers[workspace].add(future)
             future.add_done_callback(self._sleepers[workspace].discard)
         return future
+
+    def committed(self, workspace: str, seq: int) -> None:
+        self.hints.committed(workspace, seq)
+        self.advance(workspace, seq)
 
     def advance(self, workspace: str, seq: int) -> None:
         if seq > self._known.get(workspace, 0):
@@ -56,9 +60,9 @@ class LogWatcher:
                     await self._catch_up(watched)
 
     async def _catch_up(self, workspaces: list[str]) -> None:
-        for workspace, seq in (
-            await self._database.read(lambda connection: _positions(connection, workspaces))
-        ).items():
+        positions = await self._database.read(lambda connection: _positions(connection, workspaces))
+        for workspace, seq in positions.items():
+            self.hints.watching(workspace)
             self.advance(workspace, seq)
 
     def _wake(self, workspace: str) -> None:

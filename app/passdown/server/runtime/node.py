@@ -40,7 +40,7 @@ class Node:
     def __init__(self, store: EventStore, settings: Settings, features: Sequence[Feature]) -> None:
         self.store, self.database, self.settings, self.features = store, store.database, settings, features
         self.log_watcher = LogWatcher(self.database)
-        self.writer = Writer(store, self.log_watcher.advance)
+        self.writer = Writer(store, self.log_watcher.committed)
         self.reader = Reader(self.database)
         self.sweeper = Sweeper(self.database, self.writer, [sweep for each in features for sweep in each.sweeps])
         self._services: dict[type[NodeService], Any] = {}
@@ -55,7 +55,7 @@ class Node:
     @asynccontextmanager
     async def running(self, *, sweeping: bool = True) -> AsyncIterator[None]:
         """Run the background tasks. Leaving ends all waits and finishes the writes in hand."""
-        tasks = [asyncio.create_task(self.log_watcher.poll())]
+        tasks = [asyncio.create_task(self.log_watcher.poll()), asyncio.create_task(self.log_watcher.hints.exchange())]
         if sweeping:
             tasks.append(asyncio.create_task(self.sweeper.keep_sweeping()))
         try:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from passdown_domain.errors import TooManyRequests
 from passdown_domain.limits import limit
 
-# A quarter of the writer's queue, and half of the threads that read.
+# A quarter of the writer's queue, and half of the threads that search.
 PENDING_MAX = limit("pending_requests_per_token_max", 1024)
 _READS_AT_ONCE = 2
 

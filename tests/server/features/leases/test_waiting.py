@@ -1,7 +1,6 @@
 import asyncio
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from http.client import HTTPConnection
@@ -11,30 +10,11 @@ import pytest
 from prometheus_client import REGISTRY
 
 from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
-from passdown.server.features.leases import waiting
 from passdown.server.runtime import quotas
-from passdown_domain.leases import rules
+from passdown_domain.leases import line, rules
+from tests.support.line import in_line, wait_for
 from tests.support.servers import App
 from tests.support.waiting import until
-
-
-@pytest.fixture
-def pool():
-    with ThreadPoolExecutor(24) as threads:
-        yield threads
-
-
-def in_line(app):
-    lines = app.node.service(waiting.WaitingRoom)._queues._queues.copy().values()
-    return sum(bool(waiter.blockers) and not waiter.answer.done() for line in lines for waiter in list(line))
-
-
-def wait_for(app, pool, client, resource, **asked):
-    """Start a claim, and return once it has been refused for the first time and waits."""
-    before = in_line(app)
-    claim = pool.submit(client.claim, resource, wait_seconds=30, **asked)
-    until(lambda: in_line(app) > before)
-    return claim
 
 
 @contextmanager
@@ -151,7 +131,7 @@ def test_a_waiter_who_is_revoked_gets_nothing(lite, pool):
 
 
 def test_the_line_is_bounded_and_a_shutdown_ends_it(tmp_path, pool, monkeypatch):
-    monkeypatch.setattr(waiting, "WAITERS_MAX", 1)
+    monkeypatch.setattr(line, "WAITERS_MAX", 1)
     with App(f"sqlite:///{tmp_path / 'passdown.db'}") as app:
         app.admin.claim("name:db")
         claim = wait_for(app, pool, app.admin, "name:db")
@@ -163,7 +143,7 @@ def test_the_line_is_bounded_and_a_shutdown_ends_it(tmp_path, pool, monkeypatch)
 
 
 def test_one_participant_cannot_fill_the_line(lite, pool, monkeypatch):
-    monkeypatch.setattr(waiting, "WAITERS_EACH_MAX", 1)
+    monkeypatch.setattr(line, "WAITERS_EACH_MAX", 1)
     ada, bo, lease = lite.join("ada"), lite.join("bo"), lite.admin.claim("name:db")
     first = wait_for(lite, pool, ada, "name:db", mode="shared")
     with pytest.raises(TooManyRequests, match="claims waiting"):

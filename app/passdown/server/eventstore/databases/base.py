@@ -3,11 +3,11 @@
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias, TypeVar
 
 import structlog
 from sqlalchemy import Connection as Connection  # Features pass one around, and never use it.
@@ -22,7 +22,12 @@ T = TypeVar("T")
 
 LOCK_WAIT = limit("lock_wait_max_seconds", 10)
 WRITE_SECONDS = limit("write_max_seconds", 20)
-READERS = 4
+
+# Each kind of read has threads of its own, so that readiness and a holder's writes never queue behind searches.
+Reads: TypeAlias = Literal["searches", "by_key", "upkeep"]
+_READ_THREADS: dict[Reads, int] = {"searches": 4, "by_key": 3, "upkeep": 2}
+READERS = sum(_READ_THREADS.values())
+
 _PROGRAMMING_FAULTS = (exc.IntegrityError, exc.ProgrammingError, exc.DataError)
 _REFUSED_FORMAT = "another release of Passdown has upgraded the database"  # The message of the triggers.
 
@@ -59,6 +64,17 @@ def system_clock() -> Instant:
     return time.time_ns() // 1000
 
 
+class Channel(Protocol):
+    """Messages between the nodes of one database. Any may be lost, and a broken channel raises `OSError`."""
+
+    async def send(self, message: str) -> None: ...
+
+    def heard(self) -> AsyncIterator[str]:
+        """The messages of the other nodes."""
+
+    async def aclose(self) -> None: ...
+
+
 class Database(ABC):
     """A database with its connections, and the threads on which the server uses them."""
 
@@ -67,7 +83,7 @@ class Database(ABC):
 
     def __init__(self, reader: Engine, writer: Engine, writers: int, clock: Callable[[], Instant] | None):
         self._reader, self._writer, self._clock = reader, writer, clock
-        self._read_threads = ThreadPoolExecutor(READERS, "passdown-read")
+        self._read_threads = {kind: ThreadPoolExecutor(n, f"passdown-{kind}") for kind, n in _READ_THREADS.items()}
         self._write_threads = ThreadPoolExecutor(writers, "passdown-write")
         self._overdue: set[Future[Any]] = set()
 
@@ -95,8 +111,8 @@ class Database(ABC):
             with _faults(committing=True):
                 connection.commit()
 
-    async def read(self, work: Callable[[Connection], T]) -> T:
-        return await asyncio.wrap_future(self._read_threads.submit(copy_context().run, _run, self.reading, work))
+    async def read(self, work: Callable[[Connection], T], kind: Reads = "upkeep") -> T:
+        return await asyncio.wrap_future(self._read_threads[kind].submit(copy_context().run, _run, self.reading, work))
 
     async def write(self, work: Callable[[Connection], T]) -> T:
         """A transaction that hangs, as for a lost standby, is an unknown outcome. It is never cancelled."""
@@ -113,10 +129,14 @@ class Database(ABC):
         return not self._overdue
 
     def close(self) -> None:
-        self._read_threads.shutdown()
-        self._write_threads.shutdown()
+        for threads in (*self._read_threads.values(), self._write_threads):
+            threads.shutdown()
         self._reader.dispose()
         self._writer.dispose()
+
+    async def open_channel(self) -> Channel | None:
+        """A way to send hints to the other nodes and to hear theirs, if this database has one."""
+        return None
 
     @contextmanager
     def _exclusive(self, maintenance: bool) -> Iterator[None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
-from passdown.server.eventstore.databases.base import LOCK_WAIT, READERS, CannotOpen, Database
+from passdown.server.eventstore.databases.base import LOCK_WAIT, READERS, CannotOpen, Channel, Database
 from passdown_domain.clock import Instant
 from passdown_domain.limits import limit
 
@@ -53,6 +53,12 @@ class Postgres(Database):
         """
         if driver.execute("SELECT pg_backend_pid()").fetchone() == (driver.info.backend_pid,):
             driver.prepare_threshold = sys.maxsize
+
+    async def open_channel(self) -> Channel | None:
+        from passdown.server.eventstore.databases.notify import open_channel
+
+        _, parameters = self._reader.dialect.create_connect_args(self._reader.url)
+        return await open_channel(dict(parameters))
 
     def exclude_others(self, connection: Connection) -> None:
         # Every transaction reads a head row before any other table of its workspace, so this cannot deadlock.

@@ -93,7 +93,7 @@ class Fanout:
                 began = time.monotonic()
                 # Only those in step now are served. One that catches up during the read needs a read of its own.
                 served = {each for each in self.followers if each.position >= self.position}
-                reading = await self._node.database.read(partial(self._read, list(self.followers), served))
+                reading = await self._node.database.read(partial(self._read, list(self.followers), served), "by_key")
                 self._hand_out(reading, served)
                 await asyncio.sleep(min(_GATHER_TIMES * (time.monotonic() - began), _GATHER_MAX_SECONDS))
         except Exception as error:

@@ -1,7 +1,6 @@
 """Taking leases, and the writes that are made under them."""
 
-import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,13 +10,13 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.identity.queries import find_participant
+from passdown.server.features.leases.granting import THE_LINE, Turn, grant_claim, grant_in_turn
 from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases
 from passdown.server.features.leases.queries import find_lease, present_lease
-from passdown.server.features.leases.rivals import last_on, rivals
-from passdown.server.features.leases.waiting import HungUp, Waiter, WaitingRoom
+from passdown.server.features.leases.waiting import wait_in_line
+from passdown.server.features.leases.waiting_room import WaitingRoom
 from passdown.server.features.threads.places import place_of_lease, require_threads_finishable
 from passdown.server.features.threads.projection import THREADS
-from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id
@@ -27,13 +26,11 @@ from passdown_domain import ids
 from passdown_domain.access import SERVER, Right
 from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules
-from passdown_domain.leases.budget import Budget
-from passdown_domain.leases.events import LeaseEvent
+from passdown_domain.leases.events import FINAL, LeaseEvent
 from passdown_domain.leases.repositories import valid_aliases, valid_repository
-from passdown_domain.leases.resources import pattern_of, threads_of, valid_resources
+from passdown_domain.leases.resources import threads_of, valid_resources
 from passdown_domain.leases.rules import Claim
 from passdown_domain.leases.state import Lease
-from passdown_domain.threads.rules import require_claimable
 
 
 async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Lease:
@@ -43,10 +40,25 @@ async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Leas
     wanted = Claim(resources, repository, context.caller.name, body.mode, body.ttl_seconds, aliases)
     prefetch: list[Ref] = [(SLOTS, key) for key in wanted.slot_keys]
     prefetch += [(THREADS, thread_id) for thread_id in threads_of(resources)]
-    write = _write(context, ("leases.claim", body), lambda uow: grant_claim(uow, wanted), prefetch)
+
+    def write(grant: Callable[[UnitOfWork], str], *also: Ref) -> Awaitable[wire.Lease]:
+        # How long it waits is no part of what a claim asks, so one key serves all the requests of a long wait.
+        claim = _write(context, ("leases.claim", replace(body, wait_seconds=0)), grant, [*prefetch, *also])
+        claim.formerly = ("leases.claim", body)
+        return context.write(Right.WORK, claim)
+
+    def attempt(turn: Turn) -> Awaitable[wire.Lease]:
+        return write(lambda uow: grant_in_turn(uow, wanted, turn), THE_LINE)
+
+    async def give_back(lease: wire.Lease) -> None:
+        # With a key, a retry on another node may already have been told that the lease is its own.
+        if context.key is None:
+            with suppress(Refusal):
+                await release_lease(context, lease.id, Empty())
+
     if body.wait_seconds:
-        return await _wait(context, write, wanted, body.wait_seconds)
-    return await context.write(Right.WORK, write)
+        return await wait_in_line(context, body.wait_seconds, attempt, give_back)
+    return await write(lambda uow: grant_claim(uow, wanted))
 
 
 async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal) -> wire.Lease:
@@ -54,6 +66,7 @@ async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal
         context,
         ("leases.renew", lease_id, body),
         lambda view, lease: [rules.renew(lease, context.caller.name, view.now, body.ttl_seconds)],
+        urgent=True,
     )
 
 
@@ -70,7 +83,7 @@ async def report_status(context: RequestContext, lease_id: str, body: wire.NewSt
             require_threads_finishable(view, lease.resources)
         return [reported]
 
-    return await _under(context, ("leases.status", lease_id, body), decide)
+    return await _under(context, ("leases.status", lease_id, body), decide, urgent=body.state not in FINAL)
 
 
 async def offer_lease(context: RequestContext, lease_id: str, body: wire.Offer) -> wire.Lease:
@@ -122,26 +135,12 @@ def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:
     return lease
 
 
-def grant_claim(uow: UnitOfWork, wanted: Claim, budget: Budget | None = None) -> str:
-    """Grant a claim and return the lease's id, or refuse it with nothing appended.
-
-    A command that tries several claims gives them one `budget`.
-    """
-    for thread_id in threads_of(wanted.resources):
-        require_claimable(find_thread(uow, thread_id))
-    uow.prefetch((SLOTS, key) for key in wanted.slot_keys)
-    uow.emit(SERVER, *rules.check_conflicts(wanted, rivals(uow, wanted, budget or Budget()), uow.now))
-    before = last_on(uow, wanted)
-    granted = rules.grant(wanted, new_id(ids.LEASE), uow.head.fence, before, uow.now)
-    uow.emit(wanted.holder, granted)
-    return granted.lease_id
-
-
 async def _under(
     context: RequestContext,
     request: tuple[str, str, *tuple[Any, ...]],
     decide: Callable[[ReadView, Lease], Sequence[LeaseEvent]],
     right: Right = Right.WORK,
+    urgent: bool = False,
 ) -> wire.Lease:
     """Write under the lease that `request` names second, and answer with the lease of the last event."""
     lease_id = request[1]
@@ -151,7 +150,12 @@ async def _under(
         uow.emit(context.caller.name, *events)
         return events[-1].lease_id
 
-    return await context.write(right, _write(context, request, change, [(LEASES, lease_id)]))
+    write = _write(context, request, change, [(LEASES, lease_id)])
+    write.urgent = urgent
+    lease = await context.write(right, write)
+    if not lease.active:
+        context.node.service(WaitingRoom).lease_ended(context.workspace, lease.id)
+    return lease
 
 
 def _write(
@@ -174,27 +178,3 @@ def show_lease(context: RequestContext, view: ReadView, lease_id: str) -> wire.L
 
 def as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:
     return replace(show_lease(context, view, first.id), seq=first.seq)
-
-
-async def _wait(context: RequestContext, write: Write[wire.Lease], wanted: Claim, seconds: float) -> wire.Lease:
-    async def give_back(lease: wire.Lease) -> None:
-        # With a key, a retry on another node may already have been told that the lease is its own.
-        if context.key is None:
-            with suppress(Refusal):
-                await release_lease(context, lease.id, Empty())
-
-    interests = frozenset("path" if pattern_of(each) else each for each in wanted.resources)
-    until = asyncio.get_running_loop().time() + seconds
-    waiter = Waiter(wanted.holder, lambda: context.write(Right.WORK, write), give_back, interests, until)
-    context.node.service(WaitingRoom).join(context.workspace, waiter)
-    gone: asyncio.Future[Any] = asyncio.ensure_future(context.hung_up())
-    try:
-        await asyncio.wait([waiter.answer, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not gone.done():
-            return waiter.answer.result()
-        if waiter.answer.done():
-            await give_back(waiter.answer.result())
-        raise HungUp("The connection closed while the claim was waiting.")
-    finally:
-        gone.cancel()
-        waiter.answer.cancel()

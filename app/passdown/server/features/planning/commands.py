@@ -7,7 +7,8 @@ from msgspec.structs import asdict, replace
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown.server.features.leases.commands import as_it_is_now, grant_claim, show_lease
+from passdown.server.features.leases.commands import as_it_is_now, show_lease
+from passdown.server.features.leases.granting import grant_claim
 from passdown.server.features.planning.queries import next_filter
 from passdown.server.features.planning.waiting import Attempt, ReadyLines
 from passdown.server.features.threads.lookups import ready_threads
