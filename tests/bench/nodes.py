@@ -57,12 +57,15 @@ class Passdown(System):
         await self._write(connection, b"leases/%b/renew" % self._leases[connection.number], b"{}", "lease.renewed")
         return True
 
-    async def contend(self, connection):
+    async def contend(self, connection, wait_seconds=0):
         # Dividing first puts the rivals for one name on different nodes.
         name = b"contended-%d" % (connection.number // len(self._servers) % CONTENDED_RESOURCES)
-        if won := await self._claim(connection, name):
+        if won := await self._claim(connection, name, wait_seconds):
             await self._write(connection, b"leases/%b/release" % _ID.search(won)[1], b"{}", "lease.released")
         return won is not None
+
+    async def hand_over(self, connection):
+        return await self.contend(connection, wait_seconds=30)
 
     async def post(self, connection):
         body = json.dumps({"body": handoff()}).encode()
@@ -114,8 +117,9 @@ class Passdown(System):
             assert status == 200, (status, answer)
             yield
 
-    def _claim(self, connection, name):
-        body = b'{"resource":"name:%b","ttl_seconds":%d}' % (name, TTL_SECONDS)
+    def _claim(self, connection, name, wait_seconds=0):
+        waiting = b',"wait_seconds":%d' % wait_seconds if wait_seconds else b""
+        body = b'{"resource":"name:%b","ttl_seconds":%d%b}' % (name, TTL_SECONDS, waiting)
         return self._write(connection, b"leases", body, "lease.granted")
 
     async def _write(self, connection, path, body, event_type):

@@ -19,10 +19,12 @@ LOADS = {
     "claim_on_one_lease": "claims in one call",
     "renew": "renewals",
     "contend": "contended claims won",
+    "hand_over": "contended claims that wait",
     "post": "judged posts",
     "read": "thread reads",
     "feed": "claims with a follower",
 }
+_ONLY_FOR = {"claim_on_one_lease": (ETCD,), "hand_over": OURS}
 IDLE_SUBSCRIBERS = 500
 PEAK = "MB at the peak"
 
@@ -63,7 +65,7 @@ def _memory(systems, kind):
 
 def _round(systems, seconds, results):
     for load, connections, (name, system) in product(LOADS, (1, MANY), systems.items()):
-        if load != "claim_on_one_lease" or name == ETCD:
+        if name in _ONLY_FOR.get(load, systems):
             results[load, connections, name].append(system.measure(load, connections, seconds))
         if (load, connections) == ("claim", MANY) and name in OURS:
             watched = system.measure(load, connections, seconds, system.idle_subscribers(IDLE_SUBSCRIBERS))
@@ -110,6 +112,9 @@ def _targets(results, memory):
     for name in OURS:
         latencies = ratios(claims(name, 1), claims(ETCD, 1), "median_ms")
         yield Target(f"latency of a lone claim against etcd's: {name}", latencies, most=2)
+    for name in OURS:
+        handed = ratios(results["hand_over", MANY, name], results["contend", MANY, ETCD])
+        yield Target(f"claims that wait for 4 names against etcd's contended ones: {name}", handed, 1.0)
     for name in OURS:
         yield Target(f"judged posts against claims: {name}", ratios(results["post", MANY, name], claims(name)), 0.15)
     for name in OURS:

@@ -34,7 +34,7 @@ def rows(connection, tables):
 
 def test_every_table_belongs_to_the_log_is_operational_or_has_one_projection():
     owned = [table.name for table in PROJECTIONS.tables]
-    others = ["heads", "events", "contents", "projection_versions", "answers", "sign_ins"]
+    others = ["heads", "events", "contents", "projection_versions", "answers", "lines", "sign_ins"]
     assert sorted([*owned, *others]) == sorted(metadata.tables)
 
 

@@ -24,6 +24,12 @@ from tests.support.statements import recorded
 from tests.support.waiting import until
 
 
+@pytest.fixture(autouse=True)
+def _long_slices(monkeypatch):
+    """So that a busy machine does not split the batches."""
+    monkeypatch.setattr(writer, "_SLICE_SECONDS", 60)
+
+
 @dataclass
 class Append:
     """Appends one event, and then does as it is told."""
@@ -101,6 +107,20 @@ def test_answers_that_are_held_for_the_next_batch_go_out_though_it_hangs(app):
         return waiting
 
     assert app.run(submit()) == 30
+
+
+def test_callers_take_turns_and_a_renewal_need_not_wait_for_its_own(lite, monkeypatch):
+    monkeypatch.setattr(writer, "_SLICE_SECONDS", 0)  # Every command is then slow.
+    workspace = lite.admin.whoami().workspace_id
+
+    async def submit():
+        names = ["a1", "a2", "a3", "b1", "b2", "c1", "renewal"]
+        await asyncio.gather(
+            *(lite.node.writer.submit(workspace, Append(n), n[0], urgent=n == "renewal") for n in names)
+        )
+
+    lite.run(submit())
+    assert appended(lite) == ["renewal", "a1", "b1", "c1", "a2", "b2", "a3"]
 
 
 def test_a_full_queue_refuses_at_once_and_does_the_rest(lite, monkeypatch):

@@ -58,7 +58,9 @@ async def _context(request: Request[Any, Any, Any]) -> RequestContext:
 # These two ask for the context, so that nothing is read for a caller who is not authenticated.
 async def _payload(request: Request[Any, Any, Any], context: Context) -> Any:
     raw, kind = await requests.body(request), declared_type(request.route_handler, "payload")
-    return raw if kind is bytes else decode_json(raw, kind, requests.charset(request))
+    if kind is bytes:
+        return raw
+    return await context.compute(len(raw), lambda: decode_json(raw, kind, requests.charset(request)))
 
 
 async def _params(request: Request[Any, Any, Any], context: Context) -> Any:

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from passdown.server.http.telemetry import observed
 from passdown.server.runtime.node import STOP_SECONDS, Node
 from passdown_domain.errors import PassdownError
 
+_SWITCH_SECONDS = 0.0005
 _TICKS_A_SECOND = 10
 _SHUTDOWN_SECONDS = 15
 _STALLED_SECONDS = 1
@@ -77,6 +79,8 @@ class Server(uvicorn.Server):
     def serve_until_stopped(self, listener: socket.socket) -> None:
         """Serve as this process's one job. Uvicorn raises the signal again once it has shut down."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A request needs the GIL dozens of times, and each time waits this long for every thread that computes.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # What start-up made lives for ever, and no collection need search it.
         with suppress(KeyboardInterrupt):
             self.run([listener])

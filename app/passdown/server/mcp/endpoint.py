@@ -30,7 +30,8 @@ async def serve(request: Request[Any, Any, Any]) -> ASGIResponse:
     origins.require_ours(request.headers.get("host", ""), request.headers.get("origin"), public_url)
     context = await requests.authenticate(request)
     await context.read(None, lambda _: None)  # A token that has ended gets a 401, even where no tool would read.
-    message = messages.prepared(await requests.body(request))
+    body = await requests.body(request)
+    message = await context.compute(len(body), lambda: messages.prepared(body))
     await asyncio.to_thread(importlib.import_module, "passdown.mcp.protocol")
     from passdown.mcp import protocol
 

@@ -49,7 +49,7 @@ async def use(context: RequestContext, name: str, raw: bytes) -> Result:
     """Carry out a participant's call. `raw` is its arguments as they were sent."""
     if name not in catalogue.TOOLS:
         raise NotFound(f"There is no such tool. These are: {', '.join(catalogue.TOOLS)}.")
-    asked: Any = decode_json(raw, catalogue.TOOLS[name].arguments)
+    asked: Any = await context.compute(len(raw), lambda: decode_json(raw, catalogue.TOOLS[name].arguments))
     if (key := getattr(asked, "idempotency_key", None)) is not None:
         context.key = valid_key(key)
     if getattr(asked, "full", False):

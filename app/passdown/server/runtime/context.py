@@ -23,6 +23,7 @@ from passdown_domain.secrets.scan import refuse_secrets
 
 T = TypeVar("T")
 
+_SMALL_BYTES = 4096
 _SEQ = re.compile(r"\s*\d{1,18}\s*", re.ASCII)
 
 
@@ -61,6 +62,14 @@ class RequestContext:
         with self.quota.pending():
             look = partial(self._authorized, right, read, as_of)
             return await self.node.reader.submit(self.workspace, who, look, [(TOKENS, who), *prefetch])
+
+    async def compute(self, size: int, work: Callable[[], T]) -> T:
+        """Do work on `size` bytes that the caller sent. If they are many, it is kept off the event loop."""
+        if size <= _SMALL_BYTES:
+            return work()
+        with self.quota.pending():
+            async with self.quota.reading:
+                return await asyncio.to_thread(work)
 
     def _authorized(self, right: Right | None, read: Callable[[ReadView], T], as_of: str | None, view: ReadView) -> T:
         require_valid(view.get(TOKENS, self.caller.token_hash), view.now)

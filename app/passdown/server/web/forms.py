@@ -1,5 +1,6 @@
 """Reading a submitted form."""
 
+import asyncio
 import re
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -10,12 +11,13 @@ from litestar import Request
 from passdown.server.http import requests
 from passdown.server.runtime.decoding import decode_json, decode_query
 from passdown.wire.common import Name
-from passdown_domain.errors import Malformed
+from passdown_domain.errors import Malformed, invalid
 from passdown_domain.limits import limit
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 _FIELDS_MAX = limit("form_max_fields", 50)
+_FIELD_MAX = limit("form_field_max_characters", 64_000)  # A longer one is refused before it is searched for secrets.
 _LISTS = {"keywords": ",", "cites": r"[,\s]"}
 
 
@@ -32,6 +34,9 @@ class Form(dict[str, str]):
     def decoded(self, kind: type[S]) -> S:
         """The fields that a request of this kind has, through the checks that the API makes."""
         given = {name: self[name] for name in kind.__struct_fields__ if self[name]}
+        for name, text in given.items():
+            if len(text) > _FIELD_MAX:
+                raise invalid(name, f"has {len(text):,} characters, which is more than any field takes. Shorten it.")
         if "body" not in kind.__struct_fields__:
             return decode_query(given.items(), kind)
         lists = {
@@ -45,6 +50,6 @@ class Form(dict[str, str]):
 async def read(request: Request[Any, Any, Any]) -> Form:
     raw = await requests.body(request)
     try:
-        return Form(parse_qsl(raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX))
+        return Form(await asyncio.to_thread(parse_qsl, raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX))
     except ValueError:
         raise Malformed(f"A form must be URL-encoded UTF-8, with at most {_FIELDS_MAX} fields.") from None

@@ -1,7 +1,5 @@
 """Publishing artifacts."""
 
-import asyncio
-
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.runtime.context import RequestContext
@@ -16,7 +14,7 @@ from passdown_domain.artifacts.published import ArtifactPublished, File
 
 async def publish_artifact(context: RequestContext, body: bytes) -> Published:
     require(context.caller, Right.WORK)
-    digest = (await asyncio.to_thread(publishable, body, "The artifact")).sha256
+    digest = (await context.compute(len(body), lambda: publishable(body, "The artifact"))).sha256
 
     def decide(uow: UnitOfWork) -> Published:
         known = uow.get(ARTIFACTS, digest)

@@ -1,11 +1,13 @@
 """Adding participants and workspaces, and changing tokens."""
 
+from passdown.server.features.identity.projection import participant_named
 from functools import cache
 from unicodedata import normalize
 
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown.server.features.identity.projection import APPEARANCES, WORKSPACE_NAMES, longest_standing_admins
+from passdown.server.features.identity.projection import APPEARANCES, WORKSPACE_NAMES, longest_standing_admins, spelling
 from passdown.server.features.identity.queries import find_participant
+from passdown.server.features.leases.commands import RevokeLeases
 from passdown.server.features.leases.projection import valid_leases
 from passdown.server.features.proofs.projection import signing_key
 from passdown.server.runtime.context import RequestContext
@@ -18,13 +20,10 @@ from passdown_domain.access import SERVER, Right, Role
 from passdown_domain.errors import Forbidden
 from passdown_domain.identity import participants as rules
 from passdown_domain.identity.names import NameTaken, appearances, fold, valid_name
-from passdown_domain.leases.rules import revoke as revoke_lease
 from passdown_domain.proofs.keys import KeyAnnounced
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.topics import TopicDefined
 from passdown_domain.workspaces import WorkspaceAdded, WorkspaceCreated
-
-_LEASES_AT_ONCE = 500
 
 
 async def add_participant(context: RequestContext, body: wire.NewParticipant) -> wire.Token:
@@ -51,18 +50,22 @@ async def rotate_token(context: RequestContext, name: str, body: Empty) -> wire.
 
 
 async def revoke_participant(context: RequestContext, name: str, body: Empty) -> Written:
+    """The token stops working at once. If its leases are many, they end in further commands, before the answer."""
 
     def decide(uow: UnitOfWork) -> Written:
-        participant = find_participant(uow, name)
-        uow.emit(context.caller.name, rules.revoke(participant, admins=len(longest_standing_admins(uow, 2))))
-        while held := valid_leases(uow, _LEASES_AT_ONCE, holder=participant.name):
-            uow.emit(
-                context.caller.name,
-                *(revoke_lease(each, "The holder was revoked.", uow.now) for each in held),
-            )
+        participant = participant_named(uow, name)
+        # Asking again finishes a revocation that was cut short.
+        if not (participant and participant.revoked_at and valid_leases(uow, 1, holder=participant.name)):
+            participant = find_participant(uow, name)
+            uow.emit(context.caller.name, rules.revoke(participant, admins=len(longest_standing_admins(uow, 2))))
+        RevokeLeases(participant.name, context.caller.name).run(uow)
         return Written(seq=uow.seq)
 
-    return await context.write(Right.ADMINISTER, Write(("participants.revoke", name), decide, Written))
+    written = await context.write(Right.ADMINISTER, Write(("participants.revoke", name), decide, Written))
+    holder = await context.node.reader.submit(context.workspace, name, lambda view: spelling(view, name), ())
+    while await context.node.writer.submit(context.workspace, RevokeLeases(holder, context.caller.name), holder):
+        pass
+    return written
 
 
 def admit(uow: UnitOfWork, actor: str, name: str, role: Role, token: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.granting import THE_LINE, Turn, grant_claim, grant_in_turn
-from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases
+from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases, valid_leases
 from passdown.server.features.leases.queries import find_lease, present_lease
 from passdown.server.features.leases.waiting import wait_in_line
 from passdown.server.features.leases.waiting_room import WaitingRoom
@@ -31,6 +32,8 @@ from passdown_domain.leases.repositories import valid_aliases, valid_repository
 from passdown_domain.leases.resources import threads_of, valid_resources
 from passdown_domain.leases.rules import Claim
 from passdown_domain.leases.state import Lease
+
+_ENDED_AT_ONCE = 200  # Leases, and also the slots that they free.
 
 
 async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Lease:
@@ -118,12 +121,38 @@ async def revoke_lease(context: RequestContext, lease_id: str, body: wire.Revoca
 
 
 def expire_overdue(uow: UnitOfWork, most: int) -> int:
-    """Record the expiry of up to `most` overdue leases, and say how many there were."""
-    overdue = overdue_leases(uow, most)
-    uow.get_many(LEASES, [lease.id for lease in overdue])  # Loaded together, for the projection.
-    uow.get_many(SLOTS, [key for lease in overdue for key in lease.slot_keys])
-    uow.emit(SERVER, *(rules.expire(lease, uow.now) for lease in overdue))
-    return len(overdue)
+    """Record the expiry of some overdue leases, and say how many there were, or `most` if there may be more."""
+    overdue = overdue_leases(uow, _ENDED_AT_ONCE)
+    ending = _ready_to_end(uow, overdue)
+    uow.emit(SERVER, *(rules.expire(lease, uow.now) for lease in ending))
+    return most if len(ending) < len(overdue) or len(overdue) == _ENDED_AT_ONCE else len(overdue)
+
+
+@dataclass(frozen=True)
+class RevokeLeases:
+    """A command that ends some of a revoked participant's leases, and says whether there were any."""
+
+    holder: str
+    by: str
+    prefetch = ()
+
+    def run(self, uow: UnitOfWork) -> bool:
+        ending = _ready_to_end(uow, valid_leases(uow, _ENDED_AT_ONCE, holder=self.holder))
+        uow.emit(self.by, *(rules.revoke(lease, "The holder was revoked.", uow.now) for lease in ending))
+        return bool(ending)
+
+
+def _ready_to_end(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Lease]:
+    """As many of the first as one command may end, with the rows that this will change loaded together."""
+    ending: list[Lease] = []
+    keys: list[str] = []
+    for lease in leases:
+        if len(keys) < _ENDED_AT_ONCE:
+            ending.append(lease)
+            keys += lease.slot_keys
+    uow.get_many(LEASES, [lease.id for lease in ending])
+    uow.get_many(SLOTS, keys)
+    return ending
 
 
 def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:

@@ -131,10 +131,11 @@ class WaitingRoom(NodeService):
             if self._log_watcher.stopped or not standing.keys() >= {each.place.id, *each.blockers}:
                 each.wake()
         await asyncio.sleep(min(_REST * (time.monotonic() - began), _LOOK_SECONDS))
-        news = [self._log_watcher.beyond(workspace, seq), asyncio.ensure_future(room.changed.wait())]
+        news: list[asyncio.Future[Any]] = [self._log_watcher.beyond(workspace, seq)]
+        news.append(asyncio.ensure_future(room.changed.wait()))
         await asyncio.wait(news, timeout=min([_LOOK_SECONDS, *standing.values()]), return_when=asyncio.FIRST_COMPLETED)
-        for each_news in news:
-            each_news.cancel()
+        for source in news:
+            source.cancel()
 
     def _look(
         self, workspace: str, asleep: list[_Asleep], present: set[str], connection: Connection

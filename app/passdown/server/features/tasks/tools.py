@@ -37,6 +37,7 @@ Step = tuple[events.Decision, wire.Result]
 
 
 async def call_tool(context: RequestContext, task_id: str, tool: str, body: bytes) -> wire.ToolAnswer:
+    decoded = await context.compute(len(body), lambda: _arguments(tool, body))
 
     def decide(uow: UnitOfWork) -> wire.ToolAnswer:
         if context.caller.role != "task":
@@ -46,9 +47,9 @@ async def call_tool(context: RequestContext, task_id: str, tool: str, body: byte
         left = task.decisions_left - 1
         try:
             rules.require_turn(task, tool)
-            if tool not in wire.TOOLS:
-                raise invalid("tool", f"must be one of: {', '.join(wire.TOOLS)}.")
-            arguments = decode_json(body, wire.TOOLS[tool].arguments)
+            if isinstance(decoded, Refusal):
+                raise decoded
+            arguments = decoded
             event, result = _STEPS[type(arguments)](uow, task, arguments)
         except Refusal as refusal:
             kept = None if arguments is None else msgspec.json.encode(arguments).decode()
@@ -63,6 +64,16 @@ async def call_tool(context: RequestContext, task_id: str, tool: str, body: byte
     return await context.write(
         None, Write(("tools.use", task_id, tool, body), decide, wire.ToolAnswer, [(TASKS, task_id)])
     )
+
+
+def _arguments(tool: str, body: bytes) -> wire.Arguments | Refusal:
+    """They are decoded before the lock is taken. A refusal is raised under it, where it spends a decision."""
+    if tool not in wire.TOOLS:
+        return invalid("tool", f"must be one of: {', '.join(wire.TOOLS)}.")
+    try:
+        return decode_json(body, wire.TOOLS[tool].arguments)
+    except Refusal as refusal:
+        return refusal
 
 
 def _search(view: ReadView, task: Task, asked: wire.SearchMemory) -> Step:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.artifacts.orientations import orientation_of
 from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.features.artifacts.queries import open_artifact
 from passdown.server.features.evidence.queries import standings
@@ -25,7 +26,7 @@ from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.format import shorten
-from passdown_domain.artifacts.orientation import CHECK_PROGRESS, NOTICE, WEIGH_STEP, orient, read_source
+from passdown_domain.artifacts.orientation import CHECK_PROGRESS, NOTICE, WEIGH_STEP, read_source
 from passdown_domain.clock import to_datetime
 from passdown_domain.limits import limit
 from passdown_domain.rubric.fields import next_step, sections
@@ -114,7 +115,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
 def _of_artifact(view: ReadView, caller: Caller, sha256: str, query: ResumeQuery) -> Resumption:
     artifact, seen, raw = open_artifact(view, caller, sha256)
     source = read_source(raw, artifact.sha256)
-    found = orient(source, most_chars=0)
+    found = orientation_of(source)
     thread = view.need(THREADS, artifact.thread_id) if artifact.thread_id else None
     standing = _standing(view, caller, thread)
     standing["warnings"] += ["This artifact was withdrawn."] if seen.withdrawn else []
