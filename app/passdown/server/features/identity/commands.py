@@ -1,11 +1,16 @@
 """Adding participants and workspaces, and changing tokens."""
 
-from passdown.server.features.identity.projection import participant_named
 from functools import cache
 from unicodedata import normalize
 
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown.server.features.identity.projection import APPEARANCES, WORKSPACE_NAMES, longest_standing_admins, spelling
+from passdown.server.features.identity.projection import (
+    APPEARANCES,
+    WORKSPACE_NAMES,
+    longest_standing_admins,
+    participant_named,
+    spelling,
+)
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.commands import RevokeLeases
 from passdown.server.features.leases.projection import valid_leases
