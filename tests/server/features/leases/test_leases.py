@@ -1,9 +1,11 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
-from passdown.errors import Conflict, Forbidden, Invalid, LeaseHeld, LeaseLost, NotFound
+from passdown.errors import Conflict, Forbidden, Invalid, LeaseHeld, LeaseLost, NotFound, Unavailable
+from passdown.server.features.leases import commands
 from tests.support.statements import recorded
 from tests.support.texts import HANDOFF
 from tests.support.waiting import until
@@ -167,3 +169,22 @@ def test_before_its_grant_there_was_no_such_lease(lite):
     assert lite.admin.get_lease(lease, as_of=lease.seq).active
     with pytest.raises(NotFound, match="There was then no lease"):
         lite.admin.get_lease(lease, as_of=lease.seq - 1)
+
+
+def test_revoking_a_participant_ends_all_of_a_great_many_leases_even_if_it_is_cut_short(lite, monkeypatch):
+    monkeypatch.setattr(commands, "_ENDED_AT_ONCE", 2)
+    ada, run, calls = lite.join("ada"), commands.RevokeLeases.run, count()
+    for number in range(7):
+        ada.claim(f"name:{number}")
+
+    def fail_the_second(self, uow):
+        if next(calls) == 1:
+            raise Unavailable("The database has gone.")
+        return run(self, uow)
+
+    monkeypatch.setattr(commands.RevokeLeases, "run", fail_the_second)
+    with pytest.raises(Unavailable):
+        lite.admin.revoke_participant("ADA")
+    assert len(held(lite.admin)) == 5
+    lite.admin.revoke_participant("ADA")
+    assert (held(lite.admin), len(lite.events(type="participant.revoked"))) == ([], 1)

@@ -137,5 +137,6 @@ def test_a_claim_does_not_end_a_great_many_overdue_leases_by_itself(lite):
     lite.clock.move(6)
     answer = lite.http().post("/api/leases", json={"resource": "path:src/"})
     assert (answer.status_code, answer.json()["code"]) == (503, Unavailable.code)
-    lite.sweep()
+    while lite.run(lite.node.sweeper.sweep()):
+        pass
     ada.claim("path:src/")
