@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint format eval bench faults pins
+.PHONY: run test lint format train eval bench faults pins
 
 run: .venv/.run  ## Serve. Options go in ARGS, as in: make run ARGS='--port 8000'
 	@exec $(BIN)/passdown serve $(ARGS)
@@ -22,7 +22,10 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-eval: .venv/.dev  ## The accuracy of the rubric's judge.
+train: .venv/.dev  ## The judge's weights, from the labelled text in training/.
+	$(BIN)/python -m training.train
+
+eval: .venv/.dev  ## The accuracy of the judge and of resume.
 	$(BIN)/python -m tests.eval.rubric
 
 bench: .venv/.dev  ## Passdown beside etcd. Run it on a machine that is doing nothing else.

@@ -1,6 +1,6 @@
-"""Measures the default judge on labelled texts: `python -m tests.eval.rubric`.
+"""Measures the default judge and `resume` on labelled texts: `python -m tests.eval.rubric`.
 
-Only totals are printed, so running it reveals nothing about the texts that were kept from tuning.
+Only totals are printed, so running it reveals nothing about the texts that are kept for scoring.
 """
 
 import json
@@ -9,40 +9,36 @@ import sys
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.rubric.judge import Draft, judge
+from tests.eval import notes
 from tests.support.shared import SHARED
 
 HERE = Path(__file__).parent
-LEAST_RIGHT = 0.80
-MOST_GOOD_REFUSED = 0.10
+# Real notes are labelled with their length aside.
+TOPIC = replace(HANDOFFS, constraints=replace(HANDOFFS.constraints, max_words=10_000))
+TIMED_WORDS = 150
 
 
 def load(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
 
 
-def sets():
-    """Each set as its name, whether the judge was tuned on it, and its examples."""
+def written_sets():
+    """Each set of model-written texts: its name, whether the judge was trained or tuned on it, and its examples."""
     yield "tuning.jsonl", True, load(HERE / "tuning.jsonl")
     yield "second_tuning.jsonl", True, load(HERE / "second_tuning.jsonl")
-    shared = SHARED / "data/rubric/examples.jsonl"
-    if shared.exists():
+    yield "unseen.jsonl", False, load(HERE / "unseen.jsonl")
+    if (shared := SHARED / "data/rubric/examples.jsonl").exists():
         for name, parity in (("odd", 1), ("even", 0)):
             half = [example for example in load(shared) if int(example["id"][-1]) % 2 == parity]
             yield f"examples.jsonl, {name} ids", name == "odd", half
-    else:
-        print("../shared/data/rubric/examples.jsonl is absent, so it is left out.\n")
-    yield "unseen.jsonl", False, load(HERE / "unseen.jsonl")
 
 
 def judged(example):
-    """The example with the rules that the judge failed, and the time that it took."""
-    started = time.perf_counter()
-    verdict = judge(HANDOFFS, Draft(example["body"], parent=example.get("parent")))
-    seconds = time.perf_counter() - started
-    failed = {finding.rule for finding in verdict.findings if finding.status == "fail"}
-    return example | {"outcome": verdict.outcome, "failed": failed, "seconds": seconds}
+    return example | {"outcome": judge(TOPIC, Draft(example["body"], parent=example.get("parent"))).outcome}
 
 
 def share(part, whole):
@@ -50,43 +46,65 @@ def share(part, whole):
 
 
 def report(title, results):
-    """Print the figures of one set, and return whether they meet the target."""
-    good = [result for result in results if result["expected"] == "accept"]
-    bad = [result for result in results if result["expected"] == "reject"]
-    refused = sum(result["outcome"] == "reject" for result in good)
-    admitted = sum(result["outcome"] == "accept" for result in bad)
+    """Print the figures of one set, and return the shares of texts judged right and of good texts refused."""
+    good = [result["outcome"] for result in results if result["expected"] == "accept"]
+    bad = [result["outcome"] for result in results if result["expected"] == "reject"]
+    refused, admitted = good.count("reject"), bad.count("accept")
     right = len(results) - refused - admitted
-    print(title)
-    print(f"  right {share(right, len(results))}", end=", ")
-    print(f"false accepts {share(admitted, len(bad))}, false rejects {share(refused, len(good))}")
-    print(f"  median time {statistics.median(result['seconds'] for result in results) * 1000:.2f} ms")
-    print(f"  {'rule':9}{'right':20}{'false accepts':20}false rejects")
-    for kind in ("post", "reply"):
-        for rule in HANDOFFS.rules_for(kind):
-            # Labels list only the clear failures, so only a good text is known to meet a rule.
-            meeting = [result for result in good if result["kind"] == kind]
-            breaking = [result for result in bad if result["kind"] == kind and rule.id in result["failed_rules"]]
-            missed = sum(rule.id not in result["failed"] for result in breaking)
-            blamed = sum(rule.id in result["failed"] for result in meeting)
-            known = len(meeting) + len(breaking)
-            print(
-                f"  {f'{kind} {rule.id}':9}{share(known - missed - blamed, known):20}"
-                f"{share(missed, len(breaking)):20}{share(blamed, len(meeting))}"
-            )
-    print()
-    return right >= LEAST_RIGHT * len(results) and refused <= MOST_GOOD_REFUSED * len(good)
+    print(f"{title}\n  right {share(right, len(results))}", end=", ")
+    print(f"bad texts accepted {share(admitted, len(bad))}, good texts refused {share(refused, len(good))}")
+    return right / len(results), refused / len(good)
+
+
+def report_parts(real):
+    """Print what `resume` shows, and return the shares of stated parts found and of others invented."""
+    counts = notes.part_outcomes(real)
+    unstated = counts["invented"] + counts["left out"]
+    stated = counts.total() - unstated
+    print(f"  resume: stated parts found {share(counts['found'], stated)}", end=", ")
+    print(f"shown in other words {counts['other words']}, other parts invented {share(counts['invented'], unstated)}")
+    return counts["found"] / stated, counts["invented"] / unstated
+
+
+def milliseconds():
+    """The median CPU time of a verdict on distinct posts of `TIMED_WORDS` words."""
+    posts = [each["body"] for each in load(HERE / "second_tuning.jsonl") if each["kind"] == "post"]
+    times = []
+    for start in range(len(posts) - 5):
+        draft = Draft(" ".join(" ".join(posts[start:]).split(" ")[:TIMED_WORDS]))
+        started = time.process_time()
+        judge(HANDOFFS, draft)
+        times.append(time.process_time() - started)
+    return statistics.median(times) * 1000
 
 
 def main():
-    unseen = []
-    for name, tuned_on, examples in sets():
+    unseen, targets = [], {}
+    if notes.FOLDER.exists():
+        for half in ("study", "scoring"):
+            real = notes.real_notes(half)
+            results = [judged(note) for note in notes.with_twins(real)]
+            right, _ = report(f"real notes with their mended twins, {half} half", results)
+            found, invented = report_parts(real)
+        unseen += results
+        targets["at least 80% of real notes and twins right"] = right >= 0.80
+        targets["at least 80% of stated parts found"] = found >= 0.80
+        targets["at most 10% of other parts invented"] = invented <= 0.10
+    else:
+        print("../shared is absent, so the real notes and examples.jsonl are left out.")
+    for name, tuned_on, examples in written_sets():
         results = [judged(example) for example in examples]
-        report(f"{name}: {'TUNED ON' if tuned_on else 'not tuned on'}", results)
+        report(f"{name}: {'TRAINED OR TUNED ON' if tuned_on else 'for scoring only'}", results)
         unseen += [] if tuned_on else results
-    met = report("All texts not tuned on", unseen)
-    target = f"at least {LEAST_RIGHT:.0%} right, at most {MOST_GOOD_REFUSED:.0%} of good texts refused"
-    print(f"Target ({target}): {'met' if met else 'MISSED'}")
-    return 0 if met else 1
+    right, refused = report("All texts kept for scoring", unseen)
+    spent = milliseconds()
+    print(f"A verdict on {TIMED_WORDS} words takes {spent:.2f} ms of CPU time.\n")
+    targets["at least 88% of all texts right"] = right >= 0.88
+    targets["at most 7% of good texts refused"] = refused <= 0.07
+    targets["at most 5 ms for a verdict"] = spent <= 5
+    for target, met in targets.items():
+        print(f"{'met' if met else 'MISSED':8}{target}")
+    return 0 if all(targets.values()) else 1
 
 
 if __name__ == "__main__":

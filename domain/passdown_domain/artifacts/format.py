@@ -20,6 +20,11 @@ MAX_SLUG_CHARS = limit("artifact_slug_chars", 64)
 MAX_NAME_ATTEMPTS = limit("artifact_name_attempts", 1000)
 MAX_ARTIFACT_BYTES = limit("artifact_bytes", 1024 * 1024)
 
+# What `create` supplies where the format needs a value and a note has none.
+NO_FOCUS = "Not stated."
+NOTE_FRESHNESS = "Describes the work as it stood at created_at."
+NOTE_LIMITATION = "Made from a note whose claims were not checked."
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Unlike str.strip, String.trim takes U+FEFF and leaves U+001C to U+001F and U+0085.
 _JS_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))

@@ -10,10 +10,21 @@ from typing import Any
 import msgspec
 
 from passdown_domain.artifacts.errors import DamagedHeader, invalid_payload
-from passdown_domain.artifacts.format import Header, length, parse_header, shorten, split_front, trim
-from passdown_domain.artifacts.outline import Heading, block_starts, first_paragraph, headings, passages
+from passdown_domain.artifacts.format import (
+    NO_FOCUS,
+    NOTE_FRESHNESS,
+    NOTE_LIMITATION,
+    Header,
+    length,
+    parse_header,
+    shorten,
+    split_front,
+    trim,
+)
+from passdown_domain.artifacts.outline import Heading, block_starts, first_paragraph, headings
 from passdown_domain.artifacts.payload import MAX_SECTIONS, RULES, SECTION_RULES, is_relative, without_place
 from passdown_domain.limits import limit
+from passdown_domain.rubric.outline import parts_of
 from passdown_domain.search.query import COMMON_WORDS
 from passdown_domain.secrets.scan import refuse_secrets
 
@@ -22,8 +33,6 @@ MAX_MENTIONS = limit("artifact_note_mentions", 500)
 _BODY_CHARS = SECTION_RULES["body"].chars
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")  # grep adds the K, and tput the (B.
 _PUNCTUATION = ".,:;!?()[]*`'\"“”‘’…，。："
-_DEFAULT_FRESHNESS = "Describes the work as it stood at created_at."
-_DEFAULT_LIMITATION = "Made from a note whose claims were not checked."
 
 
 def note_fields(text: str, source: str) -> dict[str, Any]:
@@ -40,7 +49,7 @@ def note_fields(text: str, source: str) -> dict[str, Any]:
     sections = _sections(lines, outline, title if fits else None)
     if front:
         sections.append({"heading": "Front matter", "body": f"```yaml\n{front}```"})
-    said = passages(body)
+    said = parts_of(body)
     opening = first_paragraph(body) or next(line.strip() for line in lines if line.strip())
     named = re.search(r"^title:[ \t]*+[\"']?(.*[^\s\"'])", front, re.MULTILINE)
     name = title.text if title else named[1] if named else _first_line(body, said.get("objective"))
@@ -50,9 +59,9 @@ def note_fields(text: str, source: str) -> dict[str, Any]:
         "title": name,
         "summary": shorten(summary, RULES["summary"].chars),
         "keywords": _keywords(name),
-        "resume_focus": shorten(said.get("next", summary), RULES["resume_focus"].chars),
-        "freshness": [_DEFAULT_FRESHNESS],
-        "limitations": [_DEFAULT_LIMITATION],
+        "resume_focus": shorten(said.get("next_step", NO_FOCUS), RULES["resume_focus"].chars),
+        "freshness": [NOTE_FRESHNESS],
+        "limitations": [NOTE_LIMITATION],
         "sections": _within_count([part for section in sections for part in _within_length(section)]),
     } | recorded
 

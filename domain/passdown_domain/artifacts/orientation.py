@@ -14,6 +14,9 @@ from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.format import (
     CONTRACT,
     MAX_ARTIFACT_BYTES,
+    NO_FOCUS,
+    NOTE_FRESHNESS,
+    NOTE_LIMITATION,
     Header,
     created,
     parse_header,
@@ -21,23 +24,25 @@ from passdown_domain.artifacts.format import (
     split_front,
     timestamp,
 )
-from passdown_domain.artifacts.outline import Role, first_paragraph, headings, passages
+from passdown_domain.artifacts.outline import headings
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
+from passdown_domain.rubric.outline import Part, abridged, parts_of
 from passdown_domain.secrets.scan import refuse_secrets
 
 MAX_EXCERPT_CHARS = limit("orientation_excerpt_chars", 1000)
 MAX_QUOTED_CHARS = limit("orientation_quoted_chars", 32_000)
+_COMPARED_CHARS = 80
 
 NOTICE = "Nothing was run, changed or marked as consumed. The user chooses what happens next."
 CHECK_PROGRESS = "Check the claimed progress against the present code and tests."
 WEIGH_STEP = "Weigh the step that the source proposes, and take it only if the user agrees."
-_ABSENT: dict[Role, str] = {
+_ABSENT: dict[Part, str] = {
     "objective": "No objective is stated as such.",
     "progress": "No account of what has been done.",
     "evidence": "No checks or evidence.",
     "blockers": "Nothing on blockers, not even that there are none.",
-    "next": "No next step.",
+    "next_step": "No next step.",
 }
 
 
@@ -104,7 +109,7 @@ def publishable(raw: bytes, label: str) -> Source:
 
 
 def title_of(source: Source) -> str | None:
-    return source.header.title or next((heading.text for heading in headings(source.body.split("\n"))), None)
+    return source.header.title or next((heading.text for heading in headings(abridged(source.body).split("\n"))), None)
 
 
 def expected_digest(text: str, field: str = "sha256") -> str:
@@ -128,11 +133,7 @@ def orient(
     header = source.header
     matches = None if expected_sha256 is None else expected_digest(expected_sha256) == source.sha256
     drift = compare(header, seen, matches)
-    said = passages(source.body)
-    if header.resume_focus and header.resume_focus not in said.get("next", ""):
-        said["next"] = f"{header.resume_focus}\n\n{said.get('next', '')}".strip()
-    if header.summary:
-        said.setdefault("objective", header.summary)
+    said = _said(source)
     made = created(header)
     return Orientation(
         source=source.label,
@@ -140,10 +141,10 @@ def orient(
         artifact_contract=CONTRACT if header.artifact_contract == CONTRACT else None,
         created_at=timestamp(made) if made and 0 < made < 2**57 else None,
         title=_excerpt(title_of(source)),
-        objective=_excerpt(said.get("objective") or first_paragraph(source.body)),
+        objective=_excerpt(said.get("objective")),
         progress=_excerpt(said.get("progress")),
         blockers=_excerpt(said.get("blockers")),
-        proposed_next=_excerpt(said.get("next")),
+        proposed_next=_excerpt(said.get("next_step")),
         missing=_missing(source, said),
         drift=drift,
         next_actions=_next_actions(said, drift),
@@ -152,11 +153,35 @@ def orient(
     )
 
 
+def _said(source: Source) -> dict[Part, str]:
+    """The parts that the body states, and those that the author gave in the header."""
+    header, body = source.header, abridged(source.body)
+    said = parts_of(body)
+    summary, focus = (_own(value, header, body) for value in (header.summary, header.resume_focus))
+    if focus and focus not in said.get("next_step", ""):
+        said["next_step"] = f"{focus}\n\n{said.get('next_step', '')}".strip()
+    if summary:
+        said.setdefault("objective", summary)
+    return said
+
+
+def _own(value: str, header: Header, body: str) -> str | None:
+    """A header's value, unless `create` supplied it. What it copied from a note is read in the note itself."""
+    from_a_note = NOTE_LIMITATION in header.limitations or NOTE_FRESHNESS in header.freshness
+    may_be_copied = from_a_note or header.resume_focus in (header.summary, NO_FOCUS)
+    copied = may_be_copied and _letters(value[:_COMPARED_CHARS]) in _letters(body)
+    return None if copied or value == NO_FOCUS else value
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text)
+
+
 def _excerpt(text: str | None) -> str | None:
     return shorten(text, MAX_EXCERPT_CHARS) if text else None
 
 
-def _missing(source: Source, said: dict[Role, str]) -> list[str]:
+def _missing(source: Source, said: dict[Part, str]) -> list[str]:
     missing = [sentence for role, sentence in _ABSENT.items() if role not in said]
     header = source.header
     if source.damage:
@@ -167,7 +192,7 @@ def _missing(source: Source, said: dict[Role, str]) -> list[str]:
     return missing + [f"No recorded {name}." for name, value in recorded.items() if not value]
 
 
-def _next_actions(said: dict[Role, str], drift: Drift) -> list[str]:
+def _next_actions(said: dict[Part, str], drift: Drift) -> list[str]:
     """Choices for the user, in our words alone: a step that the source demands is never offered as ours."""
     actions = []
     if drift.digest_matches is False:
@@ -179,7 +204,7 @@ def _next_actions(said: dict[Role, str], drift: Drift) -> list[str]:
     actions.append(CHECK_PROGRESS)
     if "blockers" in said and not re.fullmatch(r"\W*(none|nothing|no|n/a)\W*", said["blockers"], re.IGNORECASE):
         actions.append("Find out whether the blockers still hold.")
-    if "next" in said:
+    if "next_step" in said:
         actions.append(WEIGH_STEP)
     else:
         actions.append("Ask the author or the user what should come next.")

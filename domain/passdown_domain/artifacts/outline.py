@@ -1,26 +1,12 @@
-"""The outline of ordinary Markdown, and which of its parts play which role in a handoff."""
+"""The outline of ordinary Markdown."""
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Role = Literal["objective", "progress", "blockers", "next", "evidence"]
-
-# In order of precedence: "Next goal" is a next step, and "Test status" is evidence.
-_WORDS: dict[Role, tuple[str, str]] = {
-    "blockers": ("block(?:er|ed|ing)|open (?:question|issue)|known issue|unresolved|stuck", "阻塞|障碍"),
-    "next": ("next|to ?-?do|remaining|follow[- ]?up|focus|not (?:yet )?done|left to", "下一步|待办|次の"),
-    "objective": ("objective|goal|purpose|aim|mission|intent|^task|^problem", "目标|目的|目標"),
-    "evidence": ("evidence|verifi(?:ed|cation)|validation|check|test(?:ing)?|result", "验证|证据|検証"),
-    "progress": ("progress|done|completed?|status|state|so far|accomplished|change|did", "进展|完成|進捗"),
-}
-_ROLES = {
-    role: re.compile(rf"\b(?:{words})s?\b|{unspaced}", re.IGNORECASE) for role, (words, unspaced) in _WORDS.items()
-}
 _CODE_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*")
-_LABEL = re.compile(r"(?:[-*+]\s)?[*_]{0,2}(\w[\w '/-]{0,30})(?:[*_]{0,2}\s?[:：][*_]{0,2}|\*\*\s*$)")
 
 
 class Heading(NamedTuple):
@@ -54,38 +40,6 @@ def block_starts(lines: list[str]) -> list[int]:
     return [at for at, line in _prose(lines) if not line.strip() or re.match(r"(?:[-*+]|\d+[.)])\s", line)]
 
 
-def passages(text: str) -> dict[Role, str]:
-    """What the text says under each role, going by its headings and by labels such as `Next step:`."""
-    lines = text.split("\n")
-    starts = {heading.start: heading for heading in headings(lines)}
-    underlines = {heading.start + 1 for heading in starts.values() if heading.end - heading.start == 2}
-    prose = dict(_prose(lines))
-    said: dict[Role, list[str]] = {}
-    enclosing: list[tuple[int, Role | None]] = []
-    labelled: Role | None = None
-    label_has_text = False
-    for at, line in enumerate(lines):
-        if heading := starts.get(at):
-            enclosing = [each for each in enclosing if each[0] < heading.level]
-            # The opening heading is a title, whatever its words, unless it is nothing but a label.
-            is_title = heading.level == 1 and at == next(iter(starts)) and len(heading.text.split()) > 1
-            own = None if is_title else _role(heading.text)
-            enclosing.append((heading.level, own or (enclosing[-1][1] if enclosing else None)))
-            labelled, line = None, "" if own else heading.text
-        elif at in prose and (label := _LABEL.match(line)) and (own := _role(label[1])):
-            # A bullet such as "- Tests: added" belongs to the section that lists it.
-            if not (line[:2] in ("- ", "* ", "+ ") and enclosing and enclosing[-1][1]):
-                labelled, line = own, line[label.end() :].strip()
-                label_has_text = False
-        elif not line.strip() and label_has_text:
-            labelled = None
-        label_has_text = label_has_text or bool(line.strip())
-        if at not in underlines and (role := labelled or (enclosing[-1][1] if enclosing else None)):
-            said.setdefault(role, []).append(line.rstrip())
-    joined = {role: re.sub(r"\n{3,}", "\n\n", "\n".join(own)).strip() for role, own in said.items()}
-    return {role: passage for role, passage in joined.items() if passage}
-
-
 def first_paragraph(text: str) -> str:
     """The first run of prose, on one line."""
     lines = text.split("\n")
@@ -97,10 +51,6 @@ def first_paragraph(text: str) -> str:
         paragraph.append(kept[at])
         at += 1
     return " ".join(" ".join(paragraph).split())
-
-
-def _role(label: str) -> Role | None:
-    return next((role for role, words in _ROLES.items() if words.search(label)), None)
 
 
 def _prose(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -92,7 +92,7 @@ HANDOFFS = validated(
         tagline="Unfinished work, written down so that someone else can pick it up.",
         description=(
             "Post what you have so far, with all that the next person or agent needs to go on. A post gives "
-            "the work to nobody and permits nothing: work is taken with a lease in Commons."
+            "the work to nobody and permits nothing: work is taken with a lease."
         ),
         mode="conversation",
         policy=PolicyLink(url="/api/policy", version=POLICY_VERSION),

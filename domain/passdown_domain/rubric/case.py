@@ -5,14 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from passdown_domain.rubric.layout import Section
-from passdown_domain.rubric.lexicon import Cue
-from passdown_domain.rubric.sentences import Role, Sentence
+from passdown_domain.rubric.labels import Section
+from passdown_domain.rubric.roles import Role
+from passdown_domain.rubric.sentences import LIKELY, Sentence
 from passdown_domain.rubric.verdict import Status
 from passdown_domain.text import one_line
 
 _QUOTED_WORDS = 4
 _QUOTED_CHARACTERS = 32
+# Refusing a good text is the worse error, so a faint sign of a needed part will do. But the more sentences a text has,
+# the likelier it is that one shows a sign by accident, so the least chance that counts grows with each.
+_CHANCE_PER_SENTENCE = 0.015
+_SENTENCES_OF_A_POST = 8
+_LEAST_FOR_A_PART = (0.12, 0.7)
+_LEAST_FOR_A_FAULT = (0.5, 0.9)
 
 
 @dataclass(frozen=True)
@@ -25,14 +31,25 @@ class Case:
     cites: int = 0
     vouched: frozenset[str] = frozenset()
 
-    def doing(self, *roles: Role) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.role in roles]
-
     def under(self, *sections: Section) -> list[Sentence]:
         return [sentence for sentence in self.sentences if sentence.section in sections]
 
-    def first_with(self, *cues: Cue) -> Sentence | None:
-        return next((sentence for sentence in self.sentences if sentence.has(*cues)), None)
+    def stating(self, *roles: Role) -> list[Sentence]:
+        """The sentences that may have one of the roles, the likeliest first."""
+        least = self._least(*_LEAST_FOR_A_PART)
+        found = (s for s in self.sentences if s.chance(*roles) >= (LIKELY if s.section is Section.ASIDE else 0))
+        return sorted((s for s in found if s.chance(*roles) >= least), key=lambda sentence: -sentence.chance(*roles))
+
+    def faults(self, *roles: Role) -> list[Sentence]:
+        """The sentences that are likely enough to have one of the roles for the text to be refused."""
+        least = self._least(*_LEAST_FOR_A_FAULT)
+        return [sentence for sentence in self.sentences if sentence.chance(*roles) >= least]
+
+    def fault(self, *roles: Role) -> Sentence | None:
+        return next(iter(self.faults(*roles)), None)
+
+    def _least(self, lowest: float, highest: float) -> float:
+        return min(lowest + _CHANCE_PER_SENTENCE * max(len(self.sentences) - _SENTENCES_OF_A_POST, 0), highest)
 
     @cached_property
     def earlier(self) -> list[Sentence]:
@@ -53,6 +70,13 @@ def met(message: str, advice: str | None = None) -> Ruling:
     return Ruling("pass", message, advice)
 
 
+def met_by(sentence: Sentence, role: Role, what: str, advice: str) -> Ruling:
+    """A pass that names the sentence relied on, with advice if that sentence is doubtful."""
+    if sentence.chance(role) >= LIKELY:
+        return met(f"{quoted(sentence)} gives {what}.")
+    return met(f"{quoted(sentence)} may give {what}.", advice)
+
+
 def broken(message: str, fix: str) -> Ruling:
     return Ruling("fail", message, fix)
 
@@ -61,11 +85,11 @@ def lacking(message: str, fix: str) -> Ruling:
     return Ruling("fail", message, fix, by_absence=True)
 
 
-def quoted(sentence: Sentence) -> str:
+def quoted(sentence: Sentence, words: int = _QUOTED_WORDS) -> str:
     """The first few words, enough for the author to find the sentence."""
-    words = sentence.text.split(maxsplit=_QUOTED_WORDS)
-    start = " ".join(words[:_QUOTED_WORDS]) + ("…" if len(words) > _QUOTED_WORDS else "")
-    return f"“{one_line(start[: _QUOTED_CHARACTERS + 1], _QUOTED_CHARACTERS)}”"
+    runs, most = sentence.text.split(maxsplit=words), _QUOTED_CHARACTERS * words // _QUOTED_WORDS
+    start = " ".join(runs[:words]) + ("…" if len(runs) > words else "")
+    return f"“{one_line(start[: most + 1], most)}”"
 
 
 def terms_of(sentences: Iterable[Sentence]) -> set[str]:

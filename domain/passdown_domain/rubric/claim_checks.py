@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from passdown_domain.rubric.case import Case, Ruling, broken, met, quoted
 from passdown_domain.rubric.cues import Cues, tokenize, word_set
-from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS, is_gerund
-from passdown_domain.rubric.layout import Section
-from passdown_domain.rubric.lexicon import Cue
-from passdown_domain.rubric.sentences import Role, Sentence, is_denied
+from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS, is_denied
+from passdown_domain.rubric.labels import Section
+from passdown_domain.rubric.roles import Role
+from passdown_domain.rubric.sentences import Sentence
 
 MARK_THE_GUESS = 'Write it as "Hypothesis, untested: <the claim>.", or add the observation that shows it.'
-DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on, offer them your lease in Commons."
+DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on, offer them your lease."
 
 # What follows a name when its bearer is said to have the work, or to have lent a hand with it.
 _UPTAKE = Cues(
@@ -58,30 +58,14 @@ class Uptake(NamedTuple):
 
 
 def hedging(case: Case) -> Ruling:
-    sentences = case.sentences
-    for index, claim in enumerate(sentences):
-        if claim.role in (Role.GOAL, Role.STEP, Role.CRITERION) or not claim.has(Cue.CERTAIN, Cue.VERDICT):
+    for claim in case.faults(Role.CERTAIN):
+        if claim.section in (Section.HYPOTHESIS, Section.ATTEMPTS):
             continue
-        hedged = claim.has(Cue.HEDGE) and not claim.has(Cue.UNTESTED, Cue.CERTAIN) and not _generalises(claim)
-        if hedged or claim.section in (Section.HYPOTHESIS, Section.ATTEMPTS):
-            continue
-        nearby = [s for s in sentences[index : index + 2] if s.section is not Section.HYPOTHESIS]
-        if (claim.has(Cue.CERTAIN) or not claim.has_reference) and any(map(_admits_no_test, nearby)):
+        if any(sentence.has(Role.UNTESTED) for sentence in case.sentences[claim.number - 1 : claim.number + 1]):
             return broken(f"{quoted(claim)} is given as fact, though it was not tested.", MARK_THE_GUESS)
-        if claim.has(Cue.CERTAIN) and not claim.specifics and not claim.has(Cue.HEDGE):
-            return broken(f"{quoted(claim)} is given as certain, with no observation.", MARK_THE_GUESS)
-        if _generalises(claim):
-            return broken(f"{quoted(claim)} draws a general law from some cases.", MARK_THE_GUESS)
+        if claim.chance(Role.CERTAIN) > claim.chance(Role.RESULT, Role.GUESS):
+            return broken(f"{quoted(claim)} is given as certain, with no observation to show it.", MARK_THE_GUESS)
     return met("No guess is presented as a fact.")
-
-
-def _generalises(claim: Sentence) -> bool:
-    return claim.has(Cue.UNIVERSAL) and claim.has(Cue.INFERENCE)
-
-
-def _admits_no_test(sentence: Sentence) -> bool:
-    """A guess that is marked as one may be untested."""
-    return sentence.has(Cue.UNTESTED) and not {"may", "might", "could", "suspect", "guess"} & set(sentence.words)
 
 
 def acceptance(case: Case) -> Ruling:
@@ -96,7 +80,7 @@ def acceptance(case: Case) -> Ruling:
 def uptakes(sentences: Sequence[Sentence]) -> Iterator[Uptake]:
     for sentence in sentences:
         text = sentence.text
-        if sentence.role in (Role.GOAL, Role.CRITERION) or text.endswith("?"):
+        if sentence.section in (Section.OBJECTIVE, Section.CRITERION) or text.endswith("?"):
             continue
         if not any(map(text.casefold().__contains__, _SIGNS)):
             continue
@@ -126,6 +110,8 @@ def _subject(before: str, verb: str) -> frozenset[str]:
         return frozenset()
     if is_denied(words, len(words) - 1) or runs[-1][-1] in ":;":
         return frozenset()
+    if verb.lower() == "owner" and not skipped & {"is", "are", "be"}:
+        return frozenset()
     if verb.lower() == "on" and not skipped and _ends_with_a_verb(runs):
         return frozenset()
     joined = runs[-3::2] if len(runs) > 2 and runs[-2] == "and" else runs[-1:]
@@ -137,8 +123,8 @@ def _subject(before: str, verb: str) -> frozenset[str]:
 
 def _ends_with_a_verb(runs: Sequence[str]) -> bool:
     """As before "on it" in "keep digging on it" or "the fix depends on it", but not in "Bo is working on it"."""
-    continuous = len(runs) > 1 and is_gerund(runs[-1]) and (runs[-2] in _BETWEEN or not runs[-2].isalpha())
-    return runs[-1].isalpha() and runs[-1].islower() and len(runs) > 1 and not continuous
+    continuous = len(runs) > 1 and runs[-1] == "working" and (runs[-2] in _BETWEEN or not runs[-2].isalpha())
+    return runs[-1].isalnum() and runs[-1].islower() and len(runs) > 1 and not continuous
 
 
 def _gives_a_source(sentence: Sentence, names: frozenset[str], sentences: Sequence[Sentence]) -> bool:
@@ -147,4 +133,4 @@ def _gives_a_source(sentence: Sentence, names: frozenset[str], sentences: Sequen
     if any(not specific.isalpha() and not specific.isdigit() for specific in others):
         return True
     nearby = sentences[sentence.number - 1 : sentence.number + 1]
-    return any(_SOURCES.intersection(s.words) and s.specifics - names and s.role is not Role.STEP for s in nearby)
+    return any(_SOURCES.intersection(s.words) and s.specifics - names and not s.has(Role.STEP) for s in nearby)

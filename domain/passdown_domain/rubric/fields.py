@@ -104,9 +104,9 @@ def strip_template(text: str) -> str:
 def sections(body: str) -> dict[str, str]:
     """Whichever of `objective`, `progress`, `blockers` and `next_step` a text states, in its own words."""
     # Imported late because clients load this module for `Fields`, and must start fast.
-    from passdown_domain.rubric.outline import outline
+    from passdown_domain.rubric.outline import parts_of
 
-    return outline(body)
+    return {part: text for part, text in parts_of(body).items() if part != "evidence"}
 
 
 def next_step(body: str) -> str | None:

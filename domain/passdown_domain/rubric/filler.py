@@ -15,12 +15,13 @@ _PLACEHOLDERS = _phrases("""
     pending, later, unknown, idk, dunno, n a, na, not applicable, see above, see below, as above, same,
     stuff, things, various, etc, text, test, ok, yes, done, to follow, to come, coming soon,
     to be determined, to be decided, to be confirmed, to be added, to be done, to be written,
-    to be filled in, 待定, 未定, por definir, pendiente, à définir, à faire, offen, folgt, уточняется
+    empty, not stated, null, to be filled in,
+    待定, 未定, por definir, pendiente, à définir, à faire, offen, folgt, уточняется
 """)
 _REMINDER = re.compile(r"tb[acd] |todo fill|fill (?:this |me )?in(?: before| later|$)|lorem ipsum")
 # The author says that there is nothing. That answers "what failed?", but not "what next?".
 _NOTHING = _phrases("""
-    none, none yet, none known, none so far, no, nothing, nothing yet, nothing so far, nil, null, kein,
+    none, none yet, none known, none so far, no, nothing, nothing yet, nothing so far, nil, kein,
     keine, nichts, aucun, aucune, rien, ninguno, ninguna, nada, nenhum, nessuno, geen, нет, 无, 無, なし, 없음
 """)
 _PROMPT = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{\{[^{}]*\}\}")

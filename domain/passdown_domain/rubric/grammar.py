@@ -34,7 +34,6 @@ _GENERIC = word_set("""
     find~ found way want~ first last pass~ right well like help~ said say~ left remain~ complete~
 """)
 _SAYING_LITTLE = FUNCTION_WORDS | _GENERIC
-_STEMMED_LETTERS = 10  # A stem has six, so no ending of a longer word can change it.
 _IRREGULAR_PAST = word_set("""
     was were had did ran reran got gave took went came made found saw wrote rewrote built rebuilt sent kept
     left lost broke fell rose grew held threw drew told said brought spent began became stuck hung rang
@@ -66,9 +65,7 @@ _VERBS = word_set("""
 _SAME_IN_THE_PAST = word_set("put set read cut split let reset")
 _REPORTING = word_set("shows show gives fails passes returns takes says reads reports holds contains reproduces")
 _LEAD_INS = word_set("please pls kindly now then next so just first finally also and but")
-_OPENERS = word_set("on in at after before tomorrow with using from for")
-_OBJECT_SIGNS = (FUNCTION_WORDS | NUMBER_WORDS | {NUMBER, REFERENCE}) - AUXILIARIES
-_CLAUSE_ENDS = word_set("/ and that which if whether until when so to how what where")
+_DENIALS = word_set("not no never nobody none nothing neither nor if once until unless when whether before would")
 _NOT_GERUNDS = word_set("nothing something everything anything during string morning evening staging remaining")
 
 
@@ -80,6 +77,16 @@ def is_gerund(word: str) -> bool:
     return len(word) > 4 and word.endswith("ing") and word not in _NOT_GERUNDS
 
 
+def is_denied(words: Sequence[str], position: int) -> bool:
+    """Whether a denial or a condition comes shortly before the position, in the same clause."""
+    for word in reversed(words[max(position - 7, 0) : position]):
+        if word == EDGE or word in ("so", "and", "but"):
+            break
+        if word in _DENIALS:
+            return True
+    return False
+
+
 def gives_an_order(words: Sequence[str]) -> bool:
     """Whether a clause is in the imperative, as in "Rerun the import" or "If so, ask Records"."""
     at_start = False
@@ -88,18 +95,6 @@ def gives_an_order(words: Sequence[str]) -> bool:
             return True
         at_start = word in (EDGE, "->", "please", "so") or (at_start and word in _LEAD_INS)
     return False
-
-
-def may_give_an_order(words: Sequence[str]) -> bool:
-    """Whether the sentence could open with a verb that is not listed here: "Anneal both rods overnight"."""
-    if len(words) < 6:
-        return False
-    if words[1] in _OPENERS:
-        # "On Monday crush the cubes": the order follows a short phrase, with no comma.
-        return any(word in _VERBS for word in words[3:6]) and not _has_a_finite_verb(words)
-    first_clause = takewhile(lambda word: word not in _CLAUSE_ENDS, words[2:])
-    has_an_object = words[2] not in ("of", EDGE) and not _OBJECT_SIGNS.isdisjoint(words[2:5])
-    return has_an_object and _could_be_a_bare_verb(words[1]) and not _has_a_finite_verb(list(first_clause))
 
 
 def _has_a_finite_verb(words: Sequence[str]) -> bool:
@@ -136,13 +131,33 @@ def _opens_an_order(words: Sequence[str]) -> bool:
 def subject_terms(words: Iterable[str]) -> frozenset[str]:
     """The stems of the words that say what a sentence is about."""
     telling = set(words) - _SAYING_LITTLE
-    return frozenset(_stem(word[:_STEMMED_LETTERS]) for word in telling if len(word) > 2 and word.isalpha())
+    return frozenset(stem(word) for word in telling if len(word) > 2 and word.isalpha())
 
 
 @lru_cache(CACHED_WORDS)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    if word in FUNCTION_WORDS or len(word) < 4:
+        return word
     for ending in ("ing", "ies", "ied", "ed", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word[: -len(ending)]
             break
     return (word[:-1] if word[-1] == word[-2] else word)[:6]
+
+
+@lru_cache(CACHED_WORDS)
+def shape(word: str) -> str:
+    """The word's class, in capitals. A word that carries grammar is a class of its own."""
+    if word in ("the", "a", "an", "its", "their", "our", "your"):
+        return "THE"
+    if word in FUNCTION_WORDS or not word.isalpha():
+        return word
+    if word in NUMBER_WORDS:
+        return NUMBER
+    if is_past(word):
+        return "PAST"
+    if is_gerund(word):
+        return "GERUND"
+    if word in _VERBS or word.removeprefix("re") in _VERBS:
+        return "VERB"
+    return "VERBS" if word[-1] == "s" and (word[:-1] in _VERBS or word in _REPORTING) else "WORD"

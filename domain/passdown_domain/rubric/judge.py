@@ -23,7 +23,7 @@ from passdown_domain.text import one_line
 
 JUDGE = "default"
 # Raise this with any change that can alter a verdict: each post records the judge that admitted it.
-JUDGE_VERSION = "4"
+JUDGE_VERSION = "5"
 MAX_CHARACTERS = limit("judged_text_characters", 50_000)
 MAX_RECENT = limit("judged_recent_replies", 5)
 
@@ -49,7 +49,7 @@ class Draft(Struct, frozen=True):
     """A post, or with a `parent` a reply. With `fields`, the body is their rendering.
 
     `recent` ends with the latest reply. `participants` are the workspace's names among `named_acceptors`,
-    casefolded, and `accepted_by` those of them who have taken the work in Commons.
+    casefolded, and `accepted_by` those of them whose leases show that they took the work.
     """
 
     body: str
@@ -165,7 +165,7 @@ def _finding(topic: TopicDocument, rule: Rule, draft: Draft, case: Case, english
         return replace(length, rule=rule.id)
     unproven = draft.participants - draft.accepted_by
     if "acceptance" in checks and unproven and (names := sorted(unproven & _takers(case.sentences))):
-        message = f"Commons has no record that {one_line(', '.join(names), 80)} took this work."
+        message = f"No lease shows that {one_line(', '.join(names), 80)} took this work."
         fix = "Remove the claim. To pass work on, offer them your lease, which they can then accept."
         return Finding(rule.id, "fail", message, fix, "commons")
     rulings = [_ruling(name, draft.fields, case, english) for name in checks if name != "word_limit"]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from passdown_domain.rubric.cues import word_set
 from passdown_domain.rubric.grammar import FUNCTION_WORDS, is_gerund, is_past
-from passdown_domain.rubric.sentences import CUES, Sentence
+from passdown_domain.rubric.roles import weights
+from passdown_domain.rubric.sentences import Sentence
 
 # Common short words of other languages in Latin script, none of which is also common in English.
 _FOREIGN = word_set("""
@@ -27,7 +28,7 @@ def is_english(sentences: Sequence[Sentence]) -> bool:
         return False
     familiar = 0
     for word in words:
-        familiar += word not in _SHARED_WITH_OTHERS and (word in CUES.vocabulary or is_past(word) or is_gerund(word))
-        if familiar * 7 >= len(words):
+        familiar += word not in _SHARED_WITH_OTHERS and (word in weights().rows or is_past(word) or is_gerund(word))
+        if familiar * 4 >= len(words):
             return True
     return len(words) < 8

@@ -1,189 +1,160 @@
 """Splits a text into sentences, and notes the heading or label that each stands under."""
 
 import re
-from collections.abc import Iterator
-from enum import Enum, auto
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from passdown_domain.rubric.cues import Cues, tokenize
+from passdown_domain.rubric.blocks import Block, blocks
+from passdown_domain.rubric.filler import is_filler
+from passdown_domain.rubric.labels import Section, section_named
 
-
-class Section(Enum):
-    CRITERION = auto()
-    ATTEMPTS = auto()
-    HYPOTHESIS = auto()
-    NEXT = auto()
-    BLOCKER = auto()
-    OPEN = auto()
-    INPUTS = auto()
-    OBJECTIVE = auto()
-    CONCLUSION = auto()
-    CONDITIONS = auto()
-    PROGRESS = auto()
-    RESULT = auto()
-
-
-# Where a label fits several, the section declared first wins: "done when" is a criterion, not a result.
-_LABELS = Cues(
-    {
-        Section.CRITERION: """
-            criterion|criteria|success|acceptance|expect|expected, counts|count as,
-            done|progress|good|pass|finished|works if|when|means|looks,
-            progress test|check|signal|marker|measure|metric, definition|measure|sign|test of done|progress,
-            how .. know|tell, / bar|win /
-        """,
-        Section.ATTEMPTS: """
-            attempt~|tried|failed|failures, dead end|ends, not work~|help~|pan|stick, ruled out,
-            went nowhere|wrong, false start|starts, negative result|results, blind alley|alleys,
-            discarded|rejected|abandoned|unsuccessful, no luck|good, not repeat|retry|bother,
-            avoid|pitfalls
-        """,
-        Section.HYPOTHESIS: """
-            hypothesis|hypotheses|guess~|suspect~|suspicion|theory|hunch|conjecture,
-            assumption~|speculation|unconfirmed|unverified|untested|unproven|idea|ideas|inference|belief,
-            possible|likely|probable, not verified|confirmed|tested, i think|believe, interpretation
-        """,
-        Section.NEXT: """
-            next|todo|action|resume|continue|ask|request, to do, pick|picks .. up, follow up,
-            your move|turn|job, from here, / step|then|do /
-        """,
-        Section.BLOCKER: "blocker~|blocked|blocking|missing|waiting|obstacle~, why needed",
-        Section.OPEN: "unresolved|open|remaining|remains|outstanding|left|unknown~|gap, not done",
-        Section.INPUTS: "input~|need~|require~|access|materials|prerequisites|resources|tools",
-        Section.OBJECTIVE: """
-            goal~|objective~|aim|task|purpose|target|want~|question|mission|problem|scope,
-            i|we was|am|were|are after|trying
-        """,
-        Section.CONCLUSION: "conclusion|resolution|verdict",
-        Section.CONDITIONS: "condition~|environment|env|setup|context|constraints|background|addresses",
-        Section.PROGRESS: "/ progress /",
-        Section.RESULT: """
-            done|did|completed|work|result~|evidence|artifact~|artefact~|finding~|found|facts,
-            observed|observation~|measured|measurements|established|state|status|data|have|computed|proof,
-            so far, repro|verified|confirmed|known|know|outcome, where .. stand|stands|am|are
-        """,
-    }
+_LABEL = re.compile(r"[^\w`\"]{0,4}([^\W\d][\w ,'’()/&-]{0,48}?)(?: ?[:=](?: |$)|：|\?$| [-–—] | \| )")
+_BOLD_LEAD = re.compile(r"\*\*([^*:]{1,40}?)[.?]?\*\*(?= [A-Z]|$)")
+_CODE_OR_EMPHASIS = re.compile(
+    r"(`[^`]{1,200}`)|\*{1,3}(?=\S)|(?<=\S)\*{1,3}|(?<!\w)_{1,2}(?=[^\W_]++(?!_\w)|\w{1,60}__?(?!\w))|(?<=[^\s_])__?(?!\w)"
 )
-_LABEL_WORDS = 6
-_LABEL = re.compile(
-    r"""["*_]{0,3}([^\W\d][\w ,'’()/&-]{0,48}?)(?:["*_]{0,3} ?[:=](?![/:=])[*_]{0,3}|[.?]?\*\*| [-–—] )"""
-)
-_HEADING = re.compile(r"#{1,6} (.*)|\*\*([^*]{1,60})\*\*:?$|\[([\w ]{1,40})\]$|([A-Z][A-Z ]{2,40})$")
-_ITEM = re.compile(r"(?:[-*+•>]|\d{1,2}[.)]) (?:\[[ xX]\] )?")
-_JSON_KEY = re.compile(r'[{,]\s{0,20}"([\w -]{1,40})" ?:')
-_JSON_PUNCTUATION = re.compile(r'["{}\[\]]')
-_RULE_OR_FENCE = re.compile(r"[-=_*|:{}\[\], ]*$|```\w*$|~~~")
+_WRITTEN_LABEL = re.compile(r".*?(?:[:=：?]| [-–—|] )(?:[*_]{1,3}(?= |$))? ?[|>]?")
 # A pattern that starts with a literal is tried only where that stands.
-_SENTENCE_END = re.compile(r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”] )|\| )")
+_SENTENCE_END = re.compile(
+    r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”*_] )|(?<=[.!?](?:\*\*|__) ))"
+)
+_OPENS_A_LONG_LABEL = ("what", "how", "where", "things", "next", "failed", "one")
+# Within an account of work, labels such as "Tests:" and "Problem:" only divide an entry.
+_ACCOUNTS = (Section.RESULT, Section.NEXT, Section.REMAINING, Section.OPEN, Section.ATTEMPTS, Section.ASIDE)
+_DIVIDERS = (Section.EVIDENCE, Section.INPUTS, Section.CONDITIONS, Section.OBJECTIVE, Section.RESULT)
 
 
-class Passage(NamedTuple):
-    """A sentence without its label. A label with nothing under it gives an empty one."""
+@dataclass(frozen=True)
+class Passage:
+    """A sentence without its label or emphasis. A label or heading with nothing under it gives an empty one.
+
+    `section` is announced by the sentence's own `label` or else by its heading, and so stays the same wherever lines
+    are broken. `scope` also follows a label to the end of its line or list. `written` keeps the emphasis.
+    """
 
     text: str
-    section: Section | None
+    written: str
+    block: Block
     label: str = ""
+    section: Section | None = None
+    scope: Section | None = None
+
+    @cached_property
+    def is_filler(self) -> bool:
+        """A bare "Done." can end a reply, but answers no label."""
+        return is_filler(self.text) and (self.section is not None or self.text.casefold().rstrip(".!") != "done")
 
 
 def passages(text: str) -> list[Passage]:
-    """The sentences of a text in any ordinary layout: prose, Markdown, labelled lines, YAML or a table."""
-    lines = [(line, _pieces(line)) for line in _unwrapped(_without_json(text))]
-    # Where each label has a line to itself, it speaks for the line. In running text it covers one sentence.
-    by_line = sum(1 for _, pieces in lines if pieces and pieces[0].section) > 1
+    """The sentences of a text in any ordinary layout: prose, Markdown, labelled lines, YAML, JSON or a table."""
     found: list[Passage] = []
-    standing: Section | None = None
-    under_heading = False
-    for line, pieces in lines:
-        if heading := _HEADING.match(line):
-            title = heading[heading.lastindex or 0]
-            if not (pieces := _pieces(title)) or not pieces[0].section:
-                section = section_named(title)
-                pieces = [Passage("" if section else title, section)]
-            standing, under_heading = (None if pieces[0].text else pieces[0].section), True
-        elif not pieces:
-            if not under_heading and found and found[-1].text:
-                standing = None
-        elif pieces[0].section and not (under_heading and standing):
-            standing, under_heading = (None if pieces[0].text else pieces[0].section), False
-        whole_line = by_line and pieces and not any(piece.section for piece in pieces[1:])
-        inherited = (pieces[0].section if whole_line else None) or standing
-        for piece in pieces:
-            section = piece.section or inherited
-            if found and not found[-1].text and (found[-1].section is section or (section is None and piece.text)):
-                section = found.pop().section
-            found.append(Passage(piece.text, section, piece.label))
-    return _with_progress_resolved(found)
+    for heading, section, own in _under_headings(blocks(text)):
+        said = list(_with_labels(own, section))
+        if heading and (label := _labelled(heading.text, heading)).text and label.section and heading.depth > 1:
+            found.append(label)
+        elif heading and heading.text and not (section and section is section_named(heading.text)):
+            found.append(Passage(_without_emphasis(heading.text), heading.text, heading, "", section, section))
+        elif heading and section and not said:
+            found.append(Passage("", "", heading, heading.text, section, section))
+        found += said
+    return list(_with_progress_resolved(found))
 
 
-@lru_cache(maxsize=256)
-def _labels_section(label: str) -> Section | None:
-    return section_named(label)
+def _under_headings(every: Iterable[Block]) -> Iterator[tuple[Block | None, Section | None, list[Block]]]:
+    """Each heading with its section, which may be that of a heading above it, and its blocks."""
+    enclosing: list[tuple[int, Section | None]] = []
+    heading: Block | None = None
+    section: Section | None = None
+    own: list[Block] = []
+    for block in every:
+        if block.kind != "heading":
+            own.append(block)
+            continue
+        if own or not (section and heading and block.depth > heading.depth):
+            yield heading, section, own
+        # The opening heading is a title, whatever its words, unless it is nothing but a label.
+        is_title = block.depth == 1 and heading is None and len(block.text.split()) > 1
+        enclosing = [each for each in enclosing if each[0] < block.depth]
+        section = _within(enclosing[-1][1] if enclosing else None, None if is_title else section_named(block.text))
+        enclosing.append((block.depth, section))
+        heading, own = block, []
+    yield heading, section, own
 
 
-def section_named(label: str) -> Section | None:
-    words, _ = tokenize(label.replace("_", " "))
-    if len(words) > _LABEL_WORDS + 4:
-        return None
-    return min((section for section, _ in _LABELS.find(words)), key=lambda s: s.value, default=None)
+def _within(outer: Section | None, inner: Section | None) -> Section | None:
+    return outer if inner is None or (outer in _ACCOUNTS and inner in _DIVIDERS) else inner
 
 
-def _without_json(text: str) -> str:
-    """An object's members as labelled lines."""
-    if not text.lstrip().startswith(("{", "```json")):
-        return text
-    return _JSON_PUNCTUATION.sub("", _JSON_KEY.sub(r"\n\1: ", text))
+def _with_labels(own: list[Block], heading: Section | None) -> Iterator[Passage]:
+    waiting: Passage | None = None
+    opener: Passage | None = None
+    for block in own:
+        if opener and not waiting and not _is_listed_under(block, opener):
+            opener = None
+        for piece in _pieces(block):
+            if piece.section and _within(heading, piece.section) is not piece.section:
+                piece = Passage(f"{piece.label}: {piece.text}", f"{piece.label}: {piece.written}", block)
+            if piece.section:
+                yield from [waiting] if waiting else []
+                opener, waiting = piece, None if piece.text else piece
+                yield from [piece] if piece.text else []
+            elif waiting:
+                yield replace(piece, label=waiting.label, section=waiting.section, scope=waiting.section)
+                waiting = None
+            else:
+                yield replace(piece, section=heading, scope=opener.section if opener else heading)
+    yield from [waiting] if waiting else []
 
 
-def _unwrapped(text: str) -> Iterator[str]:
-    """The lines, with wrapped ones joined again. Lines of chat stay apart: no full stop ends them."""
-    run: list[str] = []
-    for raw in (*text.splitlines(), ""):
-        line = " ".join(raw.split())
-        starts_anew = _RULE_OR_FENCE.match(line) or _ITEM.match(line) or line[0] in "#|" or _labelled(line).section
-        if run and (starts_anew or len(run[-1]) < 40 or run[-1][0] == "#" or run[-1][-1] in ".!?"):
-            yield from [" ".join(run)] if run[-1].endswith((".", "!", "?", ")")) else run
-            run = []
-        if _RULE_OR_FENCE.match(line):
-            yield ""
-        else:
-            run.append(line)
+def _is_listed_under(block: Block, label: Passage) -> bool:
+    """A label takes what is indented below it. One on a line of its own also takes the list or lines that follow."""
+    if block.depth > label.block.depth or block.kind == "code":
+        return True
+    if label.block.kind != "paragraph":
+        return False
+    return block.kind != "paragraph" or not (label.text or block.after_gap or _LABEL.match(block.text))
 
 
-def _pieces(line: str) -> list[Passage]:
-    if item := _ITEM.match(line):
-        line = line[item.end() :]
-    if line.startswith("|"):
-        return [_labelled(line.strip("| ").replace(" | ", ": ", 1))]
-    return [_labelled(sentence) for sentence in _SENTENCE_END.split(line) if sentence]
+def _pieces(block: Block) -> list[Passage]:
+    if block.kind == "code":
+        return [Passage(block.text, block.text, block)]
+    text = block.text
+    if (lead := _BOLD_LEAD.match(text)) and _section_of(lead[1]):
+        text = f"{lead[1]}:{text[lead.end() :]}"
+    elif block.kind == "paragraph" and text[:1].isupper() and text.replace(" ", "").isalpha() and _section_of(text):
+        text += ":" if len(text.split()) < 3 or text.istitle() or text.isupper() else ""
+    return [_labelled(sentence, block) for sentence in _SENTENCE_END.split(text) if sentence]
 
 
-def _labelled(sentence: str) -> Passage:
-    label = _LABEL.match(sentence)
-    if label and len(label[1].split()) <= _LABEL_WORDS and (section := _labels_section(label[1])):
-        rest = sentence[label.end() :].strip()
-        if _reads_as_a_label(label[1], rest):
-            # In YAML, a lone bar or angle bracket says that the value is on the lines below.
-            return Passage("" if rest in ("|", ">") else rest, section, label[1])
-    return Passage(sentence, None)
+def _labelled(written: str, block: Block) -> Passage:
+    sentence = _without_emphasis(written)
+    if (label := _LABEL.match(sentence)) and (section := _section_of(label[1], alone=label.end() == len(sentence))):
+        # In YAML, a lone bar or angle bracket says that the value is on the lines below.
+        rest = sentence[label.end() :].strip().removeprefix("|").removeprefix(">")
+        return Passage(rest, _WRITTEN_LABEL.sub("", written, 1), block, label[1], section, section)
+    return Passage(sentence, written, block)
 
 
-def _reads_as_a_label(label: str, rest: str) -> bool:
+def _section_of(label: str, alone: bool = False) -> Section | None:
     """Tells a label ("What I tried:") from the start of a sentence ("The import failed on Tuesday:")."""
-    words = label.lower().split()
-    return len(words) <= 3 or not rest or words[0] in ("what", "how", "where", "things", "next", "failed", "one")
+    words = label.partition("(")[0].lower().split()
+    most = 6 if words[0:1] and words[0] in _OPENS_A_LONG_LABEL else 4 if alone else 3
+    return section_named(label) if len(words) <= most else None
 
 
-def _with_progress_resolved(found: list[Passage]) -> list[Passage]:
-    """The labels "progress" and "result" name a criterion after the next step, and a result before it."""
-    step_named = result_given = False
+def _without_emphasis(text: str) -> str:
+    return _CODE_OR_EMPHASIS.sub(r"\1", text) if "*" in text or "_" in text else text
+
+
+def _with_progress_resolved(found: list[Passage]) -> Iterator[Passage]:
+    """The word "progress" announces a criterion after the next step, and a result before it."""
+    step_named = False
     for index, passage in enumerate(found):
-        hoped_for = step_named and result_given and passage.label.lower().endswith(("result", "outcome"))
-        if passage.section is Section.PROGRESS:
-            late = step_named or (index > 2 and index >= len(found) - 2)
-            found[index] = passage._replace(section=Section.CRITERION if late else Section.RESULT)
-        elif hoped_for:
-            found[index] = passage._replace(section=Section.CRITERION)
-        result_given = result_given or (index > 0 and not step_named and passage.section is not Section.NEXT)
-        step_named = step_named or passage.section is Section.NEXT
-    return found
+        late = passage.label and index > 2 and index >= len(found) - 2
+        meant = Section.CRITERION if step_named or late else Section.RESULT
+        yield replace(passage,
+            section=meant if passage.section is Section.PROGRESS else passage.section,
+            scope=meant if passage.scope is Section.PROGRESS else passage.scope,
+        )
+        step_named = step_named or (passage.section is Section.NEXT and index > 0)

@@ -1,25 +1,109 @@
-"""Pulls the parts that a successor needs first out of any text."""
+"""Quotes the parts that a successor needs first from any text. A part that the text does not state is left out."""
 
-from passdown_domain.rubric.case import Case
-from passdown_domain.rubric.layout import Section
-from passdown_domain.rubric.lexicon import Cue
-from passdown_domain.rubric.sentences import Role, read
-from passdown_domain.rubric.step_checks import is_actionable, steps_in
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
+
+from passdown_domain.limits import limit
+from passdown_domain.rubric.filler import is_placeholder
+from passdown_domain.rubric.labels import Section
+from passdown_domain.rubric.roles import Role
+from passdown_domain.rubric.sentences import Sentence, read
+from passdown_domain.rubric.words import count_words
+
+Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]
+
+MAX_CHARACTERS = limit("outlined_characters", 20_000)
+_MAX_SECTIONS = limit("outlined_sections", 100)
+
+# Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
+_CLEAR = 0.6
+_OPENING = 20
+_JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
+_ACCOUNTS = (Section.RESULT, Section.EVIDENCE, Section.REMAINING)
+_HEADING_START = re.compile(r"\n(?=#{1,3} )")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_SUBJECT_OF_A_TITLE = re.compile(r"(?i)(?:hand-?o(?:ff|ver)|continue here|session \d+)\W{0,3}(?::| [-–—]+ ) ?(.+)")
 
 
-def outline(body: str) -> dict[str, str]:
+def parts_of(text: str) -> dict[Part, str]:
     """A labelled part is taken as it stands. Otherwise the sentences that do its job are."""
-    case = Case(read(body))
-    reports = [s for s in case.doing(Role.REPORT) if s.section is None and s.specifics]
-    findings = [s for s in reports if not s.has(Cue.ATTEMPT)]
-    # "The test shows 14 attempts" has the word of a failed attempt, and tells of none.
-    counts = [s for s in reports if "attempts" in s.words and not s.has(Cue.SETBACK, Cue.CRITERION)]
-    unlabelled = [sentence for sentence in case.sentences if sentence.section is None]
-    parts = {
-        "objective": case.doing(Role.GOAL),
-        "progress": case.under(Section.RESULT) or findings or counts,
-        "blockers": case.under(Section.BLOCKER) or [s for s in unlabelled if s.has(Cue.BLOCKED)],
-        "next_step": case.under(Section.NEXT) or list(filter(is_actionable, steps_in(case))),
+    said = [sentence for sentence in read(abridged(text)) if not is_placeholder(sentence.text)]
+    found: dict[Part, list[Sentence]] = {
+        "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _doing(said[:_OPENING], Role.GOAL)[:2],
+        "progress": _labelled(said, Section.RESULT, Role.RESULT) or _doing(said, Role.RESULT, Section.EVIDENCE),
+        "evidence": _labelled(said, Section.EVIDENCE, Role.RESULT),
+        "blockers": _labelled(said, Section.BLOCKER, Role.BLOCKER) + _labelled(said, Section.OPEN, Role.OPEN)
+        or _doing(said, Role.BLOCKER, *_ACCOUNTS) + _doing(said, Role.OPEN, *_ACCOUNTS),
+        "next_step": _labelled(said, Section.NEXT, Role.STEP)
+        or _labelled(said, Section.REMAINING, Role.STEP)
+        or _doing(said, Role.STEP),
     }
-    texts = {name: " ".join(s.text for s in part if s.role is not Role.EMPTY) for name, part in parts.items()}
-    return {name: text for name, text in texts.items() if text}
+    parts = {part: _quoted(sentences) for part, sentences in found.items() if sentences}
+    if "objective" not in parts and said and (subject := _subject_of_title(said[0])):
+        parts["objective"] = subject
+    return parts
+
+
+def abridged(text: str) -> str:
+    """At most `MAX_CHARACTERS` of a text. The longest sections lose their middles, so that every heading is read."""
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    sections = _HEADING_START.split(_BLANK_LINES.sub("\n\n", text))
+    del sections[_MAX_SECTIONS // 2 : -_MAX_SECTIONS // 2]
+    room = MAX_CHARACTERS
+    for done, at in enumerate(sorted(range(len(sections)), key=lambda at: len(sections[at]))):
+        share = room // (len(sections) - done)
+        sections[at] = _without_middle(sections[at], share)
+        room -= len(sections[at]) + 1
+    return "\n".join(sections)
+
+
+def _without_middle(section: str, most: int) -> str:
+    if len(section) <= most:
+        return section
+    # A cut through a code block would leave it open, and hide every later heading.
+    start, end = section[: most * 2 // 3].partition("```")[0], section[len(section) - most // 3 + 4 :].rpartition("```")[2]
+    return start + "…\n\n…" + end
+
+
+def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Sentence]:
+    """In running text, a label's part ends where a sentence after it does another job."""
+    others = [other for other in _JOBS if other is not role]
+    kept: list[Sentence] = []
+    left = None
+    for sentence in (each for each in said if each.passage.scope is section):
+        block = sentence.passage.block
+        runs_on = kept and not sentence.section and block is kept[-1].passage.block
+        if block is left or (runs_on and sentence.has(*others) and not sentence.has(role)):
+            left = block
+        else:
+            kept.append(sentence)
+    return kept if any(each.passage.label or each.passage.block.kind != "heading" for each in kept) else []
+
+
+def _doing(said: Sequence[Sentence], role: Role, *also_under: Section) -> list[Sentence]:
+    """The sentences that have the role both by their own words and in their place."""
+    return [
+        sentence
+        for sentence in said
+        if sentence.section in (None, Section.CONDITIONS, *also_under)
+        and sentence.passage.block.kind not in ("heading", "code")
+        and (sentence.chances[role] + sentence.chances_alone[role]) / 2 >= _CLEAR
+    ]
+
+
+def _subject_of_title(first: Sentence) -> str | None:
+    """What a title such as "Handoff: cart merge" says that the work is."""
+    named = first.passage.block.kind == "heading" and _SUBJECT_OF_A_TITLE.search(first.text)
+    return named[1] if named and count_words(re.sub(r"\S*\d\S*|[Ss]ession", "", named[1])) > 1 else None
+
+
+def _quoted(sentences: Sequence[Sentence]) -> str:
+    """The sentences as they were written, each block on a line of its own."""
+    first = sentences[0].passage
+    pieces = [(first.block.marker if sentences[-1].passage.block is not first.block else "") + first.written]
+    for before, passage in pairwise(sentence.passage for sentence in sentences):
+        pieces.append((" " if passage.block is before.block else f"\n{passage.block.marker}") + passage.written)
+    return "".join(pieces)

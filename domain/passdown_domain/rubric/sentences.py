@@ -1,122 +1,118 @@
-"""Works out what each sentence of a text does."""
+"""Reads a text: its sentences, and what each of them does."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cached_property
 
-from passdown_domain.rubric import grammar
-from passdown_domain.rubric.cues import EDGE, REFERENCE, Cues, tokenize, word_set
-from passdown_domain.rubric.filler import is_filler
-from passdown_domain.rubric.layout import Passage, Section, passages
-from passdown_domain.rubric.lexicon import DENIABLE, Cue
+from passdown_domain.limits import limit
+from passdown_domain.rubric import features, grammar
+from passdown_domain.rubric.cues import tokenize
+from passdown_domain.rubric.labels import Section
+from passdown_domain.rubric.layout import Passage, passages
+from passdown_domain.rubric.roles import PLACE_VALUE, Role, chances_of, weights, wording_value
 
-CUES = Cues({cue: cue.value for cue in Cue})
-_DENIALS = word_set("not no never nobody none nothing neither nor if once until unless when whether before would")
+MAX_SENTENCES = limit("sentences_read", 1000)
+LIKELY = 0.5
+_BELIEVED = 0.8
+
 _QUOTATION = re.compile(r'["“][^"“”]{3,200}["”]')
-_BRACKETS = re.compile(r"\([^()]*\)")
-_BLANK = re.compile(r"(?<!\w)(?:_{2,9}|XX)(?![\w:])")
 _WORD = re.compile(r"[a-z]+")
-
-
-class Role(Enum):
-    GOAL = auto()
-    REPORT = auto()
-    GUESS = auto()
-    PROMISE = auto()
-    STEP = auto()
-    CRITERION = auto()
-    BACKGROUND = auto()
-    EMPTY = auto()
-
-
-_ROLE_OF_SECTION = {
+_NO_ROLE = dict.fromkeys(Role, 0.0)
+_ANNOUNCED = {
     Section.OBJECTIVE: Role.GOAL,
+    Section.RESULT: Role.RESULT,
+    Section.EVIDENCE: Role.RESULT,
+    Section.ATTEMPTS: Role.ATTEMPT,
     Section.HYPOTHESIS: Role.GUESS,
+    Section.BLOCKER: Role.BLOCKER,
     Section.NEXT: Role.STEP,
     Section.CRITERION: Role.CRITERION,
-    Section.INPUTS: Role.BACKGROUND,
-    Section.CONDITIONS: Role.BACKGROUND,
-    Section.OPEN: Role.BACKGROUND,
+    Section.CONCLUSION: Role.ENDING,
 }
+_HOLLOW = (Role.VAGUE, Role.UNSHOWN, Role.ENDLESS)
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`specifics` are the figures, references and quotations that a reader could check.
+    """`words` has a mark for each figure and reference, and `marked` has those as they were written.
 
-    `written` has the first two as they stand in the text, where `words` has a mark for each.
+    `chances` gives how likely it is to have each role, and `chances_alone` the same without its neighbours.
     """
 
     number: int
-    text: str
-    section: Section | None
-    role: Role
+    passage: Passage
     words: Sequence[str]
-    cues: frozenset[Cue]
-    specifics: frozenset[str]
-    written: Sequence[str]
+    marked: Sequence[str]
+    chances: Mapping[Role, float]
+    chances_alone: Mapping[Role, float]
+
+    @property
+    def text(self) -> str:
+        return self.passage.text
+
+    @property
+    def section(self) -> Section | None:
+        return self.passage.section
+
+    @property
+    def is_filler(self) -> bool:
+        return self.passage.is_filler
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return grammar.subject_terms([*self.words, *_WORD.findall(" ".join(self.written))])
+        """The stems of the words that say what it is about."""
+        return grammar.subject_terms([*self.words, *_WORD.findall(" ".join(self.marked))])
 
-    def has(self, *cues: Cue) -> bool:
-        return not self.cues.isdisjoint(cues)
+    @cached_property
+    def specifics(self) -> frozenset[str]:
+        """The figures, references and quotations that a reader could check."""
+        return frozenset({*self.marked, *_QUOTATION.findall(self.text), *grammar.NUMBER_WORDS.intersection(self.words)})
 
-    @property
-    def in_the_past(self) -> bool:
-        return any(map(grammar.is_past, self.words))
+    def chance(self, *roles: Role) -> float:
+        return max(map(self.chances.__getitem__, roles))
 
-    @property
-    def has_reference(self) -> bool:
-        return REFERENCE in self.words
+    def has(self, *roles: Role) -> bool:
+        return self.chance(*roles) >= LIKELY
 
 
 def read(text: str) -> list[Sentence]:
-    return [_sentence(number, passage) for number, passage in enumerate(passages(text), 1)]
+    """Of a text with more than `MAX_SENTENCES`, the middle is left out."""
+    found = passages(text)
+    del found[MAX_SENTENCES // 2 : -MAX_SENTENCES // 2]
+    tokens = [tokenize(passage.text) for passage in found]
+    # Each sentence is read alone, and then again beside what its neighbours seem to be.
+    scores = [_scores(passage, words) for passage, (words, _) in zip(found, tokens, strict=True)]
+    alone = list(map(_chances, found, scores))
+    roles = list(map(_likely, alone))
+    sentences = []
+    for at, passage in enumerate(found):
+        chances = _chances(passage, weights().scores(features.of_neighbours(roles, at), PLACE_VALUE, scores[at]))
+        roles[at] = _likely(chances)
+        sentences.append(Sentence(at + 1, passage, *tokens[at], chances, alone[at]))
+    return sentences
 
 
-def is_denied(words: Sequence[str], position: int) -> bool:
-    """Whether a denial or a condition comes shortly before the position, in the same clause."""
-    for word in reversed(words[max(position - 7, 0) : position]):
-        if word == EDGE or word in ("so", "and", "but"):
-            break
-        if word in _DENIALS:
-            return True
-    return False
+def _scores(passage: Passage, words: Sequence[str]) -> list[float]:
+    wording = features.of_wording(words)
+    scores = weights().scores(wording, wording_value(len(wording)))
+    return weights().scores(label, PLACE_VALUE, scores) if (label := features.of_label(passage)) else scores
 
 
-def _sentence(number: int, passage: Passage) -> Sentence:
-    words, written = tokenize(passage.text)
-    cues = {
-        cue
-        for cue, at in CUES.find(words)
-        if cue not in DENIABLE or not (is_denied(words, at) or "not" in words[at + 1 : at + 4])
-    }
-    role = _role(number, passage, words, cues)
-    if passage.label and passage.section is not Section.HYPOTHESIS:
-        cues.update(
-            cue for cue, _ in CUES.find(tokenize(passage.label.replace("_", " "))[0]) if cue in (Cue.VERDICT, Cue.HEDGE)
-        )
-    if ("__" in passage.text or "XX" in passage.text) and _BLANK.search(passage.text):
-        cues.add(Cue.WITHHELD)
-    specifics = {*written, *_QUOTATION.findall(passage.text), *grammar.NUMBER_WORDS.intersection(words)}
-    return Sentence(number, passage.text, passage.section, role, words, frozenset(cues), frozenset(specifics), written)
+def _chances(passage: Passage, scores: Sequence[float]) -> Mapping[Role, float]:
+    return _NO_ROLE if passage.is_filler else _as_announced(chances_of(scores), passage)
 
 
-def _role(number: int, passage: Passage, words: Sequence[str], cues: set[Cue]) -> Role:
-    if is_filler(passage.text):
-        return Role.EMPTY
-    if passage.section in _ROLE_OF_SECTION:
-        return _ROLE_OF_SECTION[passage.section]
-    if passage.section is not Section.ATTEMPTS and not (passage.section is Section.RESULT and passage.label):
-        unbracketed = tokenize(_BRACKETS.sub("", passage.text))[0] if "(" in passage.text else words
-        if number == 1 and Cue.GOAL in cues and not any(map(grammar.is_past, words[:3])):
-            return Role.GOAL
-        if Cue.STEP in cues or (number > 1 and grammar.gives_an_order(unbracketed)):
-            return Role.STEP
-    if Cue.PROMISE in cues:
-        return Role.PROMISE
-    return Role.GUESS if Cue.HEDGE in cues and passage.section is None else Role.REPORT
+def _likely(chances: Mapping[Role, float]) -> list[Role]:
+    return [role for role, chance in chances.items() if chance >= LIKELY]
+
+
+def _as_announced(chances: Mapping[Role, float], passage: Passage) -> Mapping[Role, float]:
+    """The author's label or heading is believed, unless the words under it say nothing."""
+    role = _ANNOUNCED.get(passage.section) if passage.section else None
+    if role is None or (passage.block.kind == "heading" and not passage.label):
+        return chances
+    hollow = (*_HOLLOW, Role.PROMISE) if role is Role.RESULT else _HOLLOW
+    if max(chances[each] for each in hollow) > max(LIKELY, chances[role]):
+        return chances
+    return {**chances, role: max(chances[role], _BELIEVED)}

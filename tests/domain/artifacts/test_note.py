@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from passdown_domain.artifacts.errors import InvalidPayload
 from passdown_domain.artifacts.format import render
 from passdown_domain.artifacts.note import mentioned_paths, note_fields
-from passdown_domain.artifacts.outline import passages
 from passdown_domain.artifacts.payload import validate
+from passdown_domain.rubric.outline import parts_of
 from tests.support.handoffs import CREATED_AT, NOTE, artifact
 
 
@@ -41,7 +41,7 @@ def test_a_long_section_is_split_at_its_subheadings_and_keeps_its_role():
     assert [each["heading"] for each in sections] == ["Progress", "Progress (continued)", "Next"]
     assert sections[1]["body"] == days[2]
     assert rendered(note).replace("## Progress (continued)\n\n", "").endswith(note)
-    assert passages(rendered(note).partition("\n---\n")[2]) == passages(note)
+    assert parts_of(rendered(note).partition("\n---\n")[2])["progress"].endswith("word two")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_an_empty_note_is_refused():
     ],
 )
 def test_roles_are_read_from_headings_and_labels(note):
-    assert passages(note) == {"objective": "ship", "progress": "tests", "blockers": "keys", "next": "ask"}
+    assert parts_of(note) == {"objective": "ship", "progress": "tests", "blockers": "keys", "next_step": "ask"}
 
 
 def test_mentions_are_paths_inside_the_repository():

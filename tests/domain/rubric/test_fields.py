@@ -96,7 +96,7 @@ def test_a_finding_that_speaks_of_attempts_is_progress_where_there_is_no_other(r
 def test_rendered_fields_give_their_sections_back():
     assert sections(render(ENGLISH)) == {
         "objective": ENGLISH.objective,
-        "progress": "Timed every stage Geocoding takes 52 of 71 minutes timings.md",
+        "progress": "- Timed every stage\n- Geocoding takes 52 of 71 minutes",
         "blockers": ENGLISH.blockers,
         "next_step": ENGLISH.next_step,
     }
@@ -126,4 +126,4 @@ def test_a_client_can_import_the_structs_without_the_judge():
     code = "import sys, passdown_domain.rubric.fields, passdown_domain.rubric.verdict; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "rubric.fields" in loaded
-    assert "rubric.lexicon" not in loaded
+    assert "rubric.sentences" not in loaded

@@ -1,0 +1,81 @@
+"""Which part of a handoff a heading or a label announces."""
+
+import re
+from enum import StrEnum, auto
+from functools import lru_cache
+
+
+class Section(StrEnum):
+    CRITERION = auto()
+    ATTEMPTS = auto()
+    HYPOTHESIS = auto()
+    ASIDE = auto()
+    BLOCKER = auto()
+    NEXT = auto()
+    REMAINING = auto()
+    OPEN = auto()
+    INPUTS = auto()
+    OBJECTIVE = auto()
+    CONCLUSION = auto()
+    EVIDENCE = auto()
+    CONDITIONS = auto()
+    PROGRESS = auto()
+    RESULT = auto()
+
+
+# Where a name fits several, the first wins: "done when" is a criterion, and "next goal" a step.
+_NAMES = {
+    Section.CRITERION: """criteri(on|a)|^success$|^acceptance$|^expect(ed)?( (result|outcome|output))?$|counts? as
+        |(done|progress|good|better|pass|finished|success) (if|when|means|looks)
+        |progress (test|check|signal|marker|measure)|(definition|measure|sign|test) of (done|progress|success)
+        |how .*(know|tell)|good outcome|exit condition|验收|完了条件""",
+    Section.ATTEMPTS: r"""attempt(s|ed)?$|^attempts|tried|^failed$|failed (approach|attempt|fix|experiment)\w*
+        |dead end|(not|n't|nt) (work|help|pan out)|what failed|ruled out|went (nowhere|wrong)|false start
+        |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry)|失败的|尝试|試した""",
+    Section.HYPOTHESIS: """hypothes[ie]s|guess|suspect|suspicion|theory|hunch|^belief$|conjecture|assumption
+        |speculation|unconfirmed|unproven|^untested|(possible|likely|probable) cause""",
+    Section.ASIDE: r"""decision|(key|relevant|important|critical|reference) file|files? to read|reading|reference
+        |non goal|out of scope|(future|optional|potential)(?! (follow|next))|nice to have|backlog|ideas|\w+ id$
+        |^total|^last updated""",
+    Section.BLOCKER: """(?<!non )block(er|ed|ing)|^missing|waiting|obstacle|impediment|stuck|why needed|阻塞|障碍
+        |ブロッカー""",
+    Section.NEXT: """next|^actions?( item| required)?$|resum(e|ing)|to continue|pick(s|ing)? .*up
+        |^start (here|with)|your (move|turn)|from here|first (step|action|thing)|^(step|then|do|ask|focus)$|whoever
+        |startup|what's needed|下一步|下一阶段|下一轮|下次|接下来|次の|次に|次回|다음|nächste|próximos? pas+o
+        |prochaine|siguiente""",
+    Section.REMAINING: """to ?do|remain(s|ing)|pending|outstanding|follow ?up|left
+        |not (yet )?(done|started|implemented)|unfinished|incomplete|queued|open (item|task|work)|待办|待完成
+        |未完成|后续|残り|残作業|pendiente""",
+    Section.OPEN: r"""unresolved|^(still )?open|open (question|issue|problem|bug|risk|point)|broken
+        |known (\w+ )?(issue|bug|problem|gap|limitation|risk|failure)
+        |^(unknown|gap|risk|issue|bug|caveat|concern|limitation)s?$|已知问题|遗留|风险|課題|未解決""",
+    Section.INPUTS: "^inputs?|^needs?$|^needed|^access$|^materials|prerequisite",
+    Section.OBJECTIVE: """goal|objective|aim|purpose|mission|intent
+        |^(the |current |original |active )?(task|problem|request)$|^(target|wanted|want|question|scope)$
+        |problem statement|task (description|summary)|^why (this|these)|direction|(trying|working) (to|on)
+        |(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표|objetivo|objectif|ziel""",
+    Section.CONCLUSION: "conclusion|^resolution$|^verdict$",
+    Section.EVIDENCE: """evidence|^verified$|verification|validation|^checks?
+        |^test(s|ing)?( (status|result|run|suite))?s?$|^(proof|repro|data|artifacts?|artefacts?)$|验证|证据|検証""",
+    Section.CONDITIONS: "^conditions?$|environment|^env$|^setup$|context|constraint|background|^addresses$",
+    Section.PROGRESS: "^progress$",
+    Section.RESULT: """progress|done|did|completed?|finished|so far|accomplish(ed|ment)|change[sd]?|implemented
+        |shipped|delivered|landed|built|fixed|result|outcome|finding|found|observ(ed|ation)|measure(d|ment)|status
+        |state|snapshot|where .*(stand|are|am)|current position|what (works|happened)|^(have|work|summary)$
+        |(session|work) summary|进展|进度|完成|状态|进行|進捗|完了|現状|状態|완료|estado|erledigt""",
+}
+# Words of spaced scripts match whole, or with a plural ending.
+_PATTERNS = {
+    section: re.compile(rf"(?<![a-z])(?:{''.join(map(str.strip, names.splitlines()))})s?(?![a-z])")
+    for section, names in _NAMES.items()
+}
+_REMARK = re.compile(r"\([^()]*\)|（[^（）]*）")
+_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
+_MOST_WORDS = 8
+
+
+@lru_cache(maxsize=1024)
+def section_named(name: str) -> Section | None:
+    words = _WORD.findall(_REMARK.sub("", name).casefold().replace("’", "'"))
+    plain = " ".join(words[:_MOST_WORDS])
+    return next((section for section, pattern in _PATTERNS.items() if pattern.search(plain)), None)

@@ -1,0 +1,67 @@
+"""What a sentence can do in a handoff, and the linear model that tells. `make train` makes its weights."""
+
+import math
+from collections.abc import Collection, Sequence
+from enum import StrEnum, auto
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+WEIGHTS_FILE = "weights.msgpack"
+PLACE_VALUE = 0.7
+
+
+class Role(StrEnum):
+    """A sentence may have several roles, or none. `training/README.md` defines each."""
+
+    GOAL = auto()
+    RESULT = auto()
+    ATTEMPT = auto()
+    OPEN = auto()
+    BLOCKER = auto()
+    GUESS = auto()
+    STEP = auto()
+    CRITERION = auto()
+    ENDING = auto()
+    PROMISE = auto()
+    OPINION = auto()
+    ASIDE = auto()
+    VAGUE = auto()
+    ENDLESS = auto()
+    UNSHOWN = auto()
+    INVENTED = auto()
+    CERTAIN = auto()
+    UNTESTED = auto()
+    BUSYWORK = auto()
+
+
+_ROLES = tuple(Role)
+
+
+class Weights(msgspec.Struct, frozen=True):
+    """A logistic regression for each role. A feature's row holds one signed byte for each, in units of `unit`."""
+
+    unit: float
+    biases: list[float]
+    rows: dict[str, bytes]
+
+    def scores(self, features: Collection[str], value: float, start: Sequence[float] | None = None) -> list[float]:
+        """The log-odds of each role, from `start` or the biases. Bytes add up alike in any order; floats would not."""
+        table = memoryview(b"".join(filter(None, map(self.rows.get, features)))).cast("b")
+        scale, width = self.unit * value, len(_ROLES)
+        return [score + scale * sum(table[at::width]) for at, score in enumerate(start or self.biases)]
+
+
+def chances_of(scores: Sequence[float]) -> dict[Role, float]:
+    return {role: (1 + math.tanh(score / 2)) / 2 for role, score in zip(_ROLES, scores, strict=True)}
+
+
+def wording_value(count: int) -> float:
+    """Each feature of a long sentence counts for less."""
+    return float(count**-0.3)
+
+
+@cache
+def weights() -> Weights:
+    return msgspec.msgpack.decode(files(__package__).joinpath(WEIGHTS_FILE).read_bytes(), type=Weights)

@@ -1,0 +1,83 @@
+"""Each part that `resume` shows is quoted from where a note states it, or is not stated."""
+
+import pytest
+
+from passdown_domain.artifacts.format import NOTE_FRESHNESS, NOTE_LIMITATION
+from passdown_domain.artifacts.orientation import orient, read_source
+from passdown_domain.rubric.outline import MAX_CHARACTERS, abridged, parts_of
+from tests.eval.notes import resumed
+from tests.support.handoffs import artifact
+
+SPARSE = "Date: 2026-03-04\n\n## Done\n\nAdded a key in retry.py."
+
+
+def test_what_create_supplies_is_not_shown_as_the_authors():
+    found = resumed(f"# Notes\n\n{SPARSE}\n\n## Blockers\n")
+    assert (found.objective, found.blockers, found.proposed_next) == (None, None, None)
+    assert found.progress == "Added a key in retry.py."
+
+
+def test_nor_is_the_first_paragraph_that_the_first_release_supplied():
+    supplied = {"freshness": [NOTE_FRESHNESS], "limitations": [NOTE_LIMITATION]}
+    supplied |= dict.fromkeys(("summary", "resume_focus"), "Date: 2026-03-04")
+    found = orient(read_source(artifact(**supplied, sections=[{"heading": "Notes", "body": SPARSE}]), "old.md"))
+    assert (found.objective, found.proposed_next) == (None, None)
+
+
+def test_a_summary_and_focus_given_beside_a_note_are_the_authors():
+    found = orient(read_source(artifact(limitations=[NOTE_LIMITATION]), "new.md"))
+    assert (found.objective, found.proposed_next) == ("Stop double charges.", "Replay the timeout.")
+
+
+@pytest.mark.parametrize(
+    ("announcement", "part"),
+    [
+        ("**Pending work**:", "next_step"),
+        ("## Resume checklist", "next_step"),
+        ("## 下一阶段建议", "next_step"),
+        ("<next_action>", "next_step"),
+        ("## What Changed", "progress"),
+        ("### Known Bug", "blockers"),
+    ],
+)
+def test_a_part_is_found_under_the_names_that_people_give_it(announcement, part):
+    items = "- `users/__init__.py`, the **first** half\n- the cart"
+    assert parts_of(f"# Notes\n\n{announcement}\n{items}\n\n## Links\nThe wiki.") == {part: items}
+
+
+def test_a_label_takes_only_its_own_item():
+    assert parts_of("- **Task ID:** CART-7\n- **From:** ann") == {}
+    assert parts_of("- **Task:** merge the carts\n- **From:** ann") == {"objective": "merge the carts"}
+
+
+def test_one_paragraph_gives_each_part():
+    text = (
+        "I want the cart to keep its items after sign-in. cart_test.py shows 3 of 5 items lost. A longer cookie "
+        "did not help. I can't read the production log without the ops role. Merge the two carts in session.py."
+    )
+    assert parts_of(text) == {
+        "objective": "I want the cart to keep its items after sign-in.",
+        "progress": "cart_test.py shows 3 of 5 items lost.",
+        "blockers": "I can't read the production log without the ops role.",
+        "next_step": "Merge the two carts in session.py.",
+    }
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Add parse_size() to util.py. It should turn 10MB into 10000000.",
+        "Rename the 3 columns in orders.sql, and update the report.",
+        "# Task\n\nWrite a test for the 402 case in tests/test_retry.py.",
+    ],
+)
+def test_an_untouched_task_has_no_progress(task):
+    assert "progress" not in parts_of(task)
+
+
+@pytest.mark.parametrize("unit", ["\n", "Words go on. ", "- item\n", "```\ncode\n```\n", "## Log\nAn entry.\n"])
+def test_only_so_much_of_a_huge_note_is_read_and_its_parts_are_still_found(unit):
+    note = f"## Goal\nShip it.\n\n## Log\n{unit * (1_000_000 // len(unit))}\n## Next\nAsk the bank.\n"
+    found = orient(read_source(note.encode(), "huge.md"))
+    assert len(abridged(note)) <= MAX_CHARACTERS
+    assert (found.objective, found.proposed_next) == ("Ship it.", "Ask the bank.")

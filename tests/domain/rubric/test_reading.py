@@ -1,0 +1,157 @@
+"""Texts that an earlier judge misread, the layouts that must not matter, and the weights."""
+
+import re
+import textwrap
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from passdown_domain.rubric.builtin import HANDOFFS
+from passdown_domain.rubric.judge import Draft, judge
+from passdown_domain.rubric.roles import weights
+from passdown_domain.rubric.sentences import MAX_SENTENCES, read
+from tests.eval.rubric import HERE, load
+from training.train import WEIGHTS_PATH, trained
+
+POST = (
+    "Goal: stop billing from retrying declined cards. tests/test_retry.py shows 14 attempts for one card. "
+    "Lowering max_retries did not help. Still open: HTTP 402 counts as a passing fault. "
+    "Next step: handle 402 in billing/errors.py. Progress means one attempt."
+)
+SILENT = POST.replace("Lowering max_retries did not help. ", "")
+EXPORT = (
+    "Goal: invoices export as one row each. The Acme invoice in out/acme.csv opens as two rows in Excel. Quoting "
+    "did not help. Next step: pass newline='' to open() in billing/export.py. Progress means one row in Excel."
+)
+SIZES = "Add parse_size() to util.py\n\nIt turns strings such as 10MB into bytes, with a round-trip test."
+TAX = (
+    "Goal: record the tax cases. 12 of 16 are in tests/tax. Mocking the rates failed. Blocker: the sandbox account "
+    "has expired. Next step: renew it and record the 4 Canadian cases. Progress means 16 of 16."
+)
+SIZES_DONE = (
+    "parse_size is in 5decbac and handles kB, KiB and GNU suffixes. "
+    "I haven't written the round-trip test yet; that's next."
+)
+
+
+def failures(body, parent=None):
+    return {f.rule: f for f in judge(HANDOFFS, Draft(body, parent=parent)).findings if f.status == "fail"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        POST.replace(" Still open:", "\nStill open:"),
+        f"- **To:** Next billing owner\n\n{POST}",
+        f"{POST} Customer dashboard is 500ing on it.",
+    ],
+)
+def test_a_good_post_passes_whatever_stands_around_it(body):
+    assert not failures(body)
+
+
+@pytest.mark.parametrize(
+    "filling", ["_None_", "<!-- What goes here, and why it failed -->", "- [Describe it]", "Describe this part here."]
+)
+def test_a_blank_template_is_refused(filling):
+    headings = ("Goal", "Done", "Failed attempts", "Blockers", "Next step", "Done when")
+    assert {1, 3} <= set(failures("# Handoff\n" + "".join(f"\n## {heading}\n{filling}\n" for heading in headings)))
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        "## Decisions\n- Kept the retry loop instead of adding a queue.\n- We chose not to change the gateway.",
+        "| Decision | Reason |\n|---|---|\n| No new queue | Too much work |\n| Kept the loop | It is simple |",
+    ],
+)
+def test_decisions_are_not_failed_attempts(addition):
+    assert set(failures(f"{SILENT}\n\n{addition}")) == {2}
+
+
+@pytest.mark.parametrize(
+    ("parent", "reply"),
+    [
+        (
+            EXPORT,
+            "I passed newline='' to open() in billing/export.py and the Acme invoice now opens as one row in Excel. "
+            "Nothing left to do.",
+        ),
+        (SIZES, SIZES_DONE),
+        ("Add parse_size()", SIZES_DONE),
+        ("Speed up CI", "Cached the wheels, and a run takes 4 minutes instead of 11. Nothing left to do."),
+        ("Dark mode", "The toggle is in settings and the choice is saved. Next step: restyle the charts."),
+        (TAX, "I renewed the sandbox account. Next step: record the 4 Canadian cases with make record-tax."),
+    ],
+)
+def test_a_reply_that_reports_what_was_asked_needs_no_new_figure_or_echo(parent, reply):
+    assert not failures(reply, parent)
+
+
+@pytest.mark.parametrize("parent", [EXPORT, "Export each invoice as one row"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Really clear notes on the Excel export, thank you. Next step: pass newline='' to open().",
+        "As you say, the Acme invoice opens as two rows in Excel. Next step: pass newline='' to open().",
+        "Passing newline='' in billing/export.py should give one row. I haven't run it. Nothing left to do.",
+    ],
+)
+def test_praise_repetition_and_an_untried_change_are_not_progress(parent, reply):
+    assert 2 in failures(reply, parent)
+
+
+def test_advice_quotes_the_step_that_was_missed():
+    finding = failures("Upgraded the wiki to 5.2 in change 918. Next, archive the stale spaces.", EXPORT)[1]
+    assert "“pass newline='' to open() in billing/export.py.”" in finding.message
+
+
+def test_a_pass_quotes_the_sentence_relied_on():
+    assert "“Lowering max_retries did not…”" in judge(HANDOFFS, Draft(POST)).findings[1].message
+
+
+PROSE = [
+    each
+    for each in load(HERE / "second_tuning.jsonl")
+    if not re.search(r"[\n*|]", each["body"]) and each["body"].endswith(".")
+]
+LAYOUTS = {
+    "lines": "\n".join,
+    "paragraphs": "\r\n\r\n".join,
+    "bullets": lambda sentences: "\n".join(f"- {each}" for each in sentences),
+    "numbers": lambda sentences: "\n".join(f"{n}. {each}" for n, each in enumerate(sentences, 1)),
+    "bold": lambda sentences: " ".join(f"**{each}**" for each in sentences),
+    "bold labels": lambda sentences: "\n".join(re.sub(r"^([\w ]{1,20}:) ", r"**\1** ", each) for each in sentences),
+    "labels above": lambda sentences: "\n".join(re.sub(r"^(Goal|Next step): ", r"\1:\n", each) for each in sentences),
+}
+
+
+def statuses(body, parent):
+    return [finding.status for finding in judge(HANDOFFS, Draft(body, parent=parent)).findings]
+
+
+@given(st.sampled_from(PROSE), st.sampled_from(list(LAYOUTS)), st.none() | st.integers(30, 120))
+def test_layout_alone_does_not_change_a_verdict(example, layout, width):
+    body, parent = example["body"], example.get("parent")
+    lines = LAYOUTS[layout](re.split(r"(?<=[a-z\d)]{2}\.) (?=[A-Z])", body)).split("\n")
+    if width:
+        lines = [textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines]
+    assert statuses("\n".join(lines), parent) == statuses(body, parent)
+
+
+def test_only_so_many_sentences_are_read():
+    sentences = read("First one. " + "Go. " * 5 * MAX_SENTENCES + "Last one.")
+    assert (len(sentences), sentences[0].text, sentences[-1].text) == (MAX_SENTENCES, "First one.", "Last one.")
+
+
+def test_training_gives_the_weights_that_ship():
+    """Another processor may round a weight the other way, which can also move it past the cut."""
+    again, shipped = trained(), weights()
+    names = sorted(again.rows.keys() & shipped.rows.keys())
+    ours, theirs = (np.frombuffer(b"".join(each.rows[name] for name in names), np.int8) for each in (again, shipped))
+    assert len(names) > 0.99 * len(shipped.rows)
+    assert np.abs(ours.astype(int) - theirs).max() <= 1, "Run `make train`."
+    assert again.biases == pytest.approx(shipped.biases, abs=0.02)
+    assert WEIGHTS_PATH.stat().st_size < 2_000_000
