@@ -10,6 +10,7 @@ from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS, is_denie
 from passdown_domain.rubric.labels import Section
 from passdown_domain.rubric.roles import Role
 from passdown_domain.rubric.sentences import Sentence
+from passdown_domain.rubric.word_classes import CLASSES_OF
 
 MARK_THE_GUESS = 'Write it as "Hypothesis, untested: <the claim>.", or add the observation that shows it.'
 DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on, offer them your lease."
@@ -63,7 +64,9 @@ def hedging(case: Case) -> Ruling:
             continue
         if any(sentence.has(Role.UNTESTED) for sentence in case.sentences[claim.number - 1 : claim.number + 1]):
             return broken(f"{quoted(claim)} is given as fact, though it was not tested.", MARK_THE_GUESS)
-        if claim.chance(Role.CERTAIN) > claim.chance(Role.RESULT, Role.GUESS):
+        # A plain "Root cause: …" usually sums up an investigation that the text tells of elsewhere.
+        insists = any("CERTAINTY" in CLASSES_OF.get(word, ()) for word in claim.words)
+        if insists and claim.chance(Role.CERTAIN) > claim.chance(Role.RESULT, Role.GUESS):
             return broken(f"{quoted(claim)} is given as certain, with no observation to show it.", MARK_THE_GUESS)
     return met("No guess is presented as a fact.")
 

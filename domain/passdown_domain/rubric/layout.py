@@ -153,7 +153,8 @@ def _with_progress_resolved(found: list[Passage]) -> Iterator[Passage]:
     for index, passage in enumerate(found):
         late = passage.label and index > 2 and index >= len(found) - 2
         meant = Section.CRITERION if step_named or late else Section.RESULT
-        yield replace(passage,
+        yield replace(
+            passage,
             section=meant if passage.section is Section.PROGRESS else passage.section,
             scope=meant if passage.scope is Section.PROGRESS else passage.scope,
         )

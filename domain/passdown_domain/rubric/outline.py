@@ -64,7 +64,8 @@ def _without_middle(section: str, most: int) -> str:
     if len(section) <= most:
         return section
     # A cut through a code block would leave it open, and hide every later heading.
-    start, end = section[: most * 2 // 3].partition("```")[0], section[len(section) - most // 3 + 4 :].rpartition("```")[2]
+    start = section[: most * 2 // 3].partition("```")[0]
+    end = section[len(section) - most // 3 + 4 :].rpartition("```")[2]
     return start + "…\n\n…" + end
 
 

@@ -41,6 +41,7 @@ _CLASSES = {
         rights credential~ login empty illegible""",
     "VAGUENESS": """something stuff thing~ whatever whichever somehow various several some bunch lots loads
         appropriate relevant usual etc further bit sometime generally""",
+    "FEELING": "feel~ seem~ better nicer happier happy satisfied fine ok okay smoother snappy",
     "DABBLING": "poke~ play~ tinker~ fiddle~ mess~ dig~ explore~ mull~ ponder~ continue keep carry improve refine",
     "EVERYTHING": "everything every all everywhere forever indefinitely entire whole always perfect endlessly",
     "LATER": "tomorrow tonight soon shortly later eta plan planning intend going gonna will",

@@ -72,7 +72,7 @@ def test_a_claim_that_a_participant_took_the_work_needs_their_lease(app):
     assert refused("Grace") == [], "for an outsider, a source is evidence enough"
     bob.claim("name:something-else")
     assert refused("bob", supersedes=thread.id) == [(4, "commons")]
-    with pytest.raises(RubricRejected, match="Commons has no record that bob"):
+    with pytest.raises(RubricRejected, match="No lease shows that bob"):
         ada.post(f"{HANDOFF} Bob has accepted this work.")
     bob.claim(f"thread:{thread.id}")
     assert refused("bob", supersedes=thread.id) == []
