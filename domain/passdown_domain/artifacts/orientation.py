@@ -168,7 +168,7 @@ def _said(source: Source) -> dict[Part, str]:
 def _own(value: str, header: Header, body: str) -> str | None:
     """A header's value, unless `create` supplied it. What it copied from a note is read in the note itself."""
     from_a_note = NOTE_LIMITATION in header.limitations or NOTE_FRESHNESS in header.freshness
-    may_be_copied = from_a_note or header.resume_focus in (header.summary, NO_FOCUS)
+    may_be_copied = from_a_note or header.resume_focus == NO_FOCUS
     copied = may_be_copied and _letters(value[:_COMPARED_CHARS]) in _letters(body)
     return None if copied or value == NO_FOCUS else value
 

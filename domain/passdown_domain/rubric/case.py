@@ -30,6 +30,7 @@ class Case:
     recent: Sequence[Sequence[Sentence]] = ()
     cites: int = 0
     vouched: frozenset[str] = frozenset()
+    parent_title: Sequence[Sentence] = ()
 
     def under(self, *sections: Section) -> list[Sentence]:
         return [sentence for sentence in self.sentences if sentence.section in sections]

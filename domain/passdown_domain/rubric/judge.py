@@ -58,6 +58,7 @@ class Draft(Struct, frozen=True):
     keywords: Sequence[str] = ()
     cites: int = 0
     parent: str | None = None
+    parent_title: str = ""
     recent: tuple[str, ...] = ()
     participants: frozenset[str] = frozenset()
     accepted_by: frozenset[str] = frozenset()
@@ -80,7 +81,7 @@ def judge(topic: TopicDocument, draft: Draft) -> Verdict:
         findings = [Finding(rule.id, "unchecked", "The text is too long to be read.") for rule in rules]
     else:
         recent = [_read(reply) for reply in draft.recent[-MAX_RECENT:]]
-        case = Case(_read(text), _read(draft.parent or ""), recent, draft.cites, draft.accepted_by)
+        case = Case(_read(text), _read(draft.parent or ""), recent, draft.cites, draft.accepted_by, _read(draft.parent_title))
         english = is_english(case.sentences)
         findings = [_finding(topic, rule, draft, case, english, length) for rule in rules]
     if length.status == "fail" and not any(finding.constraint == "max_words" for finding in findings):
@@ -134,7 +135,7 @@ def admit(topic: TopicDocument, draft: Draft, verdict: Verdict) -> None:
         raise RubricRejected("\n".join(filter(None, lines)), verdict=verdict)
 
 
-@lru_cache(maxsize=MAX_RECENT + 3)  # A draft is read for the names in it, and again with its thread to be judged.
+@lru_cache(maxsize=MAX_RECENT + 4)  # A draft is read for the names in it, and again with its thread to be judged.
 def _read(text: str) -> Sequence[Sentence]:
     return read(text[:MAX_CHARACTERS])
 

@@ -39,10 +39,8 @@ def on_topic(case: Case) -> Ruling:
         return Ruling("unchecked", "The handoff's text is withdrawn or empty, so there is nothing to compare with.")
     if not is_english(case.parent):
         return Ruling("unchecked", "The default judge reads only English, and the handoff is not in English.")
-    said, thread = _subject(case.sentences), _subject(case.earlier)
-    # Other work on the same project shares the words of the objective, so only the step's own words tell.
-    step = _subject([s for s in case.earlier if s.has(*_ASKING)]) - _subject(case.parent[:1])
-    on_the_step = said & (step or thread)
+    said, thread = _subject(case.sentences), _subject([*case.parent_title, *case.earlier])
+    on_the_step = said & (_step_subject(case) or thread)
     closeness = (len(said & thread) + 2 * len(on_the_step)) / math.sqrt(len(said) or 1)
     asked = quoted(_asked(case), _STEP_WORDS_QUOTED)
     if (aside := case.fault(Role.ASIDE)) and aside.number == 1 and len(on_the_step) < 3:
@@ -56,13 +54,23 @@ def on_topic(case: Case) -> Ruling:
     return lacking(f"It does not take up what was asked: {asked}", ADD_SUBJECT)
 
 
+def _step_subject(case: Case) -> set[str]:
+    """Other work on a project shares the words of its objective, so only the step's own words tell.
+
+    Work that has not begun has no such step: all that its post says is asked.
+    """
+    if not any(sentence.has(Role.RESULT, Role.ATTEMPT) for sentence in case.earlier):
+        return set()
+    return _subject([s for s in case.earlier if s.has(*_ASKING)]) - _subject(case.parent[:1])
+
+
 def _asked(case: Case) -> Sentence:
     """The latest step of the thread, or else its blocker, or else how it opens."""
     for role in (Role.STEP, Role.BLOCKER):
         for text in (*reversed(case.recent), case.parent):
             if found := next((sentence for sentence in text if sentence.has(role)), None):
                 return found
-    return case.parent[0]
+    return (case.parent_title or case.parent)[0]
 
 
 def _subject(sentences: Sequence[Sentence]) -> set[str]:

@@ -82,3 +82,13 @@ def test_a_claim_that_a_participant_took_the_work_needs_their_lease(app):
     assert refused("Cy") == [(4, "commons")], "an offer is not yet an acceptance"
     cy.accept(lease)
     assert ada.post(f"{HANDOFF} Cy has accepted this work.").verdict.outcome == "accept"
+
+
+def test_a_reply_may_answer_the_title_of_planned_work(lite):
+    ada = lite.join("ada")
+    reason = "Finance says the monthly ledger, payroll summary, vendor statement and audit bundle all crawl on laptops."
+    task = ada.add("Cache the exchange rates", reason)
+    reply = ada.reply(task.id, "The exchange rates are cached now, in commit 4f1a2c9. Next step: expire them daily.")
+    assert statuses(reply.verdict)[1] == "pass"
+    with pytest.raises(RubricRejected, match="Rule 1: It does not take up what was asked"):
+        ada.reply(task.id, "Upgraded the wiki to 5.2 in change 918. Next, archive the stale spaces.")

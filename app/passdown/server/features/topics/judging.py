@@ -81,7 +81,8 @@ def judge_reply(view: ReadView, caller: Caller, thread: Thread, writing: wire.Wr
     seqs = [thread.posted_seq, *(reply.seq for reply in reversed(latest))]
     seen = visible_at(view, caller, seqs)
     parent, *recent = (text.body if (text := seen[seq].content(Text)) else "" for seq in seqs)
-    draft = replace(draft_of(writing), parent=parent, recent=tuple(filter(None, recent)))
+    title = post.title if (post := seen[thread.posted_seq].content(Text)) else None
+    draft = replace(draft_of(writing), parent=parent, parent_title=title or "", recent=tuple(filter(None, recent)))
     return judge_draft(view, caller, thread.topic, draft, thread.id)
 
 
