@@ -81,7 +81,8 @@ def judge(topic: TopicDocument, draft: Draft) -> Verdict:
         findings = [Finding(rule.id, "unchecked", "The text is too long to be read.") for rule in rules]
     else:
         recent = [_read(reply) for reply in draft.recent[-MAX_RECENT:]]
-        case = Case(_read(text), _read(draft.parent or ""), recent, draft.cites, draft.accepted_by, _read(draft.parent_title))
+        parent, title = _read(draft.parent or ""), _read(draft.parent_title)
+        case = Case(_read(text), parent, recent, draft.cites, draft.accepted_by, title)
         english = is_english(case.sentences)
         findings = [_finding(topic, rule, draft, case, english, length) for rule in rules]
     if length.status == "fail" and not any(finding.constraint == "max_words" for finding in findings):

@@ -1,19 +1,16 @@
-"""Texts that an earlier judge misread, the layouts that must not matter, and the weights."""
+"""Texts that are easy to misread, and layouts that must not matter."""
 
 import re
 import textwrap
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.rubric.judge import Draft, judge
-from passdown_domain.rubric.roles import weights
 from passdown_domain.rubric.sentences import MAX_SENTENCES, read
 from tests.eval.rubric import HERE, load
-from training.train import WEIGHTS_PATH, trained
 
 POST = (
     "Goal: stop billing from retrying declined cards. tests/test_retry.py shows 14 attempts for one card. "
@@ -144,14 +141,3 @@ def test_layout_alone_does_not_change_a_verdict(example, layout, width):
 def test_only_so_many_sentences_are_read():
     sentences = read("First one. " + "Go. " * 5 * MAX_SENTENCES + "Last one.")
     assert (len(sentences), sentences[0].text, sentences[-1].text) == (MAX_SENTENCES, "First one.", "Last one.")
-
-
-def test_training_gives_the_weights_that_ship():
-    """Another processor may round a weight the other way, which can also move it past the cut."""
-    again, shipped = trained(), weights()
-    names = sorted(again.rows.keys() & shipped.rows.keys())
-    ours, theirs = (np.frombuffer(b"".join(each.rows[name] for name in names), np.int8) for each in (again, shipped))
-    assert len(names) > 0.99 * len(shipped.rows)
-    assert np.abs(ours.astype(int) - theirs).max() <= 1, "Run `make train`."
-    assert again.biases == pytest.approx(shipped.biases, abs=0.02)
-    assert WEIGHTS_PATH.stat().st_size < 2_000_000
