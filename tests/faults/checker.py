@@ -7,7 +7,7 @@ from hashlib import sha256
 from itertools import accumulate
 from typing import NamedTuple
 
-from tests.faults import lease_checks
+from tests.faults import lease_checks, line_checks
 from tests.faults.history import WRITES
 from tests.faults.lease_checks import CLOCK_SLACK, instant, micros
 
@@ -23,7 +23,8 @@ class Violation(NamedTuple):
 
 
 def check(history):
-    checks = (lease_checks.check, _durable, _real_time, _once, _gapless, _append_only, _read_only, _replayable, _odd)
+    of_the_log = (_durable, _real_time, _once, _gapless, _append_only, _read_only, _replayable, _odd)
+    checks = (lease_checks.check, line_checks.check, *of_the_log)
     return [Violation(*found) for each in checks for found in each(history)]
 
 

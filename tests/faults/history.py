@@ -26,6 +26,7 @@ class Exchange:
     ended: float = 0
     status: int | None = None
     answer: dict = field(default_factory=dict)
+    node: str | None = None
 
     @property
     def succeeded(self):

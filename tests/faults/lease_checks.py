@@ -109,7 +109,9 @@ def _answers_agree(exchanges, leases):
 def _refusals_have_cause(exchanges, leases):
     """A server that never let anyone take over would keep one-holder too."""
     for each in exchanges:
-        if each.answer.get("code") == "lease_held" and (lease := leases.get(each.answer["lease_id"])):
+        # A refusal for the sake of one who is ahead in line has its cause checked with fairness.
+        refused = each.answer.get("code") == "lease_held" and not each.answer.get("ahead")
+        if refused and (lease := leases.get(each.answer["lease_id"])):
             if lease.valid_until / 1e6 < each.sent - CLOCK_SLACK:
                 yield "one-holder", f"{each.key} was refused for {each.answer['lease_id']}, which had ended"
             if not conflict({"mode": "exclusive"} | each.request, lease.grant):

@@ -37,6 +37,24 @@ def no_fence_check():
     rules.require_valid = lambda lease, now: None
 
 
+def line_of_each_node():
+    """A waiter stands only behind those of its own node."""
+    from msgspec.structs import replace
+
+    from passdown_domain.leases import line
+
+    last_ahead, place_for, own = line.last_ahead, line.place_for, set()
+
+    def noting(whole, request, *others):
+        own.add(request)
+        return place_for(whole, request, *others)
+
+    def among_own(whole, *others):
+        return last_ahead(replace(whole, places=tuple(each for each in whole.places if each.request in own)), *others)
+
+    line.place_for, line.last_ahead = noting, among_own
+
+
 def answer_before_commit():
     from passdown.server.eventstore.databases.base import Database
 
@@ -68,7 +86,7 @@ def clock_of_the_node():
 
 PLANTS = {
     plant.__name__.replace("_", "-"): plant
-    for plant in (no_lock, no_fence_check, answer_before_commit, clock_of_the_node)
+    for plant in (no_lock, no_fence_check, line_of_each_node, answer_before_commit, clock_of_the_node)
 }
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.faults.checker import check
 from tests.faults.faults import FAULTS
 from tests.faults.history import WRITES, now
+from tests.faults.line_checks import rivalries
 from tests.faults.planted import PLANTS
 from tests.faults.sites import SITES, libfaketime
 from tests.faults.trial import Stuck, Trial
@@ -93,6 +94,7 @@ def counts(history):
         "writes refused as lease_lost": sum(tries[-1].answer.get("code") == "lease_lost" for tries in writes),
         "events": len(history.log),
         "expiries": types["lease.expired"],
+        "turns held against an earlier waiter's": sum(1 for _ in rivalries(history)),
         **{f"events seen by the {name}": len(events) for name, events in history.followed.items()},
     }
 

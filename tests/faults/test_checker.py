@@ -64,7 +64,17 @@ def refused(history, resource, sent):
     add(history, "cy", "k", "claim", None, {"resources": [resource], "ttl_seconds": 1}, sent, sent + 1, 409, held)
 
 
+def waited(history, earlier_until=130, **answer):
+    """Cy waits on a node that is taking writes, and then Bo's claim comes, which also waits."""
+    waiting = {"resources": ["name:x"], "wait_seconds": earlier_until - 95}
+    history.exchanges[1].request |= waiting
+    held = {"code": "lease_held", "lease_id": "ls_ada", **answer}
+    add(history, "cy", "k", "claim", None, waiting | {"ttl_seconds": 1}, 95, earlier_until, 409, held)
+
+
 SPOILED = [
+    ("fair", "bo was granted while k waited", waited),
+    ("fair", "behind ada, who was not waiting", lambda h: waited(h, 105, ahead="ada")),
     ("one-holder", "refused for ls_ada, which had ended", lambda h: refused(h, "name:x", 112)),
     ("one-holder", "which is no rival", lambda h: refused(h, "name:y", 105)),
     ("one-holder", "before its time", lambda h: h.log[1].update(at=at(109.999999))),

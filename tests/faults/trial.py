@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from tests.faults.history import History, now
 from tests.faults.sites import PATIENCE
-from tests.faults.workload import Client, Listener, Reader, Worker
+from tests.faults.workload import Client, Listener, Reader, Waiter, Worker
 from tests.support.texts import HANDOFF
 
 _PROBE_AGAIN = 0.02
@@ -41,6 +41,7 @@ class Trial:
         self.thread = posted.raise_for_status().json()["id"]
         self.names = [f"name:job-{number}" for number in range(workers)] + [f"thread:{self.thread}"]
         cast = [(Worker, name, "member") for name in self.workers]
+        cast += [(Waiter, f"waiter-{number}", "member") for number in range(4)]
         cast += [(Reader, "reader", "reader"), (Listener, "listener", "reader"), (Client, "probe", "member")]
         *self._clients, self._probe = (
             kind(self, name, admin.add_participant(name, role).token) for kind, name, role in cast

@@ -42,6 +42,7 @@ class Client:
 
     def send(self, node, key, kind, path, request=None, lease_id=None):
         exchange, connection = Exchange(self.name, key, kind, lease_id, request, now()), self._connections[node]
+        exchange.node = node.name
         try:
             if kind in WRITES:
                 connection.request("POST", path, json.dumps(request).encode(), self._headers | {"Idempotency-Key": key})
@@ -123,6 +124,17 @@ class Worker(Client):
             # Come back at about the moment of expiry, as a holder does that was stalled.
             self._forgotten.append((now() + lease["remaining_seconds"] + self.random.uniform(-0.1, 0.4), lease))
         return None
+
+
+class Waiter(Client):
+    """Takes turns at one name with a few others, on any node, and comes straight back for more."""
+
+    def step(self):
+        mode = self.random.choice(["exclusive", "exclusive", "shared"])
+        claim = {"resources": ["name:turns"], "mode": mode, "ttl_seconds": self.marked(1), "wait_seconds": 2}
+        if lease := _lease_of(self.write("claim", claim)):
+            self.world.stopping.wait(self.random.uniform(0.2, 0.4))
+            self.write("release", {}, lease["id"])
 
 
 class Reader(Client):

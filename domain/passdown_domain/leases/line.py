@@ -145,4 +145,5 @@ def not_yet_its_turn(ahead: Place, lease: Lease, claim: Claim, now: Now) -> Leas
         expires_at=to_datetime(lease.expiry(now)),
         resource=next((each for each in claim.resources if each in ahead.wish.names), claim.resources[0]),
         lease_id=lease.id,
+        ahead=ahead.wish.participant,
     )

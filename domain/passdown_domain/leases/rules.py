@@ -48,13 +48,14 @@ WaitSeconds: TypeAlias = Annotated[float, Meta(ge=0, le=WAIT_MAX)]
 
 
 class LeaseHeld(Conflict):
-    """Another lease is in the way."""
+    """Another lease is in the way. With `ahead`, it is in the way of that participant, who has waited longer."""
 
     code = "lease_held"
     holder: str
     expires_at: datetime
     resource: str
     lease_id: str
+    ahead: str | None = None
 
 
 class Crowded(LeaseHeld):

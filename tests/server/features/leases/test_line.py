@@ -42,7 +42,7 @@ def test_shared_waiters_do_not_overtake_an_exclusive_one(lite, pool):
     assert ada.claim("path:src/b.md", mode="shared", wait_seconds=5).active
     with pytest.raises(LeaseHeld, match="bo has waited longer") as refusal:
         ada.claim("path:SRC/a.py", mode="shared", wait_seconds=0.05)
-    assert refusal.value.lease_id == first.id
+    assert (refusal.value.lease_id, refusal.value.ahead) == (first.id, "bo")
     ada.release(first)
     bo.release(exclusive.result(10))
     assert shared.result(10).fence == exclusive.result().fence + 1
