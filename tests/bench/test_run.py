@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bench import etcd, run
+from tests.bench import etcd, planning, run
 from tests.bench.handoffs import handoff
 from tests.bench.nodes import Passdown
 from tests.bench.report import Target
@@ -62,3 +62,9 @@ def test_posts_have_150_words_and_differ():
     posts = [handoff() for _ in range(100)]
     assert {len(post.split()) for post in posts} == {150}
     assert len(set(posts)) == 100
+
+
+def test_the_planning_benchmark_runs_and_fails_if_a_target_is_missed(capsys, monkeypatch):
+    monkeypatch.setattr(planning, "RENEWAL_TARGET_MS", 0)
+    assert planning.main(["--small=110", "--large=120", "--dependants=5", "--requests=1", "--finishes=1"]) == 1
+    assert capsys.readouterr().out.count("ms, ratio") == 4

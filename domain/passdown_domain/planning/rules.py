@@ -20,8 +20,8 @@ from passdown_domain.threads.state import Thread
 
 # Between them, these bound how many threads one event can change.
 DEPTH_MAX = limit("plan_depth_max_levels", 16)
-DESCENDANTS_MAX = limit("plan_descendants_max_threads", 2000)
-DEPENDANTS_MAX = limit("plan_dependants_max_threads", 2000)
+DESCENDANTS_MAX = limit("plan_descendants_max_threads", 1200)
+DEPENDANTS_MAX = limit("plan_dependants_max_threads", 1200)
 _SUCCESSORS_MAX = limit("plan_successors_followed", 200)
 
 

@@ -12,12 +12,12 @@ REPEATED = limit("attention_min_takeovers", 2)
 
 
 def changes_hands(thread: Thread) -> bool:
-    return not thread.finished and thread.takeovers >= REPEATED
+    return thread.takeovers >= REPEATED and not thread.finished
 
 
 def is_stranded(thread: Thread) -> bool:
     """Whether it comes after abandoned work, and so will not be ready until someone changes something."""
-    return not thread.finished and bool(thread.stranded_by)
+    return bool(thread.stranded_by) and not thread.finished
 
 
 def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]:

@@ -88,7 +88,10 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
         lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
     )
     if state == "blocked" and not context.as_json:
-        context.note("If it waits on another thread, `passdown plan THREAD --after OTHER` brings it back by itself.")
+        context.note(
+            "A blocked thread is not offered until it is reopened. If it only waits on another thread, say so with "
+            "`passdown plan THREAD --after OTHER`, report working and release it: it then comes back by itself."
+        )
 
 
 @command()

@@ -44,6 +44,17 @@ def test_next_takes_the_paths_and_passes_over_work_whose_paths_are_held(app, mon
     assert bo.claim_next().plan.thread_id == held[0].id
 
 
+def test_a_lease_tells_of_the_threads_last_holder_and_not_of_other_work_on_its_paths(lite):
+    ada = lite.join("ada")
+    for title in ("First", "Second"):
+        ada.add(title, paths="src/**")
+    ada.status(ada.claim_next(), "done")
+    second = ada.claim_next()
+    ada.release(second)
+    ada.release(ada.claim("path:src/**"))
+    assert (second.previous, ada.claim_next().previous.id) == (None, second.id)
+
+
 def test_next_keeps_to_a_parent_at_any_depth(lite):
     ada = lite.join("ada")
     ada.add("Elsewhere", priority=0)

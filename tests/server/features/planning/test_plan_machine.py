@@ -18,7 +18,9 @@ from hypothesis.stateful import (
 
 from passdown import Client
 from passdown.errors import Refusal
-from tests.support.operating import Site
+from passdown.server.eventstore.read_view import all_heads
+from passdown.server.eventstore.store import silent
+from passdown.server.features.proofs.maintenance import compare_with_replay
 from tests.support.plan_model import FILES, Model, Refused
 
 NAMES = ("ada", "bo")
@@ -231,7 +233,7 @@ class Planning(RuleBasedStateMachine):
                 assert expected is None or self.shown(seq) == expected
 
 
-def test_the_server_does_what_the_model_does_and_a_replay_gives_the_same(app, home):
+def test_the_server_does_what_the_model_does_and_a_replay_gives_the_same(app):
     outcomes = Counter()
     run_state_machine_as_test(
         lambda: Planning(app, outcomes), settings=settings(max_examples=8, stateful_step_count=40)
@@ -240,4 +242,6 @@ def test_the_server_does_what_the_model_does_and_a_replay_gives_the_same(app, ho
     refusals = {"cycle", "unfinished_work", "lease_held", "lease_lost", "thread_state"}
     seen = {"close", "reopen", "frees", "dependency", "child", "date", "inherited"}
     assert commands | refusals | seen <= set(outcomes), outcomes
-    assert Site(app.database_url, home).run("verify", "--database")
+    with app.database.reading() as connection:
+        for head in all_heads(connection):
+            compare_with_replay(app.store, connection, head, silent)

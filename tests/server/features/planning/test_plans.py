@@ -239,7 +239,7 @@ def test_a_resumption_stays_small_however_large_the_plan(lite):
 
 def test_a_reopening_and_its_note_stand_in_place_of_the_old_status(lite):
     ada, bo = lite.join("ada"), lite.join("bo")
-    thread = ada.add("Saved carts")
+    thread = ada.post(HANDOFF)
     lease = bo.claim_next()
     bo.status(lease, "blocked", "No sandbox account.")
     bo.release(lease)

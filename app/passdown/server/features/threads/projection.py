@@ -1,6 +1,6 @@
 """Threads, their replies, and the links between their plans."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -34,9 +34,20 @@ def listed(words: Iterable[str]) -> str:
     return "\n".join(("", *words, ""))
 
 
-def _only_if(applies: Callable[[Thread], object], value: Callable[[Thread], int | None]) -> Derived[Thread]:
-    """A column that is null for other threads, and so leaves them out of its index."""
-    return Derived(BigInteger, lambda thread: value(thread) if applies(thread) else None, nullable=True)
+def _undated_rank(thread: Thread) -> int | None:
+    return thread.rank if thread.in_line and thread.starts_at is None else None
+
+
+def _dated_rank(thread: Thread) -> int | None:
+    return thread.rank if thread.starts_at is not None and thread.in_line else None
+
+
+def _date(thread: Thread) -> int | None:
+    return None if _dated_rank(thread) is None else thread.starts_at
+
+
+def _troubled_seq(thread: Thread) -> int | None:
+    return thread.posted_seq if changes_hands(thread) or is_stranded(thread) else None
 
 
 THREADS: StateTable[Thread] = StateTable(
@@ -55,10 +66,11 @@ THREADS: StateTable[Thread] = StateTable(
         "parent": Derived(Key, lambda thread: None if thread.superseded_by else thread.plan.parent, nullable=True),
         "ancestors": Derived(Text, lambda thread: listed(thread.inherited.ancestors)),
         "root": Derived(Key, lambda thread: next(reversed(thread.inherited.ancestors), None), nullable=True),
-        "undated_rank": _only_if(lambda it: it.in_line and it.starts_at is None, lambda it: it.rank),
-        "dated_rank": _only_if(lambda it: it.in_line and it.starts_at is not None, lambda it: it.rank),
-        "starts_at": _only_if(lambda it: it.in_line, lambda it: it.starts_at),
-        "troubled_seq": _only_if(lambda it: changes_hands(it) or is_stranded(it), lambda it: it.posted_seq),
+        # Null where they do not apply, which leaves the thread out of their indexes.
+        "undated_rank": Derived(BigInteger, _undated_rank, nullable=True),
+        "dated_rank": Derived(BigInteger, _dated_rank, nullable=True),
+        "starts_at": Derived(BigInteger, _date, nullable=True),
+        "troubled_seq": Derived(BigInteger, _troubled_seq, nullable=True),
     },
     indexes={
         "age": ("posted_seq",),

@@ -29,6 +29,7 @@ from passdown_domain.artifacts.format import shorten
 from passdown_domain.artifacts.orientation import CHECK_PROGRESS, NOTICE, WEIGH_STEP, read_source
 from passdown_domain.clock import to_datetime
 from passdown_domain.limits import limit
+from passdown_domain.planning import backlog
 from passdown_domain.rubric.fields import next_step, sections
 from passdown_domain.threads import resuming
 from passdown_domain.threads.events import Text, ThreadPosted, ThreadReplied
@@ -88,6 +89,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
         omitted.append(f"{unquoted:,} of the thread's replies, earlier or withdrawn: show the thread.")
     if thread.replies > len(seqs):
         omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
+    unbegun = thread.topic == backlog.NAME and text is not None and not thread.replies  # It has nothing to tell yet.
     if "blockers" not in said and (blocker := _reported_blocker(standing)):
         said = said | {"blockers": blocker}
     whole = Resumption(
@@ -103,7 +105,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
         proposed_next=step.text,
         proposed_by=step.by,
         evidence=standings(view, caller, list(cited)),
-        missing=resuming.unsaid(said if text else None, step.text is not None, step.replies_since),
+        missing=[] if unbegun else resuming.unsaid(said if text else None, step.text is not None, step.replies_since),
         omitted=omitted,
     )
     quotations = [_Quotation(f"post by {thread.author}", text.body)] if text else []
