@@ -151,7 +151,7 @@ def _as_previous(lease: Lease | None) -> Previous | None:
 def begin(event: LeaseGranted, before: Lease | None, stamp: Stamp, also_before: Lease | None = None) -> Lease:
     takeovers = 0
     if before and before.end:
-        takeovers = before.takeovers + (before.end.reason == "expired")
+        takeovers = before.takeovers + (before.end.reason == "expired" and before.holder != event.holder)
     expires_at = to_instant(event.expires_at)
     return Lease(
         id=event.lease_id,

@@ -10,6 +10,7 @@ import pytest
 
 from passdown.server.features.planning import commands
 from passdown.server.features.planning.waiting import ReadyLines
+from passdown_domain.leases.budget import Budget
 from tests.support.plans import finish, ready
 from tests.support.servers import App
 from tests.support.waiting import until
@@ -42,6 +43,15 @@ def test_next_takes_the_paths_and_passes_over_work_whose_paths_are_held(app, mon
     assert (bo.claim_next(), bo.outlook().ready.count) == (None, 5)
     ada.release(in_the_way)
     assert bo.claim_next().plan.thread_id == held[0].id
+
+
+def test_next_goes_on_past_work_whose_paths_are_too_costly_to_compare(lite, monkeypatch):
+    ada = lite.join("ada")
+    for _ in range(2):
+        ada.add("Broad", paths="**/cache/**")
+    plain = ada.add("Plain")
+    monkeypatch.setattr(commands, "Budget", lambda: Budget(0))
+    assert ada.claim_next().plan.thread_id == plain.id
 
 
 def test_a_lease_tells_of_the_threads_last_holder_and_not_of_other_work_on_its_paths(lite):

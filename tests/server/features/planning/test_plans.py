@@ -28,6 +28,7 @@ def test_a_title_is_enough_on_the_backlog_and_replies_are_judged_as_on_handoffs(
     with pytest.raises(RubricRejected):
         ada.reply(added, "Mine now. I will look at it next week.")
     ada.reply(added, REPLY)
+    ada.reply(ada.add(added.title, "Ask Zoë first."), REPLY)
     with pytest.raises(Invalid, match="`title` is needed"):
         ada.add(" ")
     with pytest.raises(Invalid, match="`body` or `fields`"):
@@ -261,5 +262,4 @@ def test_a_holder_who_comes_back_after_an_expiry_takes_nothing_over(lite):
         ada.status(ada.claim(f"thread:{thread.id}", ttl_seconds=60), "blocked")
         lite.clock.move(60)
     assert ada.thread(thread).takeovers == 0
-    lite.join("bo").claim(f"thread:{thread.id}")
-    assert ada.thread(thread).takeovers == 1
+    assert lite.join("bo").claim(f"thread:{thread.id}").takeovers == ada.thread(thread).takeovers == 1

@@ -20,6 +20,7 @@ from passdown.server.runtime.idempotency import Write
 from passdown.wire import leases as wire
 from passdown.wire.planning import NextLease, PlanChange, Planned
 from passdown_domain.access import Right
+from passdown_domain.leases.budget import Budget, TooBroad
 from passdown_domain.leases.rules import Claim, LeaseHeld
 from passdown_domain.limits import limit
 from passdown_domain.planning.graph import Graph
@@ -75,34 +76,29 @@ class _Search:
     def __init__(self, context: RequestContext, body: NextLease) -> None:
         self._context, self._body = context, body
         self._seq = 0
-        self._passed: Thread | None = None
+        self._go_on_beyond: int | None = None
         self._held: set[tuple[tuple[str, ...], str | None]] = set()
 
     async def run(self) -> Attempt:
         self._held.clear()
-        beyond, seqs = None, []
-        for _ in range(PASSED_OVER_MAX // _TRIED_IN_ONE_WRITE):
-            lease = await self._write(beyond)
-            seqs.append(self._seq)
-            if lease or self._passed is None:
+        lease, began_at = await self._write(None), self._seq
+        for _ in range(PASSED_OVER_MAX // _TRIED_IN_ONE_WRITE - 1):
+            if lease or self._go_on_beyond is None:
                 break
-            beyond = self._passed.rank
-        return Attempt(lease, seqs[0])
+            lease = await self._write(self._go_on_beyond)
+        return Attempt(lease, began_at)
 
     async def _write(self, beyond: int | None) -> wire.Lease | None:
         context, body = self._context, self._body
 
         def decide(uow: UnitOfWork) -> wire.Lease | None:
-            self._seq = uow.seq
+            self._seq, self._go_on_beyond = uow.seq, None
             wanted = next_filter(uow, body.topic, body.keywords or (), body.parent)
-            for most in (1, _TRIED_IN_ONE_WRITE):  # The first is nearly always free.
-                found = ready_threads(uow, wanted, beyond, most)
-                if lease_id := self._grant_one(uow, found):
-                    return show_lease(context, uow, lease_id)
-                self._passed = found[-1] if len(found) == most else None
-                if not self._passed:
-                    break
-            return None
+            found = ready_threads(uow, wanted, beyond, 1)
+            if found and found[0].plan.paths:  # Only paths can be in the way.
+                found = ready_threads(uow, wanted, beyond, _TRIED_IN_ONE_WRITE)
+            lease_id = self._grant_first_free(uow, found)
+            return show_lease(context, uow, lease_id) if lease_id else None
 
         def refresh(view: ReadView, first: wire.Lease | None) -> wire.Lease | None:
             return first and as_it_is_now(context, view, first)
@@ -110,14 +106,21 @@ class _Search:
         request = ("leases.next", replace(body, wait_seconds=0))  # A retry asks only for the time that is left.
         return await context.write(Right.WORK, Write(request, decide, wire.Lease, refresh=refresh))
 
-    def _grant_one(self, uow: UnitOfWork, threads: Sequence[Thread]) -> str | None:
+    def _grant_first_free(self, uow: UnitOfWork, threads: Sequence[Thread]) -> str | None:
+        budget = Budget()
         for thread in threads:
             paths, repository = thread.plan.paths, thread.plan.repository if thread.plan.paths else None
-            if (paths, repository) not in self._held:
-                resources = (f"thread:{thread.id}", *(f"path:{each}" for each in paths))
-                claim = Claim(resources, repository, self._context.caller.name, "exclusive", self._body.ttl_seconds)
-                try:
-                    return grant_claim(uow, claim)
-                except LeaseHeld:
-                    self._held.add((paths, repository))
+            if (paths, repository) in self._held:
+                continue
+            resources = (f"thread:{thread.id}", *(f"path:{each}" for each in paths))
+            claim = Claim(resources, repository, self._context.caller.name, "exclusive", self._body.ttl_seconds)
+            try:
+                return grant_claim(uow, claim, budget)
+            except LeaseHeld:
+                self._held.add((paths, repository))
+            except TooBroad:
+                # The next write starts with this thread, unless it had a whole budget to itself.
+                self._go_on_beyond = thread.rank if thread is threads[0] else thread.rank - 1
+                return None
+        self._go_on_beyond = threads[-1].rank if len(threads) == _TRIED_IN_ONE_WRITE else None
         return None
