@@ -165,7 +165,7 @@ def test_a_hook_that_cannot_be_changed_safely_is_left_alone(ada, root, cause):
     if cause == "link":
         file.symlink_to(root / "README.md")
     if cause == "core.hooksPath":
-        git(root, "config", cause, ".husky")
+        git(root, "config", "--file", os.environ["GIT_CONFIG_GLOBAL"], cause, str(root.parent / "hooks"))
     file.write_text(script)
     file.chmod(0o644 if cause == "switched off" else 0o755)
     said = ada("hook", "install", status=1).stderr

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.mcp.schemas import compact_schema
 from passdown.wire import artifacts, events, evidence, leases, planning, threads
-from passdown.wire.common import Limit, Name, Order, Request
+from passdown.wire.common import Limit, Name, Names, Order, Request
 from passdown.wire.tools import TOOLS as TASK_TOOLS
 from passdown_domain.threads.rules import Keywords
 
@@ -53,6 +53,7 @@ class Resume(artifacts.ResumeQuery, frozen=True, kw_only=True):
 class Show(Request, frozen=True, kw_only=True):
     id: Name
     repository: Name | None = None
+    repository_aliases: Names | None = None
     as_of: Name | None = None
     order: Order = "asc"
     limit: Limit = threads.REPLIES_DEFAULT

@@ -26,18 +26,18 @@ def forms_of(pattern: str) -> tuple[str, ...]:
     A log may hold a pattern with more expansions than a claim may now have. It stands for the folder above its braces.
     """
     folded = fold_case(pattern)
-    expansions = _expansions(folded)
-    if expansions is None:
+    expanded = expansions(folded)
+    if expanded is None:
         return folded, folded[: folded.rfind("/", 0, folded.index("{")) + 1] + "**"
     forms = [folded]
-    for expansion in expansions:
+    for expansion in expanded:
         with suppress(Invalid):  # It is empty, or outside the repository.
             forms.append(normalize(expansion))
     return tuple(dict.fromkeys(forms))
 
 
 def require_few_expansions(pattern: str, field: str) -> None:
-    if _expansions(pattern) is None:
+    if expansions(pattern) is None:
         raise invalid(field, f"has braces that stand for more than {EXPANSIONS_MAX} paths. Use `*` for some of them.")
 
 
@@ -50,7 +50,7 @@ def share_a_file(a: str, b: str, spend: Spend = free) -> bool:
     return len(literals) < 2 and overlap(a, b, spend)
 
 
-def _expansions(pattern: str) -> list[str] | None:
+def expansions(pattern: str) -> list[str] | None:
     """What a shell would make of the braces, or None if that is too many."""
     done, pending = list[str](), [pattern]
     while pending:

@@ -30,12 +30,12 @@ def who(context: CommandContext, resource: str, at: datetime | int | None, repos
       passdown who name:staging --at '2h ago'
     """
     named = claims.resource_of(with_kind(resource), repository)
-    scope = claims.repository_of([named], repository)
-    holding = context.client.who(named, at, repository=scope, order="desc")
+    where = claims.where(repository, [named])
+    holding = context.client.who(named, at, order="desc", **where)
     context.show(holding, _render)
     if isinstance(at, datetime) and at > holding.at + _CLOCKS_DIFFER:
         context.note(f"{instant(at)} has not come yet, so this is how it stands now.")
-    if scope and not repository and not holding.leases:
+    if (scope := where["repository"]) and not repository and not holding.leases:
         # A program that claims through the API may name the repository in another way.
         for lease in context.client.who(named, at).leases:
             context.note(f"Outside {scope}, {lease.holder} held {_what(lease)}.")

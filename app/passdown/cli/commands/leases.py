@@ -34,8 +34,11 @@ def claim(context: CommandContext, **arguments: Any) -> None:
       passdown claim name:staging --wait 10m
 
     A path starts at this folder, as it does for git. One that begins with :/ starts at the repository's root.
+    A symbolic link is claimed with what it leads to.
     """
     show_taken(context, lambda: context.client.claim(**claims.claim_arguments(**arguments)))
+    if claims.check_is_displaced(arguments["resources"]):
+        context.note("The pre-commit check was installed here, but git no longer runs it. Run `passdown hook install`.")
 
 
 @command()
@@ -149,8 +152,8 @@ def leases(context: CommandContext, resource: str | None, repository: str | None
     if resource and ids.LEASE.starts(resource):
         return context.show(context.client.get_lease(resource, as_of=query["as_of"]), render_lease)
     resource = resource and claims.resource_of(resource, repository)
-    repository = claims.repository_of([resource] if resource else [], repository)
-    page = options.fetch(context, context.client.leases, resource=resource, repository=repository, **query)
+    where = claims.where(repository, [resource] if resource else [])
+    page = options.fetch(context, context.client.leases, resource=resource, **where, **query)
     rows = (
         (
             each.id,
@@ -199,15 +202,15 @@ def show_taken(context: CommandContext, take: Callable[[], Lease]) -> None:
     lease = take()
     local_leases.add(lease)
     lines = [render_lease(lease), *([quoted(lease.plan.label)] if lease.plan else [])]
-    if before := lease.previous:
-        taken_over = before.end_reason == "expired" and before.holder != lease.holder
+    for before in filter(None, (lease.previous, lease.also_previous)):
+        taken_over = before is lease.previous and before.end_reason == "expired" and before.holder != lease.holder
         takeovers = f" This is takeover {lease.takeovers}." if taken_over else ""
         lines.append(
             printable(
                 f"Before: {before.holder}, until {local(before.ended_at)} ({_reason(before.end_reason)}).{takeovers}"
             )
         )
-        lines += [] if lease.plan and lease.plan.reopened else render_status(before.status)
+        lines += [] if before is lease.previous and lease.plan and lease.plan.reopened else render_status(before.status)
     lines += plans.render_place(lease.plan)
     context.show(lease, lambda _: "\n".join(lines))
 

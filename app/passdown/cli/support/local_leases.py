@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from passdown import Client, environment
-from passdown.cli.support.claims import resource_of
+from passdown.cli.support.claims import resources_of
 from passdown.private_files import write_private
 from passdown.wire.leases import Lease
 from passdown_domain import ids
@@ -45,7 +45,7 @@ def working_copy() -> Path:
 def _spellings(typed: str) -> set[str]:
     """A resource as it was typed in the claim, or as the answer showed it."""
     found = set()
-    for spelling in (resource_of(typed), typed):
+    for spelling in (*resources_of([typed], follow_links=False), typed):
         with suppress(Invalid):
             found.add(valid_resource(spelling))
     return found

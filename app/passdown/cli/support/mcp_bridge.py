@@ -11,6 +11,7 @@ from passdown import Client
 from passdown.cli.support import claims, plans
 from passdown.cli.support.context import RETRY_SECONDS
 from passdown.cli.support.local_leases import LocalLeases
+from passdown.client.arguments import spaced
 from passdown.client.operations import Unreachable
 from passdown.mcp import catalogue, results
 from passdown.mcp.protocol import Offering, serve_stdio
@@ -96,13 +97,21 @@ def _in_this_working_copy(name: str, arguments: bytes) -> bytes:
         return arguments
     if name in ("post", "plan"):
         return msgspec.json.encode(members | plans.placed(given.paths, given.repository)) if given.paths else arguments
-    single = {field: typed for field in ("id", "subject", "resource") if (typed := getattr(given, field))}
-    named = [*single.values(), *(given.resources or ())]
+    named = [typed for typed in (given.id, given.subject, given.resource, *(given.resources or ())) if typed]
     if not catalogue.names_a_path(named):
         return arguments
-    placed: dict[str, Any] = {field: claims.resource_of(typed, given.repository) for field, typed in single.items()}
-    if given.resources:
-        placed["resources"] = [claims.resource_of(typed, given.repository) for typed in given.resources]
+    placed: dict[str, Any] = {}
+    if given.id:
+        placed["id"] = claims.resource_of(given.id, given.repository)
+    if given.subject:
+        (placed["subject"],) = claims.resources_of([given.subject], given.repository, follow_links=False)
+    if bool(given.resource) != bool(given.resources):
+        resources = claims.resources_of(given.resources or [given.resource or ""], given.repository)
+        several = given.resources or len(resources) > 1
+        placed |= {"resource": None, "resources": resources} if several else {"resource": resources[0]}
     if name != "history":
-        placed["repository"] = claims.repository_of(named, given.repository) or catalogue.NO_REPOSITORY
+        where = claims.where(given.repository)
+        placed["repository"] = where["repository"] or catalogue.NO_REPOSITORY
+        if aliases := where["repository_aliases"]:
+            placed["repository_aliases"] = aliases if name == "claim" else spaced(aliases)
     return msgspec.json.encode(members | placed)

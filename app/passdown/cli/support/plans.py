@@ -11,7 +11,7 @@ from passdown.cli.support.times import AHEAD
 from passdown.wire.places import Neighbour, Place, Wait
 from passdown.wire.planning import Group, Outlook, PlanTree
 from passdown.wire.threads import ThreadSummary
-from passdown_domain.planning.plan import PRIORITY_DEFAULT, PRIORITY_LAST
+from passdown_domain.planning.plan import PATHS_MAX, PRIORITY_DEFAULT, PRIORITY_LAST
 from passdown_domain.text import one_line, printable
 
 _WAITS_NAMED = 10
@@ -30,9 +30,9 @@ flags = options.together(
 
 def placed(paths: Sequence[str], repository: str | None) -> dict[str, Any]:
     """Paths and their repository, as `passdown claim` would mean them in this folder."""
-    resources = [claims.resource_of(f"path:{each.removeprefix('path:')}", repository) for each in paths]
+    resources = claims.resources_of([f"path:{each.removeprefix('path:')}" for each in paths], repository, most=PATHS_MAX)
     patterns = [each.removeprefix("path:") for each in resources]
-    return {"paths": patterns, "repository": claims.repository_of(resources, repository)}
+    return {"paths": patterns, "repository": claims.where(repository, resources)["repository"]}
 
 
 def standing(thread: ThreadSummary) -> str:

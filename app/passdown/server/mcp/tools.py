@@ -121,15 +121,16 @@ async def _show(context: RequestContext, asked: catalogue.Show) -> object:
         del thread["post"]["verdict"], thread["post"]["judgement"]
         thread["plan"].pop("waiting_on", None)  # The thread itself says it.
         return thread
-    past = _as(Past, asked, "id", "repository", "limit")
+    past = _as(Past, asked, "id", "repository", "repository_aliases", "limit")
     if ids.LEASE.starts(name):
         return await get_lease(context, name, past)
     if ids.OBSERVATION.starts(name):
         return await get_observation(context, name, past)
     if ":" not in name:  # It would be taken for a file, which nobody holds.
         raise invalid("id", "must start with th_, ls_, ob_, path: or name:. For an artifact, call `resume`.")
+    repository, aliases = _repository(asked.repository), asked.repository_aliases
     found = await find_holder(
-        context, HolderQuery(resource=name, at=past.as_of, repository=_repository(asked.repository))
+        context, HolderQuery(resource=name, at=past.as_of, repository=repository, repository_aliases=aliases)
     )
     return {"held": bool(found.leases), **msgspec.structs.asdict(replace(found, lease=None, status=None))}
 

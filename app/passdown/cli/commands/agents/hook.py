@@ -62,7 +62,7 @@ def check(context: CommandContext, allow_offline: bool, repository: str | None) 
         if files:
             timeout = _OFFLINE_AFTER_SECONDS if allow_offline else _UNREACHABLE_AFTER_SECONDS
             client = context.connect(timeout=timeout, retry_seconds=timeout / 2)
-            found = collisions(client, files, claims.repository_of(["path:**"], repository))
+            found = collisions(client, files, claims.where(repository))
     except PassdownError as error:
         if not (allow_offline and isinstance(error, Unreachable | Unavailable | TooManyRequests)):
             error.add_note(f"The staged files could not be checked for leases, so the commit is refused. {_BYPASS}")
@@ -89,17 +89,18 @@ def install(context: CommandContext, allow_offline: bool) -> None:
 @command(group=hook)
 def remove(context: CommandContext) -> None:
     """Take the check out of the pre-commit hook."""
-    found = pre_commit.remove(_top())
+    found = pre_commit.remove(top := _top())
     path = printable(str(found)) if found else None
-    context.show(
-        {"hook": path}, lambda _: f"Removed the check from {path}." if path else "The check was not installed."
-    )
+    said = [f"Removed the check from {path}."] if path else []
+    if pre_commit.installed(top):
+        said.append("A step that was added by hand, to the hook or to .pre-commit-config.yaml, still runs the check.")
+    context.show({"hook": path}, lambda _: "\n".join(said) or "The check was not installed.")
 
 
-def collisions(client: Client, files: list[str], repository: str | None) -> list[Collision]:
+def collisions(client: Client, files: list[str], where: claims.Where) -> list[Collision]:
     """The leases on these files, except on those that a lease of this working copy covers, alone or shared."""
     by_pattern: defaultdict[str, list[Lease]] = defaultdict(list)
-    leases = {lease.id: lease for lease in _nearby(client, files, repository) if lease.repository == repository}
+    leases = {lease.id: lease for lease in _nearby(client, files, where)}
     for lease in leases.values():
         for pattern in filter(None, map(pattern_of, lease.resources)):
             by_pattern[pattern].append(lease)
@@ -115,17 +116,17 @@ def collisions(client: Client, files: list[str], repository: str | None) -> list
     ]
 
 
-def _nearby(client: Client, files: list[str], repository: str | None) -> list[Lease]:
+def _nearby(client: Client, files: list[str], where: claims.Where) -> list[Lease]:
     """At least the leases that cover these files. One request does, unless the repository has over a page of them."""
-    page = client.leases(repository=repository, limit=PAGE_MAX)
+    page = client.leases(limit=PAGE_MAX, **where)
     if page.next is None:
         return list(page.items)
     if len(files) > _ASKED_SINGLY_MAX:
-        return [*page.items, *client.each(client.leases, repository=repository, limit=PAGE_MAX, cursor=page.next)]
+        return [*page.items, *client.each(client.leases, limit=PAGE_MAX, cursor=page.next, **where)]
     return [
         lease
         for resource in set(map(_resource_around, files))
-        for lease in client.each(client.leases, resource=resource, repository=repository, limit=PAGE_MAX)
+        for lease in client.each(client.leases, resource=resource, limit=PAGE_MAX, **where)
     ]
 
 
