@@ -3,7 +3,7 @@ import pytest
 from passdown.cli.support.claims import resources_of, where
 from passdown.local import identity
 from passdown.local.identity import names
-from passdown_domain.leases.repositories import ALIASES_MAX, normalize_remote
+from passdown_domain.leases.repositories import ALIASES_MAX, comparable, normalize_remote
 from tests.support.handoffs import commit, git, repository
 
 
@@ -33,6 +33,10 @@ def test_the_spellings_of_a_remote_agree_and_keep_no_credentials(url):
 def test_azures_two_layouts_agree():
     over_https = normalize_remote("https://acme@dev.azure.com/acme/web/_git/shop")
     assert over_https == normalize_remote("git@ssh.dev.azure.com:v3/acme/web/shop") == "dev.azure.com/acme/web/shop"
+
+
+def test_bitbuckets_two_layouts_meet_without_a_root_commit():
+    assert comparable("https://example.com/scm/shop/web.git") == comparable("ssh://git@example.com:7999/shop/web.git")
 
 
 @pytest.mark.parametrize("url", ["/srv/shop.git", "../shop", "./a:b", "C:\\shop", "file:///srv/shop"])

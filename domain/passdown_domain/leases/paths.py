@@ -137,6 +137,7 @@ def _resolve(parts: list[str], field: str) -> list[str]:
     if parts[-1] in ("", ".", ".."):
         parts = [*parts, "**"]
     segments: list[str] = []
+    braced = any("{" in part for part in parts)
     for part in parts:
         if part == "..":
             if not segments:
@@ -147,7 +148,8 @@ def _resolve(parts: list[str], field: str) -> list[str]:
             if segments[-1:] != ["**"]:
                 segments.append(part)
         elif part not in ("", "."):
-            segments.append(_STARS.sub("*", part))
+            # In `{src/**,docs}` the stars become a segment of their own once the braces are expanded.
+            segments.append(part if braced else _STARS.sub("*", part))
     return segments
 
 

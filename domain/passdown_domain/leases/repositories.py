@@ -21,6 +21,7 @@ _URL = re.compile(r"(?:\w+::)?[\w+.-]+://(?:.*@)?(?P<host>\[[^]]*\]|[^/:]+)(?::\
 # As in git, a slash before the first colon makes it a path. So does a drive letter.
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>\[[^]]*\]|[^/:]{2,}):(?P<path>.*)", re.DOTALL)
 _SIDE_DOOR = re.compile(r"^(?:www|ssh|altssh)\.(?=.+\.)")
+_BITBUCKET = re.compile(r"^([^/]+)/scm/(?=[^/]+/[^/]+$)")  # Its own servers add this over https only.
 _AZURE = re.compile(r"^(dev\.azure\.com)/(?:v3/)?([^/]+/[^/]+)/(?:_git/)?")
 
 
@@ -65,7 +66,7 @@ def comparable(name: str) -> str:
     """What is left of a name without all that two spellings of it may differ in. Stored names may be any URL."""
     bare = unquote(normalize_repository(name))
     host, _, path = bare.lower().partition("/")
-    return _plain(host.partition(":")[0] if path else host, path)
+    return _BITBUCKET.sub(r"\1/", _plain(host.partition(":")[0] if path else host, path))
 
 
 def scope_of(repository: str | None, aliases: Sequence[str] = ()) -> Scope:

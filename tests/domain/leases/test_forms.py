@@ -63,3 +63,8 @@ def test_a_name_without_wildcards_may_be_a_folder(a, b, shared):
 def test_braces_in_the_name_of_a_file_are_ordinary():
     assert takes_in("{a,b}.py", "{a,b}.py")
     assert not takes_in("a.py", "{a,b}.py")
+
+
+@pytest.mark.parametrize("pattern", ["{src/**,docs}", "{docs,src/**}", "{**/a.py,docs}", "src/{**,x}/a.py"])
+def test_two_stars_beside_a_brace_or_a_comma_still_cross_folders(pattern):
+    assert takes_in(valid_resource(f"path:{pattern}")[5:], "src/deep/er/a.py")

@@ -46,7 +46,9 @@ def resource_of(typed: str, repository: str | None = None) -> str:
     return f"path:{paths.followed(path, here.top)}" if here and (path := _path_in(resource)) else resource
 
 
-def resources_of(typed: Sequence[str], repository: str | None = None, *, follow_links: bool = True, most: int = RESOURCES_MAX) -> list[str]:
+def resources_of(
+    typed: Sequence[str], repository: str | None = None, *, follow_links: bool = True, most: int = RESOURCES_MAX
+) -> list[str]:
     """What to claim. A thread's id stands for the thread, and a path means what it would to git in this folder.
 
     `repository` is what `--repository` gave. The paths of some other repository start at its root.
