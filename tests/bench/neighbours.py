@@ -102,8 +102,9 @@ def _full_line(server):
 
     def crowd(http, number):
         async def wait(n):
+            await asyncio.sleep(n / 125)  # They come at 500 a second.
             async with connected(server.port, http.headers["authorization"].split()[1]) as connection:
-                body = {"resource": f"path:src/{number}/{n}/*.{{a,b,c}}", "wait_seconds": 4}
+                body = {"resource": f"path:src/{number}/{n}/*.{{a,b,c}}", "wait_seconds": 3}
                 return await connection.send(b"POST /api/leases", json.dumps(body).encode())
 
         async def wait_together():

@@ -5,6 +5,7 @@ log: it decides who is next, and never who holds what.
 """
 
 from collections.abc import Collection
+from os.path import commonprefix
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from passdown_domain.errors import TooManyRequests, Unavailable
 from passdown_domain.leases.budget import Budget
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.forms import share_a_file
+from passdown_domain.leases.paths import literal_ends
 from passdown_domain.leases.repositories import meet, tags_of
 from passdown_domain.leases.resources import compared_as, pattern_of
 from passdown_domain.leases.rules import Claim, LeaseHeld
@@ -27,13 +29,14 @@ PLACE_LIFE = limit("place_in_line_kept_seconds", 4) * SECOND
 
 
 class Wish(Struct, frozen=True, array_like=True):
-    """As much of a claim as tells what it conflicts with."""
+    """As much of a claim as tells what it conflicts with. Every path that it names begins with `start`."""
 
     participant: str
     mode: Mode
     names: frozenset[str]
     forms: tuple[str, ...]
     tags: frozenset[str]
+    start: str
 
     @property
     def size(self) -> int:
@@ -66,7 +69,8 @@ class Line(Struct, frozen=True):
 def wish_of(claim: Claim) -> Wish:
     names = frozenset(resource for resource in claim.resources if not pattern_of(resource))
     forms = dict.fromkeys(form for each in claim.resources for form in map(pattern_of, compared_as(each)) if form)
-    return Wish(claim.holder, claim.mode, names, tuple(forms), tags_of(claim.scope) if forms else frozenset())
+    start = commonprefix([literal_ends(form)[0] for form in forms])  # noqa: RUF071 (by character, as meant)
+    return Wish(claim.holder, claim.mode, names, tuple(forms), tags_of(claim.scope) if forms else frozenset(), start)
 
 
 def vouched_for(line: Line, requests: Collection[str], now: Now) -> Line:
@@ -99,7 +103,8 @@ def _conflict(one: Wish, other: Wish, budget: Budget) -> bool:
         return False
     if not one.names.isdisjoint(other.names):
         return True
-    return meet(one.tags, other.tags) and any(share_a_file(a, b, budget.spend) for a in one.forms for b in other.forms)
+    near = meet(one.tags, other.tags) and (one.start.startswith(other.start) or other.start.startswith(one.start))
+    return near and any(share_a_file(a, b, budget.spend) for a in one.forms for b in other.forms)
 
 
 def stand(line: Line, place: Place) -> Line:

@@ -20,6 +20,7 @@ from passdown_domain.text import normal_text, one_line
 # No rule but that for URLs matches anything shorter than `pwd=` and twelve characters.
 _SHORTEST_CHARACTERS = 16
 _SHOWN_PLACE_CHARACTERS = 200
+_WINDOW_CHARACTERS = 16_000
 
 # A place is its last step and the place before it, so that only a refusal pays for spelling it out.
 _Place = tuple[str, "_Place"] | None
@@ -50,7 +51,7 @@ def find_secret(text: str) -> Found | None:
         return None
     scanner, rule_of_group = _scanner()
     at = 0
-    while match := scanner.search(text, at):
+    while match := _search(scanner, text, at):
         group = match.lastindex or 0
         rule, value = rule_of_group[group], match[group]
         if rule.confirm(match, value):
@@ -59,6 +60,16 @@ def find_secret(text: str) -> Found | None:
         # A real secret may start inside the match that was turned down.
         at = match.start() + 1
     return None
+
+
+def _search(scanner: re.Pattern[str], text: str, at: int) -> re.Match[str] | None:
+    """A search holds the GIL, so a long text is taken in windows. Each is followed by room for the longest secret."""
+    while at + 2 * _WINDOW_CHARACTERS < len(text):
+        match = scanner.search(text, at, at + 2 * _WINDOW_CHARACTERS)
+        at += _WINDOW_CHARACTERS
+        if match and match.start() < at:
+            return match
+    return scanner.search(text, at)
 
 
 def refuse_secrets(value: object, field: str = "") -> None:

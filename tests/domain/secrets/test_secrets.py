@@ -15,6 +15,7 @@ from tests.support.secret_samples import (
     IN_CONTEXT,
     PASSDOWN_TOKEN,
     TOKENS,
+    encoded,
     hostile,
     noise,
 )
@@ -132,3 +133,10 @@ def test_a_secret_is_found_at_any_depth_and_its_place_stays_short():
 def test_a_request_without_secrets_passes():
     request = {"post": Post(Fields(HARMLESS)), "commit": noise(40, HEX), "password": "${PASSWORD}", 7: 1.5}
     assert refuse_secrets(request) is None
+
+
+@pytest.mark.parametrize("before", [15_990, 16_000, 31_990, 47_999, 70_000])
+def test_a_secret_is_found_wherever_it_stands_in_a_long_text(before):
+    long_token = ".".join([encoded('{"alg":"HS256"}'), encoded('{"claims' + noise(9000)), noise(43)])
+    for secret in (PASSDOWN_TOKEN, long_token):
+        assert find_secret(" " * before + secret + " " * 50_000).column == before + 1

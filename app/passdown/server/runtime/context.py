@@ -23,7 +23,7 @@ from passdown_domain.secrets.scan import refuse_secrets
 
 T = TypeVar("T")
 
-_SMALL_BYTES = 4096
+_SMALL_BYTES = 2**12
 _SEQ = re.compile(r"\s*\d{1,18}\s*", re.ASCII)
 
 
@@ -69,7 +69,7 @@ class RequestContext:
             return work()
         with self.quota.pending():
             async with self.quota.reading:
-                return await asyncio.to_thread(work)
+                return await self.node.compute(size, work)
 
     def _authorized(self, right: Right | None, read: Callable[[ReadView], T], as_of: str | None, view: ReadView) -> T:
         require_valid(view.get(TOKENS, self.caller.token_hash), view.now)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, TypeVar, cast
 
 from passdown.server.eventstore.databases.base import Connection
@@ -25,6 +25,7 @@ S = TypeVar("S", bound="NodeService")
 
 STOP_SECONDS = limit("shutdown_max_seconds", 25)
 REMEMBERED_MAX = 10_000
+_LARGE_BYTES = 2**17
 
 
 class NodeService:
@@ -46,6 +47,7 @@ class Node:
         self._services: dict[type[NodeService], Any] = {}
         self._tokens: dict[str, tuple[str, Caller, TokenQuota]] = {}
         self._strangers = asyncio.Semaphore(1)  # So that a flood of wrong secrets takes one thread, and not all.
+        self._large = asyncio.Semaphore(1)
 
     def service(self, kind: type[S]) -> S:
         if kind not in self._services:
@@ -90,6 +92,11 @@ class Node:
         """Look up a secret that may be anyone's guess."""
         async with self._strangers:
             return await self.database.read(work)
+
+    async def compute(self, size: int, work: Callable[[], T]) -> T:
+        """Do work on `size` bytes in a thread. Large ones take turns, since each such thread contends for the GIL."""
+        async with self._large if size > _LARGE_BYTES else nullcontext():
+            return await asyncio.to_thread(work)
 
     async def require_ready(self) -> None:
         if self.log_watcher.stopped:

@@ -1,7 +1,7 @@
 """Reading a submitted form."""
 
-import asyncio
 import re
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
@@ -50,6 +50,7 @@ class Form(dict[str, str]):
 async def read(request: Request[Any, Any, Any]) -> Form:
     raw = await requests.body(request)
     try:
-        return Form(await asyncio.to_thread(parse_qsl, raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX))
+        parse = partial(parse_qsl, raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX)
+        return Form(await request.app.state.node.compute(len(raw), parse))
     except ValueError:
         raise Malformed(f"A form must be URL-encoded UTF-8, with at most {_FIELDS_MAX} fields.") from None
