@@ -19,12 +19,15 @@ from passdown_domain.threads.state import CLOSED, Thread, ThreadState
 from passdown_domain.withdrawals import noted
 
 BODY_MAX = limit("body_max_characters", 32_000)
+TITLE_MAX = limit("title_max_characters", 160)
+KEYWORD_MAX = limit("keyword_max_characters", 80)
+KEYWORDS_MAX = limit("keywords_max", 20)
 _LABEL_WIDTH = 80
 _MARKUP = re.compile(r"^[\s#>*_-]+|\*\*")
 
-Title: TypeAlias = Annotated[str, Meta(max_length=limit("title_max_characters", 160))]
-Keyword: TypeAlias = Annotated[str, Meta(max_length=limit("keyword_max_characters", 80))]
-Keywords: TypeAlias = Annotated[list[Keyword], Meta(max_length=limit("keywords_max", 20))]
+Title: TypeAlias = Annotated[str, Meta(max_length=TITLE_MAX)]
+Keyword: TypeAlias = Annotated[str, Meta(max_length=KEYWORD_MAX)]
+Keywords: TypeAlias = Annotated[list[Keyword], Meta(max_length=KEYWORDS_MAX)]
 
 
 class WrongState(Conflict):

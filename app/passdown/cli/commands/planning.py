@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from passdown.cli.commands.leases import show_taken
-from passdown.cli.support import options, plans
+from passdown.cli.support import moving_in, options, plans
 from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import listing, local, strong
@@ -26,11 +26,12 @@ _under = click.option("--parent", metavar="THREAD", help="Only work under this t
 
 
 @command()
-@click.argument("title")
+@click.argument("title", required=False)
 @click.option("-m", "--body", help="What there is to say beyond the title.")
 @click.option("-f", "--file", metavar="FILE", help="Read the body from a file, or with - from standard input.")
 @_keywords("Separate them with commas.")
 @plans.flags
+@moving_in.instead
 def add(
     context: CommandContext,
     title: str,
@@ -46,6 +47,7 @@ def add(
     \b
       passdown add "Store carts in the database" --path src/carts/ --priority 1
       passdown add "Show the saved cart" --after th_3f9c
+      passdown add --from .beads/issues.jsonl --dry-run
     """
     if body and file:
         raise click.UsageError("Give --body or --file, not both.")

@@ -15,7 +15,7 @@ _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0
 
 
 @contextmanager
-def progress(doing: str) -> Iterator["Progress"]:
+def progress(doing: str, unit: str = "events") -> Iterator["Progress"]:
     """A terminal gets one line that is redrawn, and anything else a line every few seconds."""
     terminal = sys.stderr.isatty()
     pause, redraw = (_TERMINAL_SECONDS, "\r\x1b[K") if terminal else (_LOG_SECONDS, "")
@@ -25,7 +25,7 @@ def progress(doing: str) -> Iterator["Progress"]:
         nonlocal due
         if (now := time.monotonic()) >= due:
             due = now + pause
-            click.echo(f"{redraw}{doing}: {done:,} of {total:,} events", err=True, nl=not terminal)
+            click.echo(f"{redraw}{doing}: {done:,} of {total:,} {unit}", err=True, nl=not terminal)
 
     try:
         yield show

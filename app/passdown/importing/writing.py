@@ -1,0 +1,225 @@
+"""Turning items into threads, in steps that can be interrupted and repeated.
+
+An item takes several writes, and agents may be waiting on `next` meanwhile. So it is posted with the date `PARKED`,
+which keeps it from being offered, and its last write replaces that date. A thread that still has it is one to go on
+with. Any other is the workspace's own by now, and stays as it is.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import TypeAlias, get_args
+
+from msgspec import UNSET, Struct
+
+from passdown.client.clients import Client
+from passdown.importing.edges import Edges, edges_of
+from passdown.importing.items import Export, Item, Kind, Notice, State
+from passdown.importing.posts import Post, origin, post_of
+from passdown.wire.threads import ThreadSummary
+from passdown_domain.clock import parse_time
+from passdown_domain.errors import Conflict, Forbidden, Invalid, Refusal, TooManyRequests, Unauthenticated, Unavailable
+from passdown_domain.planning.rules import SourceExists
+from passdown_domain.text import one_line
+from passdown_domain.threads.state import FINISHED
+
+PARKED = datetime(9000, 1, 1, tzinfo=UTC)
+_REASON_CHARACTERS = 500
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """`added` counts the new threads by state, and `known` the items that had one. `threads` is by source id."""
+
+    tracker: str
+    dry_run: bool
+    added: dict[State, int]
+    known: int
+    threads: dict[str, str]
+    notices: list[Notice]
+
+
+class Move:
+    """Call `survey`, and then `write` unless it is a dry run."""
+
+    def __init__(self, client: Client, export: Export) -> None:
+        self._client, self._export = client, export
+        self._notices = list(export.notices)
+        self._items: list[Item] = []
+        self._new: dict[str, Post] = {}
+        self._threads: dict[str, ThreadSummary] = {}
+        self._ids: dict[str, str] = {}
+        self._edges: dict[str, Edges] = {}
+        self._stopped: set[str] = set()
+        self._clashes: list[str] = []
+        self._written = False
+
+    def survey(self, progress: Progress) -> None:
+        """Decide what each item needs, with reads alone."""
+        items = sorted(self._export.items, key=_age)  # Threads keep the order of their ages, which `next` goes by.
+        for done, item in enumerate(items):
+            progress(done, len(items))
+            with self._reporting("left_out", item):
+                self._survey(item)
+                self._items.append(item)
+        if self._clashes and not self._threads:
+            raise Conflict(
+                f"Other threads have this backlog's ids, such as {self._clashes[0]}, so it seems to be another "
+                "project's. Nothing was added. Give its ids a start of their own, as with --id-prefix shop/"
+            )
+        named = {target for item in self._items for target in (*item.after, item.parent) if target}
+        for source_id in sorted(named - {item.id for item in items}):
+            if thread := self._thread_from(source_id):
+                self._threads[source_id] = thread
+        self._ids = {source_id: thread.id for source_id, thread in self._threads.items()}
+        self._edges = edges_of(self._items, self._export, self._ids.keys() | self._new.keys())
+
+    def write(self, progress: Progress) -> None:
+        self._written = True
+        arriving = [item for item in self._items if self._arriving(item.id)]
+        steps: list[tuple[Callable[[Item], None], Sequence[Item]]] = [
+            (self._post, [item for item in arriving if item.id in self._new]),
+            (self._set_state, arriving),
+            (self._link_to_arrivals, [item for item in self._items if not self._arriving(item.id)]),
+            # Children first, or a parent would be ready until the first of them came.
+            (self._finish, sorted(arriving, key=lambda item: -self._edges[item.id].depth)),
+        ]
+        work = [(step, item) for step, items in steps for item in items]
+        for done, (step, item) in enumerate(work):
+            progress(done, len(work))
+            if item.id not in self._stopped:
+                with self._reporting("parked" if item.id in self._ids else "left_out", item):
+                    step(item)
+
+    def report(self) -> Report:
+        dry_run = not self._written
+        new = [item for item in self._items if item.id in self._new and (dry_run or item.id in self._ids)]
+        counts = Counter(item.state for item in new)
+        return Report(
+            tracker=self._export.tracker,
+            dry_run=dry_run,
+            added={state: counts[state] for state in get_args(State)},
+            known=sum(item.id not in self._new for item in self._items),
+            threads={item.id: self._ids[item.id] for item in self._items if item.id in self._ids},
+            notices=list(dict.fromkeys([*self._notices, *self._edge_notices()])),
+        )
+
+    def _survey(self, item: Item) -> None:
+        tracker = self._export.tracker
+        post = post_of(item, tracker)
+        if not (thread := self._thread_from(item.id)):
+            self._new[item.id] = post
+            if len(post.keywords) < len(set(item.labels)):
+                self._note(item, "Some of its labels are too many or too long for keywords, and are only in its text.")
+            return
+        body = None if thread.withdrawn else self._client.thread(thread.id, limit=1).post.body
+        if body and thread.title != post.title and not (item.created and origin(item, tracker) in body):
+            self._clashes.append(item.id)
+            raise Conflict(f"Thread {thread.id} has this id and is about something else. Renumber it, and repeat.")
+        self._threads[item.id] = thread
+        if item.finished and thread.state not in FINISHED and thread.not_before != PARKED:
+            self._note(item, f"It is finished in {tracker} and not here. To agree: passdown close {thread.id}")
+        elif body and body != post.body:
+            self._note(item, f"It has changed in {tracker} since it came. Its thread keeps the earlier text.")
+
+    def _thread_from(self, source_id: str) -> ThreadSummary | None:
+        return next(iter(self._client.threads(source_id=source_id, limit=1).items), None)
+
+    def _arriving(self, source_id: str) -> bool:
+        return source_id in self._new or self._threads[source_id].not_before == PARKED
+
+    def _post(self, item: Item) -> None:
+        post = self._new[item.id]
+        try:
+            self._ids[item.id] = self._client.add(
+                post.title,
+                post.body,
+                priority=item.priority,
+                keywords=post.keywords,
+                artifact=self._client.publish(post.artifact).sha256 if post.artifact else None,
+                not_before=PARKED.isoformat(),
+                source_id=item.id,
+            ).id
+        except SourceExists as error:  # Another run is at work, and sees this one through.
+            self._ids[item.id] = error.thread_id
+            self._stopped.add(item.id)
+
+    def _set_state(self, item: Item) -> None:
+        thread_id, reason = self._ids[item.id], one_line(item.reason, _REASON_CHARACTERS)
+        thread = self._threads.get(item.id)
+        if item.state == "open" or (thread and thread.state in FINISHED):
+            return
+        if item.state != "blocked":
+            self._client.close_thread(thread_id, item.state, reason)
+        elif not thread or thread.state != "blocked" or thread.holder:
+            self._block(thread_id, f"{reason} Claim it to go on, or reopen it for `next` to offer.")
+
+    def _block(self, thread_id: str, note: str) -> None:
+        """Only a holder can report work as blocked. The name tells an interrupted run's lease from a worker's."""
+        mark = f"name:moving-in/{thread_id}"
+        lease = self._client.thread(thread_id, limit=1).lease
+        if not (lease and mark in lease.resources):
+            lease = self._client.claim([f"thread:{thread_id}", mark])
+        self._client.status(lease, "blocked", note)
+        self._client.release(lease)
+
+    def _link_to_arrivals(self, item: Item) -> None:
+        """An item that came earlier gets the edges that had no other end at the time."""
+        edges = self._edges[item.id]
+        after = [self._ids[each] for each in edges.after if each in self._ids and self._arriving(each)]
+        adopted = edges.parent and self._arriving(edges.parent) and not self._threads[item.id].parent
+        parent = self._ids.get(edges.parent or "") if adopted else None
+        if after or parent:
+            self._client.plan(self._ids[item.id], add_after=after, parent=parent or UNSET)
+
+    def _finish(self, item: Item) -> None:
+        edges = self._edges[item.id]
+        for target in edges.after:
+            if target not in self._ids:  # The server refused it.
+                edges.lost.append(f"It comes after {target}, which was left out.")
+                edges.held |= not item.finished
+        self._client.plan(
+            self._ids[item.id],
+            add_after=[self._ids[each] for each in edges.after if each in self._ids],
+            parent=self._ids.get(edges.parent or "", UNSET),
+            not_before=UNSET if edges.held else item.not_before and item.not_before.isoformat(),
+        )
+
+    def _edge_notices(self) -> Iterator[Notice]:
+        abandoned = {item.id for item in self._items if item.state == "abandoned"}
+        for item in self._items:
+            if not self._arriving(item.id) or item.id in self._stopped:
+                continue
+            edges, thread_id = self._edges[item.id], self._ids.get(item.id, "THREAD")
+            lost = " ".join(edges.lost)
+            if edges.held:
+                remedy = f"Correct the source and run this again, or do without: passdown plan {thread_id} --no-date"
+                yield Notice("parked", item.id, f"{lost} {remedy}")
+            elif lost:
+                yield Notice("note", item.id, f"{lost} That holds nothing back, so only its text says so.")
+            for target in abandoned.intersection(() if item.finished else edges.after):
+                remedy = f"passdown plan {thread_id} --not-after {self._ids.get(target, 'THREAD')}"
+                yield Notice("note", item.id, f"It waits on {target}, which was abandoned. To do without: {remedy}")
+
+    def _note(self, item: Item, detail: str) -> None:
+        self._notices.append(Notice("note", item.id, detail))
+
+    @contextmanager
+    def _reporting(self, kind: Kind, item: Item) -> Iterator[None]:
+        """A refusal of one item stops that item. One that would meet every item stops the run."""
+        try:
+            yield
+        except (Unauthenticated, Forbidden, TooManyRequests, Unavailable):
+            raise
+        except Refusal as refusal:
+            self._notices.append(Notice(kind, item.id, refusal.detail))
+            self._stopped.add(item.id)
+
+
+def _age(item: Item) -> float:
+    try:
+        return parse_time(item.created, "created")
+    except Invalid:
+        return float("inf")
