@@ -53,7 +53,8 @@ class _Task(Struct, frozen=True):
 
 
 def read(folder: Path) -> Export:
-    export, config, subtasks = Export("Backlog.md"), _config(folder), {}
+    """A folder is whole. An id that it lacks is missing, though another project's `task-8` may be in the workspace."""
+    export, config, subtasks = Export("Backlog.md", partial=False), _config(folder), {}
     for kind, path in _files(folder, export):
         place = path.relative_to(folder).as_posix()
         try:

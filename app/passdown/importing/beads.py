@@ -81,8 +81,8 @@ def read(records: Mapping[str, Record]) -> Export:
     for place, issue in issues.items():
         record = stated(records[place])
         state, reason = _state(issue, issue.id in shelved)
-        parent, *others = dict.fromkeys(issue.targets("parent-child")) or [None]
-        if others:
+        parent = next(iter(issue.targets("parent-child")), None)
+        if len(set(issue.targets("parent-child"))) > 1:
             export.note(issue.id, f"A thread has one parent. It is under {parent}, and its text names the others.")
         awaited = [child for spawner in issue.targets("waits-for") for child in children[spawner] if child != issue.id]
         edges = {"dependencies": ", ".join(f"{each.depends_on_id} ({each.type})" for each in issue.dependencies)}

@@ -63,9 +63,13 @@ class Notice(Struct, frozen=True):
 
 
 class Export(Struct):
-    """What was read. An edge to one of the `spent` ids holds nothing back, and an `ambiguous` id has two owners."""
+    """What was read. An edge to one of the `spent` ids holds nothing back, and an `ambiguous` id has two owners.
+
+    An export that may be `partial` can name items that an earlier one brought.
+    """
 
     tracker: str
+    partial: bool = True
     items: list[Item] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)

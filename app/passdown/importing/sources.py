@@ -63,7 +63,7 @@ def _read_json(stream: BinaryIO, label: str) -> Export:
     if not records:
         raise Malformed(f"{label} holds no issues. {_KNOWN}")
     from_github = any("number" in each or "url" in each for each in records.values())
-    export = (github if from_github else beads).read(records)
+    export = github.read(records) if from_github else beads.read(records)
     if not export.items and (problem := next((it for it in export.notices if it.kind == "left_out"), None)):
         raise Malformed(f"{label} holds no issue that can be read. See {problem.about}: {problem.detail}")
     export.notices[:0] = unread

@@ -71,7 +71,7 @@ class Move:
             )
         named = {target for item in self._items for target in (*item.after, item.parent) if target}
         for source_id in sorted(named - {item.id for item in items}):
-            if thread := self._thread_from(source_id):
+            if self._export.partial and (thread := self._thread_from(source_id)):
                 self._threads[source_id] = thread
         self._ids = {source_id: thread.id for source_id, thread in self._threads.items()}
         self._edges = edges_of(self._items, self._export, self._ids.keys() | self._new.keys())
@@ -162,7 +162,8 @@ class Move:
         lease = self._client.thread(thread_id, limit=1).lease
         if not (lease and mark in lease.resources):
             lease = self._client.claim([f"thread:{thread_id}", mark])
-        self._client.status(lease, "blocked", note)
+        if not lease.status:
+            self._client.status(lease, "blocked", note)
         self._client.release(lease)
 
     def _link_to_arrivals(self, item: Item) -> None:
