@@ -35,6 +35,7 @@ def linked(*issues, total=None):
     [
         ({}, "open"),
         ({"status": "closed", "close_reason": "Won't fix"}, "done"),
+        ({"status": "Closed "}, "done"),
         ({"status": "in_progress"}, "blocked"),
         ({"status": "in_review"}, "blocked"),
         ({"status": "deferred"}, "blocked"),
@@ -55,12 +56,13 @@ def test_only_the_edges_that_order_work_in_beads_become_edges(tmp_path):
             bead("epic", status="deferred"),
             bead("child", parent="epic", edges=[("other", "parent-child"), ("seen", "discovered-from")]),
             bead("grandchild", parent="child"),
-            bead("last", edges=[("epic", "waits-for")], defer_until="2030-01-01T02:00:00.123456789+02:00"),
+            bead("last", edges=[("epic", "Waits-For"), ("child", "after")], defer_until="2030-01-01T02:00:00.123456789+02:00"),
         )
     )
     assert (items["child"].parent, items["child"].after, items["last"].after) == ("epic", (), ("child",))
     assert "seen (discovered-from)" in items["child"].record
     assert "one parent" in said(export, "note")["child"]
+    assert '"after"' in said(export, "note")["last"]
     assert items["grandchild"].state == "blocked"
     assert items["last"].not_before.replace(microsecond=0) == datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -160,7 +162,7 @@ def test_references_are_found_however_they_are_spelled(tmp_path):
 
 
 def test_a_tasks_comments_are_told_from_its_text(tmp_path):
-    comments = "author: @ada\ncreated: 2026-01-02\n---\nOne\n---\n\ncreated: 2026-01-03\n---\nTwo\n---\nmore\n---\n"
+    comments = "author: @ada\ncreated: 2026-01-02\n---\nOne\n---\n\ncreated: 2026-01-03\n--- \nTwo\n---\nmore\n---\n"
     body = "<!-- SECTION:PLAN:BEGIN -->\nPlan\n<!-- SECTION:PLAN:END -->\n## Comments\n\n<!-- COMMENTS:BEGIN -->\n"
     task(tmp_path, "task-1", body=f"{body}{comments}<!-- COMMENTS:END -->\n\nEnd")
     task(tmp_path, "task-2", body="<!-- COMMENTS:BEGIN -->\nTyped by hand\n<!-- COMMENTS:END -->")

@@ -26,8 +26,8 @@ _NULLS = ("", "~", "null")
 _ID = re.compile(r"(?:([a-z][a-z_-]*)-)?(\d+(?:\.\d+)*)")
 _PEOPLE = re.compile(r"^(?:assignee|reporter):.*(?:\n[ \t-].*)*", re.MULTILINE)
 _MARKER = re.compile(r"^<!-- (?:SECTION:\w+|AC|DOD):(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE)
-_COMMENTS = re.compile(r"(?:^## Comments\s*)?^<!-- COMMENTS:BEGIN -->\n(.*)^<!-- COMMENTS:END -->\s*", re.M | re.S)
-_COMMENT_HEAD = re.compile(r"^(?:author:(.*)\n)?created:(.*)\n---\n", re.MULTILINE)
+_COMMENTS = re.compile(r"(?:^## Comments\s*)?^<!-- COMMENTS:BEGIN -->(.*)^<!-- COMMENTS:END -->\s*", re.M | re.S)
+_COMMENT_HEAD = re.compile(r"^(?:author:(.*)\n)?created:(.*)\n---[ \t]*\n", re.MULTILINE)
 
 
 class _Config(Struct, frozen=True):

@@ -18,12 +18,21 @@ _SECTIONS = {
     "close_reason": "Why it was closed",
 }
 _NOT_WORK = frozenset({"agent", "gate", "merge-request", "message", "molecule", "rig", "role"})
+# The first four order work. The others are links, which stay in the text.
+_EDGE_TYPES = frozenset({
+    "blocks", "parent-child", "conditional-blocks", "waits-for",
+    "approved-by", "assigned-to", "attests", "authored-by", "caused-by", "delegated-from", "discovered-from",
+    "duplicates", "related", "relates-to", "replies-to", "supersedes", "tracks", "until", "validates",
+})  # fmt: skip
 
 
-class _Dependency(Struct, frozen=True):
+class _Dependency(Struct):
     depends_on_id: str
     type: str = "blocks"
     metadata: object = None
+
+    def __post_init__(self) -> None:
+        self.depends_on_id, self.type = self.depends_on_id.strip(), self.type.strip().lower()
 
 
 class _Comment(Struct, frozen=True):
@@ -32,7 +41,7 @@ class _Comment(Struct, frozen=True):
     created_at: str = ""
 
 
-class _Issue(Struct, frozen=True):
+class _Issue(Struct):
     id: str
     title: str
     status: str = "open"
@@ -48,6 +57,9 @@ class _Issue(Struct, frozen=True):
     labels: tuple[str, ...] = ()
     dependencies: tuple[_Dependency, ...] = ()
     comments: tuple[_Comment, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.id, self.status = self.id.strip(), self.status.strip().lower()
 
     def targets(self, edge_type: str) -> list[str]:
         return [each.depends_on_id for each in self.dependencies if each.type == edge_type]
@@ -84,6 +96,8 @@ def read(records: Mapping[str, Record]) -> Export:
         parent = next(iter(issue.targets("parent-child")), None)
         if len(set(issue.targets("parent-child"))) > 1:
             export.note(issue.id, f"A thread has one parent. It is under {parent}, and its text names the others.")
+        for unknown in sorted({each.type for each in issue.dependencies} - _EDGE_TYPES):
+            export.note(issue.id, f'An edge of the type "{unknown}" orders no work in beads, and is only in its text.')
         awaited = [child for spawner in issue.targets("waits-for") for child in children[spawner] if child != issue.id]
         edges = {"dependencies": ", ".join(f"{each.depends_on_id} ({each.type})" for each in issue.dependencies)}
         export.items.append(

@@ -29,7 +29,8 @@ def post_of(item: Item, tracker: str) -> Post:
     valid_source_id(item.id)
     title, text = one_line(item.title, TITLE_MAX) or one_line(item.id, TITLE_MAX), _text(item, tracker)
     _refuse_secrets(item, text)
-    keywords = tuple(each for each in tidy_keywords(map(one_line, item.labels)) if len(each) <= KEYWORD_MAX)[:KEYWORDS_MAX]
+    labels = tidy_keywords(map(one_line, item.labels))
+    keywords = tuple(each for each in labels if len(each) <= KEYWORD_MAX)[:KEYWORDS_MAX]
     if len(text) <= BODY_MAX:
         return Post(title, text, keywords, None)
     artifact = f"# {title}\n\n{text}\n".encode()
@@ -56,7 +57,7 @@ def _text(item: Item, tracker: str) -> str:
     if item.record:
         blocks += [f"## As {tracker} had it", _indented(item.record, "    ")]
     # A pasted log can hold a NUL, which no request may.
-    return "\n\n".join(normal_text(block).strip("\n") for block in blocks).replace("\0", "\\x00")
+    return "\n\n".join(normal_text(block).lstrip("\n").rstrip() for block in blocks).replace("\0", "\\x00")
 
 
 def _comment(comment: Comment) -> str:
