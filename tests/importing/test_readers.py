@@ -56,7 +56,8 @@ def test_only_the_edges_that_order_work_in_beads_become_edges(tmp_path):
             bead("epic", status="deferred"),
             bead("child", parent="epic", edges=[("other", "parent-child"), ("seen", "discovered-from")]),
             bead("grandchild", parent="child"),
-            bead("last", edges=[("epic", "Waits-For"), ("child", "after")], defer_until="2030-01-01T02:00:00.123456789+02:00"),
+            bead("last", edges=[("epic", "Waits-For"), ("child", "after")]),
+            bead("later", defer_until="2030-01-01T02:00:00.123456789+02:00"),
         )
     )
     assert (items["child"].parent, items["child"].after, items["last"].after) == ("epic", (), ("child",))
@@ -64,7 +65,7 @@ def test_only_the_edges_that_order_work_in_beads_become_edges(tmp_path):
     assert "one parent" in said(export, "note")["child"]
     assert '"after"' in said(export, "note")["last"]
     assert items["grandchild"].state == "blocked"
-    assert items["last"].not_before.replace(microsecond=0) == datetime(2030, 1, 1, tzinfo=UTC)
+    assert items["later"].not_before.replace(microsecond=0) == datetime(2030, 1, 1, tzinfo=UTC)
 
 
 def test_a_line_that_cannot_come_is_named_and_spoils_no_other(tmp_path):

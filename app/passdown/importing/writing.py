@@ -168,12 +168,14 @@ class Move:
 
     def _link_to_arrivals(self, item: Item) -> None:
         """An item that came earlier gets the edges that had no other end at the time."""
-        edges = self._edges[item.id]
-        after = [self._ids[each] for each in edges.after if each in self._ids and self._arriving(each)]
-        adopted = edges.parent and self._arriving(edges.parent) and not self._threads[item.id].parent
+        edges, thread = self._edges[item.id], self._threads[item.id]
+        arrivals = (self._ids[each] for each in edges.after if each in self._ids and self._arriving(each))
+        after = [each for each in arrivals if each not in thread.after]
+        adopted = edges.parent and self._arriving(edges.parent) and not thread.parent
         parent = self._ids.get(edges.parent or "") if adopted else None
         if after or parent:
-            self._client.plan(self._ids[item.id], add_after=after, parent=parent or UNSET)
+            with self._reporting("note", item):
+                self._client.plan(thread.id, add_after=after, parent=parent or UNSET)
 
     def _finish(self, item: Item) -> None:
         edges = self._edges[item.id]
