@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 from passdown.errors import Conflict
-from passdown.importing.writing import PARKED
+from passdown.importing import sources
+from passdown.importing.writing import PARKED, Move
 from tests.support.backlogs import bead, beads_file, move_in, ready, said, task, threads
 from tests.support.cli import Cli
 
@@ -84,6 +85,18 @@ def test_a_run_cut_short_at_any_write_offers_nothing_wrongly_and_is_finished_by_
     states = {name: thread.state for name, thread in threads(admin).items()}
     assert states == {"epic": "open", "shipped": "done", "second": "open", "first": "open", "taken": "blocked"}
     assert len(admin.threads().items) == len(PLAN)
+
+
+@pytest.mark.parametrize("overtaken_at", [0, 2, len(PLAN)])
+def test_two_runs_at_once_add_each_item_once(lite, tmp_path, overtaken_at):
+    admin, path = lite.admin, beads_file(tmp_path, *PLAN)
+    slow, others = Move(admin, sources.read(str(path))), []
+    slow.survey(lambda *_: None)
+    slow.write(lambda done, _: done == overtaken_at and others.append(move_in(admin, path)))
+
+    reports = [slow.report(), *others]
+    assert sum(sum(each.added.values()) for each in reports) == len(admin.threads().items) == len(PLAN)
+    assert ([each.notices for each in reports], ready(admin)) == ([[], []], ["first"])
 
 
 def test_a_repeat_leaves_the_teams_changes_and_tells_of_the_trackers(lite, tmp_path):

@@ -85,8 +85,8 @@ def read(records: Mapping[str, Record]) -> Export:
 
     children: defaultdict[str, list[str]] = defaultdict(list)
     for issue in issues.values():
-        for parent in issue.targets("parent-child"):
-            children[parent].append(issue.id)
+        for target in issue.targets("parent-child"):
+            children[target].append(issue.id)
     deferred = [it.id for it in issues.values() if it.status == "deferred" and not it.defer_until]
     shelved = _descendants(deferred, children)
 

@@ -7,8 +7,9 @@ with. Any other is the workspace's own by now, and stays as it is.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from typing import TypeAlias, get_args
 
 from msgspec import UNSET, Struct
@@ -22,6 +23,7 @@ from passdown_domain.clock import parse_time
 from passdown_domain.errors import Conflict, Forbidden, Invalid, Refusal, TooManyRequests, Unauthenticated, Unavailable
 from passdown_domain.planning.rules import SourceExists
 from passdown_domain.text import one_line
+from passdown_domain.threads.rules import WrongState
 from passdown_domain.threads.state import FINISHED
 
 PARKED = datetime(9000, 1, 1, tzinfo=UTC)
@@ -78,20 +80,25 @@ class Move:
 
     def write(self, progress: Progress) -> None:
         self._written = True
-        arriving = [item for item in self._items if self._arriving(item.id)]
-        steps: list[tuple[Callable[[Item], None], Sequence[Item]]] = [
-            (self._post, [item for item in arriving if item.id in self._new]),
-            (self._set_state, arriving),
-            (self._link_to_arrivals, [item for item in self._items if not self._arriving(item.id)]),
-            # Children first, or a parent would be ready until the first of them came.
-            (self._finish, sorted(arriving, key=lambda item: -self._edges[item.id].depth)),
-        ]
-        work = [(step, item) for step, items in steps for item in items]
-        for done, (step, item) in enumerate(work):
-            progress(done, len(work))
-            if item.id not in self._stopped:
-                with self._reporting("parked" if item.id in self._ids else "left_out", item):
-                    step(item)
+        new = [item for item in self._items if item.id in self._new]
+        steps, total = count(), len(new) + 2 * len(self._arrivals())
+
+        def each(step: Callable[[Item], None], items: Sequence[Item], refused: Kind) -> None:
+            for item in items:
+                progress(next(steps), total)
+                if item.id not in self._stopped:
+                    with self._reporting(refused, item):
+                        step(item)
+
+        each(self._post, new, "left_out")
+        arriving = self._arrivals()  # Another run may have finished some.
+        each(self._set_state, arriving, "parked")
+        for item in self._items:
+            if not self._arriving(item.id):
+                with self._reporting("note", item):
+                    self._link_to_arrivals(item)
+        # Children first, or a parent would be ready until the first of them came.
+        each(self._finish, sorted(arriving, key=lambda item: -self._edges[item.id].depth), "parked")
 
     def report(self) -> Report:
         dry_run = not self._written
@@ -130,6 +137,9 @@ class Move:
     def _arriving(self, source_id: str) -> bool:
         return source_id in self._new or self._threads[source_id].not_before == PARKED
 
+    def _arrivals(self) -> list[Item]:
+        return [item for item in self._items if self._arriving(item.id)]
+
     def _post(self, item: Item) -> None:
         post = self._new[item.id]
         try:
@@ -142,9 +152,9 @@ class Move:
                 not_before=PARKED.isoformat(),
                 source_id=item.id,
             ).id
-        except SourceExists as error:  # Another run is at work, and sees this one through.
-            self._ids[item.id] = error.thread_id
-            self._stopped.add(item.id)
+        except SourceExists as error:  # Another run has added it since the survey.
+            self._ids[item.id], self._threads[item.id] = error.thread_id, self._client.thread(error.thread_id, limit=1)
+            del self._new[item.id]
 
     def _set_state(self, item: Item) -> None:
         thread_id, reason = self._ids[item.id], one_line(item.reason, _REASON_CHARACTERS)
@@ -152,7 +162,8 @@ class Move:
         if item.state == "open" or (thread and thread.state in FINISHED):
             return
         if item.state != "blocked":
-            self._client.close_thread(thread_id, item.state, reason)
+            with suppress(WrongState):  # Someone has just closed it.
+                self._client.close_thread(thread_id, item.state, reason)
         elif not thread or thread.state != "blocked" or thread.holder:
             self._block(thread_id, f"{reason} Claim it to go on, or reopen it for `next` to offer.")
 
@@ -174,8 +185,7 @@ class Move:
         adopted = edges.parent and self._arriving(edges.parent) and not thread.parent
         parent = self._ids.get(edges.parent or "") if adopted else None
         if after or parent:
-            with self._reporting("note", item):
-                self._client.plan(thread.id, add_after=after, parent=parent or UNSET)
+            self._client.plan(thread.id, add_after=after, parent=parent or UNSET)
 
     def _finish(self, item: Item) -> None:
         edges = self._edges[item.id]
@@ -192,8 +202,8 @@ class Move:
 
     def _edge_notices(self) -> Iterator[Notice]:
         abandoned = {item.id for item in self._items if item.state == "abandoned"}
-        for item in self._items:
-            if not self._arriving(item.id) or item.id in self._stopped:
+        for item in self._arrivals():
+            if item.id in self._stopped:
                 continue
             edges, thread_id = self._edges[item.id], self._ids.get(item.id, "THREAD")
             lost = " ".join(edges.lost)
