@@ -238,3 +238,12 @@ def test_releasing_one_path_of_a_lease_says_that_all_are_released(ada):
     released = ada("release", "path:a.py")
     assert "path:a.py, path:b.py, path:c.py" in released.stdout
     assert "all 3 of its resources were released" in released.stderr
+
+
+def test_a_claim_of_a_thread_and_a_path_shows_the_last_note_on_each(lite, ada):
+    bo = lite.join("bo")
+    thread = bo.add("Mend the retry").id
+    bo.release(bo.status(bo.claim(f"thread:{thread}"), "blocked", "The sandbox is down."))
+    bo.status(bo.claim("path:a.py", repository=NAME), "done", "Renamed the module.")
+    said = ada("claim", thread, "path:a.py").stdout
+    assert said.index("The sandbox is down.") < said.index("Renamed the module.")
