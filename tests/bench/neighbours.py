@@ -6,6 +6,7 @@ no other call gets.
 
 import asyncio
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
@@ -140,11 +141,11 @@ def _large_bodies(server):
     return lambda http, number: http.post(bodies[number % 2][0], content=bodies[number % 2][1], headers=headers)
 
 
-@case("1 MiB forms")
+@case("the largest forms")
 def _large_forms(server):
     browser = Visitor(server).sign_in("writer")
     fields = browser.hidden("/new") | {"topic": "handoffs"}
-    bodies = [urlencode(fields | {"body": unit * count}) for unit, count in (("é", 170_000), ("password-sk-", 87_000))]
+    bodies = [urlencode(fields | {"body": unit * count}) for unit, count in (("é", 66_000), ("password-sk-", 33_000))]
     headers = {"content-type": "application/x-www-form-urlencoded"}
     return lambda _, number: browser.post("/new", content=bodies[number % 2], headers=headers)
 
@@ -155,10 +156,13 @@ def _judging(server):
     return lambda http, number: http.post("/api/topics/handoffs/check", json={"body": texts[number % len(texts)]})
 
 
-@case("posting and indexing texts of 32,000 characters")
+@case("posting and indexing texts of 32,000 characters, with no word twice")
 def _posting(server):
     def post(http, number):
-        words = " ".join(f"w{number}x{n}" for n in range(5000))[:32_000]
+        chance = random.Random(number)
+        identifiers = " ".join(f"w{number}/{n}aB" for n in range(5000))
+        words = identifiers if number % 2 else "".join(chr(chance.randrange(0x4E00, 0x9FFF)) for _ in range(32_000))
+        words = words[:32_000]
         return http.post("/api/topics/backlog/posts", json={"title": f"Piece {number}", "body": words})
 
     return post

@@ -11,9 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeAlias
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from passdown_domain.limits import limit
 from passdown_domain.search.bitsets import bitset
@@ -22,7 +24,12 @@ from passdown_domain.search.ranking import Holders
 
 BLOCK_DOCUMENTS = limit("search_block_documents", 1024)
 BLOCK_TERMS = limit("search_block_terms", 100_000)
+# Sealing stores a row for each distinct term, under the workspace's lock.
+BLOCK_VOCABULARY = limit("search_block_distinct_terms", 12_000)
+FIELD_TERMS = limit("search_field_distinct_terms", 10_000)
 FIELD_CHARS = limit("search_field_chars", 32_000)
+
+_SKETCH_SIZE = 32
 
 # These letters are stored, so none may change its meaning.
 _LETTERS = {
@@ -44,22 +51,31 @@ _encode = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 class Extent(Struct, frozen=True):
-    """How far an index reaches. `block` is the first number that is not sealed; `documents` omits withdrawn ones."""
+    """How far an index reaches. `block` is the first number that is not sealed; `documents` omits withdrawn ones.
+
+    `sketch` has the smallest hashes of the open block's terms. How small they are tells how many distinct terms it has.
+    """
 
     documents: int = 0
     next_number: int = 0
     block: int = 0
     unsealed_terms: int = 0
+    sketch: tuple[int, ...] = ()
 
     @property
-    def full(self) -> bool:
-        return self.next_number - self.block >= BLOCK_DOCUMENTS or self.unsealed_terms >= BLOCK_TERMS
+    def overfull(self) -> bool:
+        """A single document always fits."""
+        count = self.next_number - self.block
+        varied = len(self.sketch) == _SKETCH_SIZE and self.sketch[-1] * BLOCK_VOCABULARY < _SKETCH_SIZE * 2**32
+        return count > 1 and (count > BLOCK_DOCUMENTS or self.unsealed_terms > BLOCK_TERMS or varied)
 
     def with_document(self, listed: str) -> "Extent":
-        return Extent(self.documents + 1, self.next_number + 1, self.block, self.unsealed_terms + listed.count("\n"))
+        hashes = set(map(crc32, listed.encode().splitlines()))
+        sketch = tuple(sorted(hashes.union(self.sketch))[:_SKETCH_SIZE])
+        return Extent(self.documents + 1, self.next_number + 1, self.block, self.unsealed_terms + len(hashes), sketch)
 
     def without_document(self) -> "Extent":
-        return Extent(self.documents - 1, self.next_number, self.block, self.unsealed_terms)
+        return replace(self, documents=self.documents - 1)
 
     def sealed(self) -> "Extent":
         """A block starts on a whole byte, so that its bits can be copied into place."""
@@ -70,7 +86,9 @@ class Extent(Struct, frozen=True):
 def listed_terms(document: Mapping[str, str]) -> str:
     """A line for each term of each field: the term, a tab and the field's letter."""
     return "".join(
-        f"\t{_LETTERS[field]}\n".join([*terms(text[:FIELD_CHARS]), ""]) for field, text in document.items() if text
+        f"\t{_LETTERS[field]}\n".join([*terms(text[:FIELD_CHARS], FIELD_TERMS), ""])
+        for field, text in document.items()
+        if text
     )
 
 

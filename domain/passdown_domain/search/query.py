@@ -48,11 +48,11 @@ class Query(NamedTuple):
         return list(dict.fromkeys(term for group in self.groups for term in group))
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, most: int | None = None) -> list[str]:
     """The distinct terms under which a text is found: identifiers and paths count whole and in parts."""
     words = dict.fromkeys(text.split())
     found = [(_cached_terms if len(word) <= _CACHED_WORD_CHARS else _word_terms)(word) for word in words]
-    return list(dict.fromkeys(chain.from_iterable(found)))
+    return list(dict.fromkeys(chain.from_iterable(found)))[:most]
 
 
 def _word_terms(text: str) -> tuple[str, ...]:

@@ -130,3 +130,18 @@ def test_every_one_letter_typo_finds_the_word(word):
     )
     typos = {start + edit(end) for start, end in splits for edit in edits}
     assert [typo for typo in typos if not found(typo, word)] == []
+
+
+@pytest.mark.parametrize(("distinct", "overfull"), [(6000, False), (24_000, True)])
+def test_a_block_is_sealed_before_it_has_many_distinct_terms(distinct, overfull):
+    extent = layout.Extent()
+    for start in range(0, 48_000, 3000):
+        words = " ".join(str(number % distinct) for number in range(start, start + 3000))
+        extent = extent.with_document(layout.listed_terms({"body": words}))
+    assert extent.overfull == overfull
+
+
+def test_a_text_is_listed_under_a_bounded_number_of_terms():
+    listed = layout.listed_terms({"body": "".join(map(chr, range(0x4E00, 0x9FFF)))})
+    assert listed.count("\n") == layout.FIELD_TERMS
+    assert not layout.Extent().with_document(listed).overfull

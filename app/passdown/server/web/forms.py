@@ -11,13 +11,14 @@ from litestar import Request
 from passdown.server.http import requests
 from passdown.server.runtime.decoding import decode_json, decode_query
 from passdown.wire.common import Name
-from passdown_domain.errors import Malformed, invalid
+from passdown_domain.errors import Malformed, TooLarge, invalid
 from passdown_domain.limits import limit
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 _FIELDS_MAX = limit("form_max_fields", 50)
 _FIELD_MAX = limit("form_field_max_characters", 64_000)  # A longer one is refused before it is searched for secrets.
+_BYTES_MAX = limit("form_max_bytes", 400_000)  # The longest post, with twelve bytes for each character.
 _LISTS = {"keywords": ",", "cites": r"[,\s]"}
 
 
@@ -49,6 +50,8 @@ class Form(dict[str, str]):
 
 async def read(request: Request[Any, Any, Any]) -> Form:
     raw = await requests.body(request)
+    if len(raw) > _BYTES_MAX:
+        raise TooLarge(f"A form may have at most {_BYTES_MAX:,} bytes. Go back, and shorten the text.")
     try:
         parse = partial(parse_qsl, raw.decode(), errors="strict", max_num_fields=_FIELDS_MAX)
         return Form(await request.app.state.node.compute(len(raw), parse))

@@ -12,7 +12,7 @@ from passdown_domain.leases import rules
 from passdown_domain.leases.budget import STEPS_MAX, Budget
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.repositories import Scope, meet
-from passdown_domain.leases.resources import compared_as, pattern_of, thread_of
+from passdown_domain.leases.resources import compared_as, pattern_of
 from passdown_domain.leases.rules import Claim
 from passdown_domain.leases.state import Lease, Slot
 
@@ -53,12 +53,8 @@ def valid_on(view: ReadView, resource: str, scope: Scope) -> list[Lease]:
 
 
 def last_on(view: ReadView, claim: Claim) -> list[Lease]:
-    """The lease that ended last on each of exactly the claim's resources.
-
-    Whoever takes a thread is told of its last holder, and not of other work on the same paths.
-    """
-    slots = view.get_many(SLOTS, list(filter(thread_of, claim.resources)) or claim.slot_keys)
-    return view.get_many(LEASES, [slot.last_id for slot in slots if slot.last_id])
+    """The lease that ended last on each of exactly the claim's resources."""
+    return view.get_many(LEASES, [slot.last_id for slot in view.get_many(SLOTS, claim.slot_keys) if slot.last_id])
 
 
 def _on(

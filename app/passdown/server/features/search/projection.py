@@ -99,7 +99,7 @@ def _unsealed(view: ReadView, extent: Extent) -> list[Any]:
     return list(view.execute(_FROM_NUMBER, span).all())
 
 
-PROJECTION = Projection("search", version=1, tables=[EXTENT, documents, postings])
+PROJECTION = Projection("search", version=2, tables=[EXTENT, documents, postings])
 
 
 @PROJECTION.on(ThreadPosted)
@@ -128,14 +128,14 @@ def _published(uow: UnitOfWork, event: ArtifactPublished, stamp: Stamp) -> None:
 
 def _add(uow: UnitOfWork, seq: int, owner: str, fields: Mapping[str, str]) -> None:
     extent, listed = _extent(uow), layout.listed_terms(fields)
-    uow.insert(documents, number=extent.next_number, seq=seq, block=extent.block, owner=owner, terms=listed)
-    extent = extent.with_document(listed)
-    if extent.full:
-        sealed = layout.postings(extent.block, _unsealed(uow, extent))
-        for key, holders in sealed.items():
+    grown = extent.with_document(listed)
+    if grown.overfull:
+        for key, holders in layout.postings(extent.block, _unsealed(uow, extent)).items():
             uow.insert(postings, term=key, block=extent.block, holders=holders)
         extent = extent.sealed()
-    uow.put(EXTENT, extent)
+        grown = extent.with_document(listed)
+    uow.insert(documents, number=extent.next_number, seq=seq, block=extent.block, owner=owner, terms=listed)
+    uow.put(EXTENT, grown)
 
 
 @PROJECTION.on(ContentWithdrawn)
