@@ -102,9 +102,9 @@ class Planning(RuleBasedStateMachine):
         among = (pick < 10 and self.model.valid()) or self.model.holds
         return among[-1 - pick % len(among)]
 
-    @initialize(plans=st.lists(first_plans, min_size=3, max_size=4))
+    @initialize(plans=st.lists(first_plans, min_size=1, max_size=3))
     def begin(self, plans):
-        for plan in ({}, {}, *plans):
+        for plan in ({}, {"add_after": [0]}, {"parent": 1}, {"parent": 2}, *plans):
             self.add(plan, None)
 
     @rule(plan=first_plans, supersedes=st.none() | picks)
