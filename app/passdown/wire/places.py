@@ -26,6 +26,7 @@ class Ending(Answer, frozen=True, kw_only=True):
 
     by: str
     at: datetime
+    seq: int
     note: str | None
     last_reply: str | None
 
@@ -44,6 +45,7 @@ class Reopened(Answer, frozen=True, kw_only=True):
 
     by: str
     at: datetime
+    seq: int
     note: str | None
 
 

@@ -46,8 +46,8 @@ def less(view, withdrawn):
     if "body" in view and view["seq"] in withdrawn:
         view |= {"body": None, "sha256": None, "withdrawn": True}
         view |= {"verdict": None} if "verdict" in view else {}
-    if "label" in view and view["id"] in withdrawn:
-        view |= {"label": "(withdrawn)", "withdrawn": True}
+    if "label" in view and view.get("id", view.get("thread_id")) in withdrawn:
+        view |= {"label": "(withdrawn)"} | ({"withdrawn": True} if "withdrawn" in view else {})
     return view
 
 

@@ -24,6 +24,7 @@ from passdown.server.features.proofs.maintenance import compare_with_replay
 from tests.support.plan_model import FILES, Model, Refused
 
 NAMES = ("ada", "bo")
+UNDER_A_LEASE = ("renew", "hand over", "release", "revoke")
 
 people = st.sampled_from(NAMES)
 picks = st.integers(0, 11)
@@ -102,10 +103,13 @@ class Planning(RuleBasedStateMachine):
         among = (pick < 10 and self.model.valid()) or self.model.holds
         return among[-1 - pick % len(among)]
 
-    @initialize(plans=st.lists(first_plans, min_size=1, max_size=3))
-    def begin(self, plans):
+    @initialize(plans=st.lists(first_plans, min_size=1, max_size=3), first_steps=st.permutations(UNDER_A_LEASE))
+    def begin(self, plans, first_steps):
         for plan in ({}, {"add_after": [0]}, {"parent": 1}, {"parent": 2}, *plans):
             self.add(plan, None)
+        for name in first_steps:
+            self.claim_thread("ada", 0, 60, None)
+            self.under_a_lease(0, name)
 
     @rule(plan=first_plans, supersedes=st.none() | picks)
     def add(self, plan, supersedes):
@@ -167,7 +171,7 @@ class Planning(RuleBasedStateMachine):
         self.both("status", lambda: self.model.status(hold, state), lambda: client.status(hold.id, state))
 
     @with_leases
-    @rule(pick=picks, name=st.sampled_from(["release", "renew", "revoke", "hand over"]))
+    @rule(pick=picks, name=st.sampled_from(UNDER_A_LEASE))
     def under_a_lease(self, pick, name):
         hold, model = self.hold(pick), self.model
         client, other = self.clients[hold.holder], NAMES[hold.holder == NAMES[0]]

@@ -98,6 +98,7 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
         ending = wire.Ending(
             by=closing.by,
             at=to_datetime(closing.at),
+            seq=closing.seq,
             note=_note(seen[closing.seq]),
             last_reply=one_line(reply.body, _REPLY_WIDTH) if reply else None,
         )
@@ -107,7 +108,7 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
 
 
 def _reopened(reopening: Reopening, event: Visible) -> wire.Reopened:
-    return wire.Reopened(by=reopening.by, at=to_datetime(reopening.at), note=_note(event))
+    return wire.Reopened(by=reopening.by, at=to_datetime(reopening.at), seq=reopening.seq, note=_note(event))
 
 
 def _note(event: Visible) -> str | None:
