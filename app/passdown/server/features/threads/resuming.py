@@ -90,7 +90,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
     if thread.replies > len(seqs):
         omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
     unbegun = thread.topic == backlog.NAME and text is not None and not thread.replies  # It has nothing to tell yet.
-    if "blockers" not in said and (blocker := _reported_blocker(standing)):
+    if blocker := _reported_blocker(standing):  # It is later than any that the post names.
         said = said | {"blockers": blocker}
     whole = Resumption(
         **standing,
