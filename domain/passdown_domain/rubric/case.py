@@ -15,9 +15,11 @@ _QUOTED_WORDS = 4
 _QUOTED_CHARACTERS = 32
 # Refusing a good text is the worse error, so a faint sign of a needed part will do. But the more sentences a text has,
 # the likelier it is that one shows a sign by accident, so the least chance that counts grows with each.
-_CHANCE_PER_SENTENCE = 0.015
+_CHANCE_PER_SENTENCE = 0.03
 _SENTENCES_OF_A_POST = 8
-_LEAST_FOR_A_PART = (0.12, 0.7)
+_LEAST_FOR_A_PART = (0.12, 0.85)
+_SENTENCES_OF_AN_ADDITION = 5
+_LEAST_FOR_AN_ADDITION = 0.25
 _LEAST_FOR_A_FAULT = (0.5, 0.9)
 
 
@@ -37,9 +39,17 @@ class Case:
 
     def stating(self, *roles: Role) -> list[Sentence]:
         """The sentences that may have one of the roles, the likeliest first."""
+        found = [sentence for sentence in self.sentences if self._may_state(sentence, roles)]
+        return sorted(found, key=lambda sentence: -sentence.chance(*roles))
+
+    def _may_state(self, sentence: Sentence, roles: Sequence[Role]) -> bool:
         least = self._least(*_LEAST_FOR_A_PART)
-        found = (s for s in self.sentences if s.chance(*roles) >= (LIKELY if s.section is Section.ASIDE else 0))
-        return sorted((s for s in found if s.chance(*roles) >= least), key=lambda sentence: -sentence.chance(*roles))
+        # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
+        if len(self.sentences) - sentence.number < _SENTENCES_OF_AN_ADDITION:
+            least = min(least, _LEAST_FOR_AN_ADDITION)
+        if sentence.section is Section.ASIDE:
+            least = max(least, _LEAST_FOR_AN_ADDITION)
+        return sentence.chance(*roles) >= least
 
     def faults(self, *roles: Role) -> list[Sentence]:
         """The sentences that are likely enough to have one of the roles for the text to be refused."""

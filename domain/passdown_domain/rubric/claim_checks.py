@@ -19,7 +19,7 @@ DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on,
 _UPTAKE = Cues(
     {
         "takes": """
-            / accepted|accepts|claimed .. this|it|handoff|work|task|responsibility|ownership|rest|job|step,
+            / accepted|claimed .. this|it|handoff|work|task|responsibility|ownership|rest|job|step,
             / accepted /|and, / taken|taking|took|takes|take ownership|responsibility,
             / agreed|committed|promised|volunteered to .. take|finish|do|own|continue|handle|pick|run,
             / taken|taking|took|takes|take over /|the|this|from|as|and|now|on|tomorrow|it,
@@ -33,10 +33,10 @@ _UPTAKE = Cues(
     }
 )
 _UPTAKE_VERBS = word_set("""
-    accepted accepts claimed agreed committed promised volunteered take taken takes taking took pick picked picking
+    accepted claimed agreed committed promised volunteered take taken takes taking took pick picked picking
     picks own owns owning owner handle handling finish doing responsible signed said happy
 """)
-_UPTAKE_VERB = re.compile(rf"\b(?:{'|'.join(sorted(_UPTAKE_VERBS))}|on(?= it| board))\b", re.IGNORECASE)
+_UPTAKE_VERB = re.compile(rf"(?<![\w-])(?:{'|'.join(sorted(_UPTAKE_VERBS))}|on(?= it| board))\b", re.IGNORECASE)
 _GIVEN_TO = re.compile(
     r"\b(?:(?:accepted|claimed|owned|taken over|picked up) by"
     r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to|(?:owner|assignee):) @?([\w.-]{1,64})",
@@ -112,6 +112,9 @@ def _subject(before: str, verb: str) -> frozenset[str]:
     if not runs or bare or passive or skipped & {"may", "might", "could", "should", "can", "would"}:
         return frozenset()
     if is_denied(words, len(words) - 1) or runs[-1][-1] in ":;":
+        return frozenset()
+    # In "the harness picks it up", a thing does so as a matter of course.
+    if verb in ("picks", "takes") and runs[-1].isalpha() and runs[-1].islower():
         return frozenset()
     if verb.lower() == "owner" and not skipped & {"is", "are", "be"}:
         return frozenset()

@@ -12,6 +12,7 @@ from passdown_domain.rubric.word_classes import CLASSES_OF
 # A longer sentence is seen by its start.
 _MOST_WORDS = 80
 _SENTENCES_REMEMBERED = 4
+_PAST_AUXILIARIES = frozenset({"was", "were", "did", "had"})
 
 
 def of_wording(words: Sequence[str]) -> set[str]:
@@ -20,6 +21,7 @@ def of_wording(words: Sequence[str]) -> set[str]:
     # A run of nouns has one shape, so that "the nightly backup job failed" looks like "the job failed".
     outline = [shape for before, shape in pairwise(["", *shapes]) if shape != before]
     classes = [(at, name) for at, word in enumerate(words[:-1]) for name in CLASSES_OF.get(word, ())]
+    tense = "past" if "PAST" in shapes or not _PAST_AUXILIARIES.isdisjoint(words) else "present"
     return {
         *words,
         *(f"~{stem}" for stem in stems),
@@ -34,6 +36,8 @@ def of_wording(words: Sequence[str]) -> set[str]:
             for at, name in classes
             for feature in (name, f"^{shapes[1]}+{name}", f"{name} {shapes[at + 1]}", f"{shapes[at - 1]} {name}")
         ),
+        *(f"{tense}+{name}" for _, name in classes),
+        f"{tense}^{shapes[1]}",
         f"^{words[1]}",
         f"length:{min(len(words) // 4, 6)}",
         f"subject:{min(len(grammar.subject_terms(words)), 6)}",

@@ -39,21 +39,24 @@ _NAMES = {
         |^total|^last updated""",
     Section.BLOCKER: """(?<!non )block(er|ed|ing)|^missing|waiting|obstacle|impediment|stuck|why needed|阻塞|障碍
         |ブロッカー""",
-    Section.NEXT: """next|^actions?( item| required)?$|resum(e|ing)|to continue|pick(s|ing)? .*up
-        |^start (here|with)|your (move|turn)|from here|first (step|action|thing)|^(step|then|do|ask|focus)$|whoever
-        |startup|what's needed|下一步|下一阶段|下一轮|下次|接下来|次の|次に|次回|다음|nächste|próximos? pas+o
-        |prochaine|siguiente""",
+    Section.NEXT: """next(?! js)|immediate (task|action)|recommend(ed|ation)|下一階段|下一个|建议
+        |^actions?( item| required)?$|resum(e|ing)|to continue|pick(s|ing)? .*up|^start (here|with)
+        |your (move|turn)|from here|first (step|action|thing)|^(step|then|do|ask|focus)$|whoever|startup
+        |what's needed|下一步|下一阶段|下一轮|下次|接下来|次の|次に|次回|다음|nächste|próximos? pas+o|prochaine
+        |siguiente""",
     Section.REMAINING: """to ?do|remain(s|ing)|pending|outstanding|follow ?up|left
-        |not (yet )?(done|started|implemented)|unfinished|incomplete|queued|open (item|task|work)|待办|待完成
-        |未完成|后续|残り|残作業|pendiente""",
+        |not (yet )?(done|started|implemented)|unfinished|incomplete|queued|open (item|task|work)|待办|待辦|남은
+        |待完成|未完成|后续|残り|残作業|pendiente""",
     Section.OPEN: r"""unresolved|^(still )?open|open (question|issue|problem|bug|risk|point)|broken
-        |known (\w+ )?(issue|bug|problem|gap|limitation|risk|failure)
+        |(not|n't) working|does(n't| not) work yet|^issues? |problems? (found|encountered)|^problems$|已知問題|问题
+        |問題|이슈|문제|known (\w+ )?(issue|bug|problem|gap|limitation|risk|failure)
         |^(unknown|gap|risk|issue|bug|caveat|concern|limitation)s?$|已知问题|遗留|风险|課題|未解決""",
     Section.INPUTS: "^inputs?|^needs?$|^needed|^access$|^materials|prerequisite",
     Section.OBJECTIVE: """goal|objective|aim|purpose|mission|intent
         |^(the |current |original |active )?(task|problem|request)$|^(target|wanted|want|question|scope)$
-        |problem statement|task (description|summary)|^why (this|these)|direction|(trying|working) (to|on)
-        |(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표|objetivo|objectif|ziel""",
+        |problem statement|task (description|summary)|^why (this|these)|direction|current (focus|slice|work)
+        |^topic$|任务$|任務$|(trying|working) (to|on)|(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표
+        |objetivo|objectif|ziel""",
     Section.CONCLUSION: "conclusion|^resolution$|^verdict$",
     Section.EVIDENCE: """evidence|^verified$|verification|validation|^checks?
         |^test(s|ing)?( (status|result|run|suite))?s?$|^(proof|repro|data|artifacts?|artefacts?)$|验证|证据|検証""",
@@ -61,8 +64,10 @@ _NAMES = {
     Section.PROGRESS: "^progress$",
     Section.RESULT: """progress|done|did|completed?|finished|so far|accomplish(ed|ment)|change[sd]?|implemented
         |shipped|delivered|landed|built|fixed|result|outcome|finding|found|observ(ed|ation)|measure(d|ment)|status
-        |state|snapshot|where .*(stand|are|am)|current position|what (works|happened)|^(have|work|summary)$
-        |(session|work) summary|进展|进度|完成|状态|进行|進捗|完了|現状|状態|완료|estado|erledigt""",
+        |state|snapshot|where .*(stand|are|am)|current position|what (works|happened)
+        |^(have|work|works|working|summary|tl dr)$|(last|this) session|what('s| is)? work(ed|ing)|commits|recent
+        |achieve(d|ment)|進度|狀態|현재|(session|work) summary|进展|进度|完成|状态|进行|進捗|完了|現状|状態|완료
+        |estado|erledigt""",
 }
 # Words of spaced scripts match whole, or with a plural ending.
 _PATTERNS = {

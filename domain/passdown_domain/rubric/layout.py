@@ -76,14 +76,18 @@ def _under_headings(every: Iterable[Block]) -> Iterator[tuple[Block | None, Sect
         # The opening heading is a title, whatever its words, unless it is nothing but a label.
         is_title = block.depth == 1 and heading is None and len(block.text.split()) > 1
         enclosing = [each for each in enclosing if each[0] < block.depth]
-        section = _within(enclosing[-1][1] if enclosing else None, None if is_title else section_named(block.text))
+        outer = enclosing[-1][1] if enclosing else None
+        # So is a long heading within an account, such as "Fixed the blocking call in the uploader".
+        is_title = is_title or (outer in _ACCOUNTS and len(block.text.partition("(")[0].split()) > 5)
+        section = _within(outer, None if is_title else section_named(block.text))
         enclosing.append((block.depth, section))
         heading, own = block, []
     yield heading, section, own
 
 
 def _within(outer: Section | None, inner: Section | None) -> Section | None:
-    return outer if inner is None or (outer in _ACCOUNTS and inner in _DIVIDERS) else inner
+    divides = (outer in _ACCOUNTS and inner in _DIVIDERS) or (outer, inner) == (Section.NEXT, Section.REMAINING)
+    return outer if inner is None or divides else inner
 
 
 def _with_labels(own: list[Block], heading: Section | None) -> Iterator[Passage]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from passdown_domain.limits import limit
@@ -24,7 +24,8 @@ _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
 _ACCOUNTS = (Section.RESULT, Section.EVIDENCE, Section.REMAINING)
 _HEADING_START = re.compile(r"\n(?=#{1,3} )")
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_SUBJECT_OF_A_TITLE = re.compile(r"(?i)(?:hand-?o(?:ff|ver)|continue here|session \d+)\W{0,3}(?::| [-–—]+ ) ?(.+)")
+_CALLS_IT_A_HANDOFF = re.compile(r"(?i)hand-?o(?:ff|ver)|continue here|session \d+|交接|引き継ぎ")
+_SAYS_NOTHING_OF_THE_WORK = re.compile(r"(?i)\S*\d\S*|\b(?:session|notes?|document|agent|context|next|for|a|the|new)\b")
 
 
 def parts_of(text: str) -> dict[Part, str]:
@@ -32,7 +33,7 @@ def parts_of(text: str) -> dict[Part, str]:
     said = [sentence for sentence in read(abridged(text)) if not is_placeholder(sentence.text)]
     found: dict[Part, list[Sentence]] = {
         "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _doing(said[:_OPENING], Role.GOAL)[:2],
-        "progress": _labelled(said, Section.RESULT, Role.RESULT) or _doing(said, Role.RESULT, Section.EVIDENCE),
+        "progress": _progress(said),
         "evidence": _labelled(said, Section.EVIDENCE, Role.RESULT),
         "blockers": _labelled(said, Section.BLOCKER, Role.BLOCKER) + _labelled(said, Section.OPEN, Role.OPEN)
         or _doing(said, Role.BLOCKER, *_ACCOUNTS) + _doing(said, Role.OPEN, *_ACCOUNTS),
@@ -69,6 +70,14 @@ def _without_middle(section: str, most: int) -> str:
     return start + "…\n\n…" + end
 
 
+def _progress(said: Sequence[Sentence]) -> list[Sentence]:
+    """A note often opens with its main result, before any heading."""
+    if not (labelled := _labelled(said, Section.RESULT, Role.RESULT)):
+        return _doing(said, Role.RESULT, Section.EVIDENCE)
+    opening = takewhile(lambda sentence: sentence.passage.scope is None, said[:_OPENING])
+    return _doing(list(opening), Role.RESULT) + labelled
+
+
 def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Sentence]:
     """In running text, a label's part ends where a sentence after it does another job."""
     others = [other for other in _JOBS if other is not role]
@@ -97,8 +106,14 @@ def _doing(said: Sequence[Sentence], role: Role, *also_under: Section) -> list[S
 
 def _subject_of_title(first: Sentence) -> str | None:
     """What a title such as "Handoff: cart merge" says that the work is."""
-    named = first.passage.block.kind == "heading" and _SUBJECT_OF_A_TITLE.search(first.text)
-    return named[1] if named and count_words(re.sub(r"\S*\d\S*|[Ss]ession", "", named[1])) > 1 else None
+    if first.passage.block.kind != "heading" or not _CALLS_IT_A_HANDOFF.search(first.text):
+        return None
+    before, *_, after = _CALLS_IT_A_HANDOFF.split(first.text)
+    # What stands before the word is often only the project's name.
+    for subject, least_words in ((after, 2), (before, 3)):
+        if count_words(_SAYS_NOTHING_OF_THE_WORK.sub("", subject)) >= least_words and not subject.startswith(" for "):
+            return subject.strip(" :：-–—")
+    return None
 
 
 def _quoted(sentences: Sequence[Sentence]) -> str:
