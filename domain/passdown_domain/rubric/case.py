@@ -47,8 +47,8 @@ class Case:
         # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
         if len(self.sentences) - sentence.number < _SENTENCES_OF_AN_ADDITION:
             least = min(least, _LEAST_FOR_AN_ADDITION)
-        if sentence.section is Section.ASIDE:
-            least = max(least, _LEAST_FOR_AN_ADDITION)
+        if sentence.section is Section.DECISIONS:
+            least = max(least, LIKELY)
         return sentence.chance(*roles) >= least
 
     def faults(self, *roles: Role) -> list[Sentence]:

@@ -9,6 +9,7 @@ class Section(StrEnum):
     CRITERION = auto()
     ATTEMPTS = auto()
     HYPOTHESIS = auto()
+    DECISIONS = auto()
     ASIDE = auto()
     BLOCKER = auto()
     NEXT = auto()
@@ -34,7 +35,8 @@ _NAMES = {
         |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry)|失败的|尝试|試した""",
     Section.HYPOTHESIS: """hypothes[ie]s|guess|suspect|suspicion|theory|hunch|^belief$|conjecture|assumption
         |speculation|unconfirmed|unproven|^untested|(possible|likely|probable) cause""",
-    Section.ASIDE: r"""decision|(key|relevant|important|critical|reference) file|files? to read|reading|reference
+    Section.DECISIONS: "decision|choices|trade ?off|rationale",
+    Section.ASIDE: r"""(key|relevant|important|critical|reference) file|files? to read|reading|reference
         |non goal|out of scope|(future|optional|potential)(?! (follow|next))|nice to have|backlog|ideas|\w+ id$
         |^total|^last updated""",
     Section.BLOCKER: """(?<!non )block(er|ed|ing)|^missing|waiting|obstacle|impediment|stuck|why needed|阻塞|障碍

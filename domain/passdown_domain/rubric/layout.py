@@ -21,7 +21,7 @@ _SENTENCE_END = re.compile(
 )
 _OPENS_A_LONG_LABEL = ("what", "how", "where", "things", "next", "failed", "one")
 # Within an account of work, labels such as "Tests:" and "Problem:" only divide an entry.
-_ACCOUNTS = (Section.RESULT, Section.NEXT, Section.REMAINING, Section.OPEN, Section.ATTEMPTS, Section.ASIDE)
+_ACCOUNTS = (Section.RESULT, Section.NEXT, Section.REMAINING, Section.OPEN, Section.ATTEMPTS, Section.DECISIONS, Section.ASIDE)
 _DIVIDERS = (Section.EVIDENCE, Section.INPUTS, Section.CONDITIONS, Section.OBJECTIVE, Section.RESULT)
 
 

@@ -18,7 +18,7 @@ MAX_CHARACTERS = limit("outlined_characters", 20_000)
 _MAX_SECTIONS = limit("outlined_sections", 100)
 
 # Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
-_CLEAR = 0.6
+_CLEAR = 0.55
 _OPENING = 20
 _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
 _ACCOUNTS = (Section.RESULT, Section.EVIDENCE, Section.REMAINING)

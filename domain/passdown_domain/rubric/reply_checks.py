@@ -87,7 +87,7 @@ def progress(case: Case) -> Ruling:
     excuse = _excuse(case)
     if excuse and case.fault(Role.UNSHOWN, Role.UNTESTED) and not (specifics_of(clear) - known or case.cites):
         return excuse
-    if clear or (news and not excuse and len(_facts(news) - known) > 2):
+    if clear or (news and not excuse and len(_facts(news) - known) > 1):
         return met_by((clear or news)[0], Role.RESULT, "something that was done or found", ADD_PROGRESS)
     lacks = [s for s in case.stating(Role.BLOCKER) if s.chance(Role.BLOCKER) > s.chance(*_EXCUSES) and s.terms - known]
     if lacks and (lacks[0].has(Role.BLOCKER) or not excuse):

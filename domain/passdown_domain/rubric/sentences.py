@@ -27,6 +27,7 @@ _ANNOUNCED = {
     Section.HYPOTHESIS: Role.GUESS,
     Section.BLOCKER: Role.BLOCKER,
     Section.NEXT: Role.STEP,
+    Section.REMAINING: Role.STEP,
     Section.CRITERION: Role.CRITERION,
     Section.CONCLUSION: Role.ENDING,
 }

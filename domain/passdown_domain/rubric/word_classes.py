@@ -39,6 +39,8 @@ _CLASSES = {
     "AIM": "goal objective aim purpose task mission target intent question job point",
     "LACKING": """missing lack~ blocked blocker waiting awaiting unavailable expired locked unable access permission~
         rights credential~ login empty illegible""",
+    "UNFINISHED": """yet pending awaiting waiting placeholder~ stub~ unimplemented incomplete unfinished unresolved
+        unknown unclear unverified untested unrun tricky flaky issue~ problem~ bug~ limitation~ gap~ debt deferred""",
     "VAGUENESS": """something stuff thing~ whatever whichever somehow various several some bunch lots loads
         appropriate relevant usual etc further bit sometime generally""",
     "FEELING": "feel~ seem~ better nicer happier happy satisfied fine ok okay smoother snappy",
