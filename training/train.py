@@ -11,10 +11,10 @@ from sklearn.base import clone
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from passdown_domain.rubric import features, roles
-from passdown_domain.rubric.cues import tokenize
-from passdown_domain.rubric.layout import passages
-from passdown_domain.rubric.roles import Role, Weights
+from passdown_domain.rubric.reading import features, roles
+from passdown_domain.rubric.reading.layout import passages
+from passdown_domain.rubric.reading.roles import Role, Weights
+from passdown_domain.rubric.reading.tokens import tokenize
 
 HERE = Path(__file__).parent
 WEIGHTS_PATH = Path(roles.__file__).with_name(roles.WEIGHTS_FILE)

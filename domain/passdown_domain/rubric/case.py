@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import LIKELY, Sentence
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import LIKELY, Sentence
 from passdown_domain.rubric.verdict import Status
 from passdown_domain.text import one_line
 

@@ -5,33 +5,31 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from passdown_domain.rubric.case import Case, Ruling, broken, met, quoted
-from passdown_domain.rubric.cues import Cues, tokenize, word_set
-from passdown_domain.rubric.grammar import AUXILIARIES, FUNCTION_WORDS, is_denied
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import Sentence
-from passdown_domain.rubric.word_classes import CLASSES_OF
+from passdown_domain.rubric.reading.grammar import AUXILIARIES, FUNCTION_WORDS, is_denied
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import Sentence
+from passdown_domain.rubric.reading.tokens import tokenize, word_set
+from passdown_domain.rubric.reading.word_classes import CLASSES_OF
 
 MARK_THE_GUESS = 'Write it as "Hypothesis, untested: <the claim>.", or add the observation that shows it.'
 DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on, offer them your lease."
 
 # What follows a name when its bearer is said to have the work, or to have lent a hand with it.
-_UPTAKE = Cues(
-    {
-        "takes": """
-            / accepted|claimed .. this|it|handoff|work|task|responsibility|ownership|rest|job|step,
-            / accepted /|and, / taken|taking|took|takes|take ownership|responsibility,
-            / agreed|committed|promised|volunteered to .. take|finish|do|own|continue|handle|pick|run,
-            / taken|taking|took|takes|take over /|the|this|from|as|and|now|on|tomorrow|it,
-            / taken|taking|took|take this|it /|over|on|from|and|one|now, / taken|taking|took|take on,
-            / picked|picking|pick|picks this|it up, / picked|picking|pick|picks up .. this|rest|work|task,
-            / doing|taking|take|finish the rest|remainder, / owns|own|owning|handling|handle|finish this|it,
-            / owns|own|handling|handle the rest|next|remaining|fix|work|follow, / on it /, / owner /|now|of,
-            / responsible for .. rest|this|remaining|next, / signed up, / on board
-        """,
-        "helps": "/ agreed|committed|promised|volunteered to, / signed off, / said yes, / happy to",
-    }
+_TAKES = re.compile(
+    r"(accepted|claimed)( \w+){0,4} (this|it|handoff|work|task|responsibility|ownership|rest|job|step)\b"
+    r"|accepted (/|and\b)"
+    r"|(agreed|committed|promised|volunteered) to( \w+){0,4} (take|finish|do|own|continue|handle|pick|run)\b"
+    r"|(taken|taking|took|takes?) (ownership|responsibility|over (/|(the|this|from|as|and|now|on|tomorrow|it)\b))"
+    r"|(taken|taking|took|take) (on\b|(this|it) (/|(over|on|from|and|one|now)\b))"
+    r"|pick(s|ed|ing)? ((this|it) up|up( \w+){0,4} (this|rest|work|task))\b"
+    r"|(doing|taking|take|finish) the (rest|remainder)\b"
+    r"|(owns?|owning|handling|handle|finish) (this|it)\b"
+    r"|(owns?|handling|handle) the (rest|next|remaining|fix|work|follow)\b"
+    r"|responsible for( \w+){0,4} (rest|this|remaining|next)\b"
+    r"|on it /|on board\b|owner (/|now\b|of\b)|signed up\b"
 )
+_HELPS = re.compile(r"((agreed|committed|promised|volunteered|happy) to|signed off|said yes)\b")
 _UPTAKE_VERBS = word_set("""
     accepted claimed agreed committed promised volunteered take taken takes taking took pick picked picking
     picks own owns owning owner handle handling finish doing responsible signed said happy
@@ -88,15 +86,16 @@ def uptakes(sentences: Sequence[Sentence]) -> Iterator[Uptake]:
         if not any(map(text.casefold().__contains__, _SIGNS)):
             continue
         for verb in _UPTAKE_VERB.finditer(text):
-            after, _ = tokenize(text[verb.start() : verb.end() + _REACH])
-            kinds = {kind for kind, position in _UPTAKE.find(after[:10]) if position == 0}
-            if kinds and (names := _subject(text[max(verb.start() - _REACH, 0) : verb.start()], verb[0])):
-                yield Uptake(names, "takes" in kinds)
+            after = " ".join(tokenize(text[verb.start() : verb.end() + _REACH])[0][1:10])
+            takes = bool(_TAKES.match(after))
+            before = text[max(verb.start() - _REACH, 0) : verb.start()]
+            if (takes or _HELPS.match(after)) and (names := _subject(before, verb[0])):
+                yield Uptake(names, takes)
         for given in _GIVEN_TO.finditer(text):
-            before, _ = tokenize(text[max(given.start() - _REACH, 0) : given.start()])
+            words, _ = tokenize(text[max(given.start() - _REACH, 0) : given.start()])
             name = given[1].casefold().rstrip(".")
-            about_the_work = len(before) <= 4 or {"this", "it", "work", "task", "handoff"} & set(before[-5:])
-            if about_the_work and name not in _NOT_NAMES and not is_denied(before, len(before) - 1):
+            about_the_work = len(words) <= 4 or {"this", "it", "work", "task", "handoff"} & set(words[-5:])
+            if about_the_work and name not in _NOT_NAMES and not is_denied(words, len(words) - 1):
                 yield Uptake(frozenset({name}), True)
 
 

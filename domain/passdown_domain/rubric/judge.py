@@ -15,8 +15,8 @@ from passdown_domain.rubric.case import Case, Ruling, met
 from passdown_domain.rubric.document import Constraints, Kind, Rule, TopicDocument, rules_sha256
 from passdown_domain.rubric.field_checks import filled_in
 from passdown_domain.rubric.fields import Fields, render
-from passdown_domain.rubric.language import is_english
-from passdown_domain.rubric.sentences import Sentence, read
+from passdown_domain.rubric.reading.language import is_english
+from passdown_domain.rubric.reading.sentences import Sentence, read
 from passdown_domain.rubric.verdict import Finding, FixtureRepost, RubricRejected, Verdict
 from passdown_domain.rubric.words import count_words
 from passdown_domain.text import one_line

@@ -7,9 +7,9 @@ from typing import Literal
 
 from passdown_domain.limits import limit
 from passdown_domain.rubric.filler import is_placeholder
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import Sentence, read
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import Sentence, read
 from passdown_domain.rubric.words import count_words
 
 Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from passdown_domain.rubric.case import Case, Ruling, broken, lacking, met, met_by, quoted, specifics_of, terms_of
-from passdown_domain.rubric.language import is_english
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import Sentence
+from passdown_domain.rubric.reading.language import is_english
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import Sentence
 
 ADD_SUBJECT = (
     'Add a sentence such as "On <the step or blocker that was left>: <what happened>." '

@@ -1,10 +1,10 @@
 """Checks on what a text leaves for the next person."""
 
 from passdown_domain.rubric.case import Case, Ruling, broken, lacking, met_by, quoted
-from passdown_domain.rubric.cues import word_set
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import Sentence
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import Sentence
+from passdown_domain.rubric.reading.tokens import word_set
 
 ADD_STEP = 'Add a sentence such as "Next step: <one action> on <which file, system or material>, using <inputs>."'
 ADD_CRITERION = 'Add a sentence such as "Progress means <the outcome of that step that anyone could check>."'

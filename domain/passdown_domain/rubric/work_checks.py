@@ -2,10 +2,10 @@
 
 from passdown_domain.rubric.case import Case, Ruling, broken, lacking, met, met_by, quoted, specifics_of, terms_of
 from passdown_domain.rubric.filler import is_placeholder
-from passdown_domain.rubric.grammar import is_gerund, is_past
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.sentences import Sentence
+from passdown_domain.rubric.reading.grammar import is_gerund, is_past
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.sentences import Sentence
 
 ADD_OBJECTIVE = 'Add a sentence such as "Objective: <one outcome that can be reached and checked>."'
 ADD_RESULT = 'Add a sentence such as "Done: <what you did or found>, shown by <file, commit, command or figure>."'

@@ -126,4 +126,4 @@ def test_a_client_can_import_the_structs_without_the_judge():
     code = "import sys, passdown_domain.rubric.fields, passdown_domain.rubric.verdict; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "rubric.fields" in loaded
-    assert "rubric.sentences" not in loaded
+    assert "rubric.reading" not in loaded

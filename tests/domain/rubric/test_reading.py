@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.rubric.judge import Draft, judge
-from passdown_domain.rubric.sentences import MAX_SENTENCES, read
+from passdown_domain.rubric.reading.sentences import MAX_SENTENCES, read
 from tests.eval.rubric import HERE, load
 
 POST = (

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from passdown_domain.rubric.roles import weights
+from passdown_domain.rubric.reading.roles import weights
 from training.train import WEIGHTS_PATH, trained
 
 

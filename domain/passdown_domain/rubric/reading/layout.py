@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from passdown_domain.rubric.blocks import Block, blocks
 from passdown_domain.rubric.filler import is_filler
-from passdown_domain.rubric.labels import Section, section_named
+from passdown_domain.rubric.reading.blocks import Block, blocks
+from passdown_domain.rubric.reading.labels import Section, section_named
 
 _LABEL = re.compile(r"[^\w`\"]{0,4}([^\W\d][\w ,'’()/&-]{0,48}?)(?: ?[:=](?: |$)|：|\?$| [-–—] | \| )")
 _BOLD_LEAD = re.compile(r"\*\*([^*:]{1,40}?)[.?]?\*\*(?= [A-Z]|$)")
@@ -20,8 +20,9 @@ _SENTENCE_END = re.compile(
     r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”*_] )|(?<=[.!?](?:\*\*|__) ))"
 )
 _OPENS_A_LONG_LABEL = ("what", "how", "where", "things", "next", "failed", "one")
+_SIDE_NOTES = (Section.DECISIONS, Section.ASIDE)
 # Within an account of work, labels such as "Tests:" and "Problem:" only divide an entry.
-_ACCOUNTS = (Section.RESULT, Section.NEXT, Section.REMAINING, Section.OPEN, Section.ATTEMPTS, Section.DECISIONS, Section.ASIDE)
+_ACCOUNTS = (Section.RESULT, Section.NEXT, Section.REMAINING, Section.OPEN, Section.ATTEMPTS, *_SIDE_NOTES)
 _DIVIDERS = (Section.EVIDENCE, Section.INPUTS, Section.CONDITIONS, Section.OBJECTIVE, Section.RESULT)
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from passdown_domain.rubric.grammar import FUNCTION_WORDS, shape
-from passdown_domain.rubric.labels import section_named
+from passdown_domain.limits import limit
+from passdown_domain.rubric.reading.grammar import FUNCTION_WORDS, shape
+from passdown_domain.rubric.reading.labels import section_named
 
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
+_MAX_LINES = limit("lines_read", 2000)
 # A tag on a line of its own, such as <next_action>, heads its text as a heading of this level would.
 _TAG_LEVEL = 2
 _LEAST_WIDTH = 30
@@ -66,6 +68,7 @@ def _plain(text: str) -> str:
 
 def _lines(text: str) -> Iterator[Block]:
     lines = text.splitlines()
+    del lines[_MAX_LINES // 2 : -_MAX_LINES // 2]
     fence, is_code, gap = "", False, True
     numerals: set[str | None] = set()
     for number, (raw, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):

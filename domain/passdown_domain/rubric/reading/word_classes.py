@@ -1,6 +1,6 @@
 """Words of like meaning. The model learns what each class signifies, so one example speaks for all its words."""
 
-from passdown_domain.rubric.cues import word_set
+from passdown_domain.rubric.reading.tokens import word_set
 
 _CLASSES = {
     "NEGATION": "not no never nothing none nobody neither nor nowhere without nope zero hardly barely zilch",

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from passdown_domain.rubric import grammar
-from passdown_domain.rubric.cues import EDGE, tokenize
-from passdown_domain.rubric.layout import Passage
-from passdown_domain.rubric.roles import Role
-from passdown_domain.rubric.word_classes import CLASSES_OF
+from passdown_domain.rubric.reading import grammar
+from passdown_domain.rubric.reading.layout import Passage
+from passdown_domain.rubric.reading.roles import Role
+from passdown_domain.rubric.reading.tokens import EDGE, tokenize
+from passdown_domain.rubric.reading.word_classes import CLASSES_OF
 
 # A longer sentence is seen by its start.
 _MOST_WORDS = 80
@@ -41,7 +41,6 @@ def of_wording(words: Sequence[str]) -> set[str]:
         f"^{words[1]}",
         f"length:{min(len(words) // 4, 6)}",
         f"subject:{min(len(grammar.subject_terms(words)), 6)}",
-        f"order:{grammar.gives_an_order(words)}",
     }
 
 

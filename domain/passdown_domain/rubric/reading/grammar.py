@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise, takewhile
 
-from passdown_domain.rubric.cues import CACHED_WORDS, EDGE, NUMBER, REFERENCE, word_set
+from passdown_domain.rubric.reading.tokens import CACHED_WORDS, EDGE, NUMBER, word_set
 
 DETERMINERS = word_set("the a an this that these those each every both all its their our my your his her it them")
 AUXILIARIES = word_set("is are was were be been am has have had does did will would can could may might must should")
@@ -62,9 +61,7 @@ _VERBS = word_set("""
     strip stub subtract sum survey swab sync tabulate tag talk tighten toggle trigger trim tune unplug wait
     wash widen wipe walk weigh wire work wrap write
 """)
-_SAME_IN_THE_PAST = word_set("put set read cut split let reset")
 _REPORTING = word_set("shows show gives fails passes returns takes says reads reports holds contains reproduces")
-_LEAD_INS = word_set("please pls kindly now then next so just first finally also and but")
 _DENIALS = word_set("not no never nobody none nothing neither nor if once until unless when whether before would")
 _NOT_GERUNDS = word_set("nothing something everything anything during string morning evening staging remaining")
 
@@ -85,47 +82,6 @@ def is_denied(words: Sequence[str], position: int) -> bool:
         if word in _DENIALS:
             return True
     return False
-
-
-def gives_an_order(words: Sequence[str]) -> bool:
-    """Whether a clause is in the imperative, as in "Rerun the import" or "If so, ask Records"."""
-    at_start = False
-    for position, word in enumerate(words):
-        if at_start and word not in _LEAD_INS and _opens_an_order(words[position : position + 14]):
-            return True
-        at_start = word in (EDGE, "->", "please", "so") or (at_start and word in _LEAD_INS)
-    return False
-
-
-def _has_a_finite_verb(words: Sequence[str]) -> bool:
-    return any(
-        word in AUXILIARIES or word in _REPORTING or (is_past(word) and before not in DETERMINERS)
-        for before, word in pairwise(("", *words))
-    )
-
-
-def _could_be_a_bare_verb(word: str) -> bool:
-    inflected = is_past(word) or word.endswith(("ing", "ly")) or (word[-1] == "s" and word[-2:] != "ss")
-    return word.isalpha() and not inflected and word not in FUNCTION_WORDS and word not in NUMBER_WORDS
-
-
-def _opens_an_order(words: Sequence[str]) -> bool:
-    verb, *rest = words
-    if not verb.isalpha() or rest[0] in (EDGE, "not", "of"):
-        return False
-    if verb not in _VERBS and verb.removeprefix("re") not in _VERBS:
-        # An unknown word is taken for a verb when an object follows it directly: "Degas the buffer".
-        return _could_be_a_bare_verb(verb) and rest[0] in ("the", "a", "an", "those", "its")
-    if verb in _SAME_IN_THE_PAST and any(a in ("and", EDGE) and is_past(b) for a, b in pairwise(rest)):
-        return False
-    if rest[0] in DETERMINERS or rest[0] in ("whether", "if", "how", "which", "what"):
-        return True
-    # Many verbs are also nouns. In "Run 3 failed" and "Log output is attached", the real verb soon follows.
-    subject = list(takewhile(lambda word: word not in FUNCTION_WORDS or word in AUXILIARIES, rest[:3]))
-    numbered = rest[0] in (NUMBER, REFERENCE) and len(rest) > 1
-    if numbered and (rest[1] == EDGE or (rest[1][-1] == "s" and rest[2] in {*DETERMINERS, NUMBER})):
-        return len(rest) == 2
-    return not _has_a_finite_verb(subject)
 
 
 def subject_terms(words: Iterable[str]) -> frozenset[str]:

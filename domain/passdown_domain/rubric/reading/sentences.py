@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from passdown_domain.limits import limit
-from passdown_domain.rubric import features, grammar
-from passdown_domain.rubric.cues import tokenize
-from passdown_domain.rubric.labels import Section
-from passdown_domain.rubric.layout import Passage, passages
-from passdown_domain.rubric.roles import PLACE_VALUE, Role, chances_of, weights, wording_value
+from passdown_domain.rubric.reading import features, grammar
+from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.layout import Passage, passages
+from passdown_domain.rubric.reading.roles import PLACE_VALUE, Role, chances_of, weights, wording_value
+from passdown_domain.rubric.reading.tokens import tokenize
 
 MAX_SENTENCES = limit("sentences_read", 1000)
 LIKELY = 0.5

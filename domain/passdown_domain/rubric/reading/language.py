@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from passdown_domain.rubric.cues import word_set
-from passdown_domain.rubric.grammar import FUNCTION_WORDS, is_gerund, is_past
-from passdown_domain.rubric.roles import weights
-from passdown_domain.rubric.sentences import Sentence
+from passdown_domain.rubric.reading.grammar import FUNCTION_WORDS, is_gerund, is_past
+from passdown_domain.rubric.reading.roles import weights
+from passdown_domain.rubric.reading.sentences import Sentence
+from passdown_domain.rubric.reading.tokens import word_set
 
 # Common short words of other languages in Latin script, none of which is also common in English.
 _FOREIGN = word_set("""

@@ -1,0 +1,1 @@
+"""Reading a text: its layout, its sentences, and the role of each."""
