@@ -17,7 +17,7 @@ _QUOTED_CHARACTERS = 32
 # the likelier it is that one shows a sign by accident, so the least chance that counts grows with each.
 _CHANCE_PER_SENTENCE = 0.03
 _SENTENCES_OF_A_POST = 8
-_LEAST_FOR_A_PART = (0.09, 0.85)
+_LEAST_FOR_A_PART = (0.13, 0.85)
 _SENTENCES_OF_AN_ADDITION = 5
 _LEAST_FOR_AN_ADDITION = 0.25
 _LEAST_FOR_A_FAULT = (0.5, 0.9)

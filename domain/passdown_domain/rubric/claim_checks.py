@@ -70,9 +70,12 @@ def hedging(case: Case) -> Ruling:
 
 
 def acceptance(case: Case) -> Ruling:
+    # The patterns give names, which can be looked up. The model also knows claims that they miss.
+    unnamed = [] if case.vouched else case.faults(Role.UPTAKE)
     for sentence in case.sentences:
         names = frozenset(name for claim in uptakes([sentence]) for name in claim.names)
-        if names - case.vouched and not _gives_a_source(sentence, names, case.sentences):
+        claimed = names - case.vouched or sentence in unnamed
+        if claimed and not _gives_a_source(sentence, names, case.sentences):
             message = f"{quoted(sentence)} says that another has accepted, with no evidence."
             return broken(message, DROP_THE_CLAIM)
     return met("Nobody is said to have accepted the work without evidence.")

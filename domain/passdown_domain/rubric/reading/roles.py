@@ -34,6 +34,7 @@ class Role(StrEnum):
     CERTAIN = auto()
     UNTESTED = auto()
     BUSYWORK = auto()
+    UPTAKE = auto()
 
 
 _ROLES = tuple(Role)
