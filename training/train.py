@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from passdown_domain.rubric.reading import features, roles
 from passdown_domain.rubric.reading.layout import passages
@@ -80,7 +81,9 @@ def fit(data: Sequence[Example]) -> Weights:
     model = LogisticRegression(
         C=INVERSE_PENALTY, class_weight="balanced", solver="liblinear", intercept_scaling=10, random_state=0
     )
-    fitted = [clone(model).fit(matrix, [role in example.roles for example in data]) for role in Role]
+    # The order of a threaded sum, and so its rounding, would depend on the number of cores.
+    with threadpool_limits(1):
+        fitted = [clone(model).fit(matrix, [role in example.roles for example in data]) for role in Role]
     biases = [round(float(each.intercept_[0]), 2) for each in fitted]
     return _in_bytes(vectorizer.feature_names_, np.column_stack([each.coef_[0] for each in fitted]), biases)
 
