@@ -19,7 +19,7 @@ _CHANCE_PER_SENTENCE = 0.03
 _SENTENCES_OF_A_POST = 8
 _LEAST_FOR_A_PART = (0.13, 0.85)
 _SENTENCES_OF_AN_ADDITION = 5
-_LEAST_FOR_AN_ADDITION = 0.25
+_LEAST_ADDED = 0.25
 _LEAST_FOR_A_FAULT = (0.5, 0.9)
 
 
@@ -39,17 +39,16 @@ class Case:
 
     def stating(self, *roles: Role) -> list[Sentence]:
         """The sentences that may have one of the roles, the likeliest first."""
-        found = [sentence for sentence in self.sentences if self._may_state(sentence, roles)]
-        return sorted(found, key=lambda sentence: -sentence.chance(*roles))
-
-    def _may_state(self, sentence: Sentence, roles: Sequence[Role]) -> bool:
         least = self._least(*_LEAST_FOR_A_PART)
         # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
-        if len(self.sentences) - sentence.number < _SENTENCES_OF_AN_ADDITION:
-            least = min(least, _LEAST_FOR_AN_ADDITION)
-        if sentence.section is Section.DECISIONS:
-            least = max(least, LIKELY)
-        return sentence.chance(*roles) >= least
+        last_of_the_body = len(self.sentences) - _SENTENCES_OF_AN_ADDITION
+        found = [
+            sentence
+            for sentence in self.sentences
+            if sentence.chance(*roles) >= (least if sentence.number <= last_of_the_body else min(least, _LEAST_ADDED))
+            and (sentence.section is not Section.DECISIONS or sentence.has(*roles))
+        ]
+        return sorted(found, key=lambda sentence: -sentence.chance(*roles))
 
     def faults(self, *roles: Role) -> list[Sentence]:
         """The sentences that are likely enough to have one of the roles for the text to be refused."""

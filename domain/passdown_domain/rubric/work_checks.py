@@ -27,7 +27,7 @@ def objective(case: Case) -> Ruling:
     for sentence in labelled[:1] or case.sentences[:2]:
         if sentence in case.faults(Role.ENDLESS) and not sentence.marked:
             return broken(f"The objective {quoted(sentence)} has no end.", ADD_OBJECTIVE)
-    if len(terms_of(case.sentences)) < _TERMS_OF_A_SUBJECT and not labelled:
+    if not labelled and len(terms_of(case.sentences)) < _TERMS_OF_A_SUBJECT:
         return lacking("No objective is stated.", ADD_OBJECTIVE)
     if goals := case.stating(Role.GOAL):
         return met_by(goals[0], Role.GOAL, "the objective", ADD_OBJECTIVE)

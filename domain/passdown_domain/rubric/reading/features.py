@@ -46,7 +46,7 @@ def of_wording(words: Sequence[str]) -> set[str]:
 
 
 def of_label(passage: Passage) -> set[str]:
-    found = {f"label:{word}" for word in tokenize(passage.label)[0][1:-1]}
+    found = {f"label:{word}" for word in tokenize(passage.label)[0][1:-1]} if passage.label else set()
     found |= {f"under:{passage.section}"} if passage.section else set()
     return found | ({f"in:{passage.block.kind}"} if passage.block.kind in ("heading", "row", "code") else set())
 

@@ -156,11 +156,11 @@ def _with_progress_resolved(found: list[Passage]) -> Iterator[Passage]:
     """The word "progress" announces a criterion after the next step, and a result before it."""
     step_named = False
     for index, passage in enumerate(found):
-        late = passage.label and index > 2 and index >= len(found) - 2
-        meant = Section.CRITERION if step_named or late else Section.RESULT
-        yield replace(
-            passage,
-            section=meant if passage.section is Section.PROGRESS else passage.section,
-            scope=meant if passage.scope is Section.PROGRESS else passage.scope,
-        )
+        if passage.scope is Section.PROGRESS:
+            late = passage.label and index > 2 and index >= len(found) - 2
+            meant = Section.CRITERION if step_named or late else Section.RESULT
+            section = meant if passage.section is Section.PROGRESS else passage.section
+            yield replace(passage, section=section, scope=meant)
+        else:
+            yield passage
         step_named = step_named or (passage.section is Section.NEXT and index > 0)

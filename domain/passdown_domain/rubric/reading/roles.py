@@ -1,9 +1,10 @@
 """What a sentence can do in a handoff, and the linear model that tells. `make train` makes its weights."""
 
 import math
+import operator
 from collections.abc import Collection, Sequence
 from enum import StrEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import msgspec
@@ -47,11 +48,26 @@ class Weights(msgspec.Struct, frozen=True):
     biases: list[float]
     rows: dict[str, bytes]
 
-    def scores(self, features: Collection[str], value: float, start: Sequence[float] | None = None) -> list[float]:
-        """The log-odds of each role, from `start` or the biases. Bytes add up alike in any order; floats would not."""
+    def sums(self, features: Collection[str]) -> list[int]:
+        """Whole numbers add up alike in any order, which keeps a verdict the same from run to run."""
         table = memoryview(b"".join(filter(None, map(self.rows.get, features)))).cast("b")
-        scale, width = self.unit * value, len(_ROLES)
-        return [score + scale * sum(table[at::width]) for at, score in enumerate(start or self.biases)]
+        return [sum(table[at :: len(_ROLES)]) for at in range(len(_ROLES))]
+
+
+def by_wording(features: Collection[str]) -> list[float]:
+    """The log-odds of each role, from a sentence's words alone."""
+    model = weights()
+    scale = model.unit * wording_value(len(features))
+    return [bias + scale * total for bias, total in zip(model.biases, model.sums(features), strict=True)]
+
+
+def with_place(scores: Sequence[float], features: Collection[str]) -> list[float]:
+    return list(map(operator.add, scores, _by_place(frozenset(features))))
+
+
+@lru_cache(maxsize=1024)  # Most sentences stand in one of a few places.
+def _by_place(features: frozenset[str]) -> list[float]:
+    return [weights().unit * PLACE_VALUE * total for total in weights().sums(features)]
 
 
 def chances_of(scores: Sequence[float]) -> dict[Role, float]:

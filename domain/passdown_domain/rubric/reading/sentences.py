@@ -9,7 +9,7 @@ from passdown_domain.limits import limit
 from passdown_domain.rubric.reading import features, grammar
 from passdown_domain.rubric.reading.labels import Section
 from passdown_domain.rubric.reading.layout import Passage, passages
-from passdown_domain.rubric.reading.roles import PLACE_VALUE, Role, chances_of, weights, wording_value
+from passdown_domain.rubric.reading.roles import Role, by_wording, chances_of, with_place
 from passdown_domain.rubric.reading.tokens import tokenize
 
 MAX_SENTENCES = limit("sentences_read", 1000)
@@ -88,16 +88,14 @@ def read(text: str) -> list[Sentence]:
     roles = list(map(_likely, alone))
     sentences = []
     for at, passage in enumerate(found):
-        chances = _chances(passage, weights().scores(features.of_neighbours(roles, at), PLACE_VALUE, scores[at]))
+        chances = _chances(passage, with_place(scores[at], features.of_neighbours(roles, at)))
         roles[at] = _likely(chances)
         sentences.append(Sentence(at + 1, passage, *tokens[at], chances, alone[at]))
     return sentences
 
 
 def _scores(passage: Passage, words: Sequence[str]) -> list[float]:
-    wording = features.of_wording(words)
-    scores = weights().scores(wording, wording_value(len(wording)))
-    return weights().scores(label, PLACE_VALUE, scores) if (label := features.of_label(passage)) else scores
+    return with_place(by_wording(features.of_wording(words)), features.of_label(passage))
 
 
 def _chances(passage: Passage, scores: Sequence[float]) -> Mapping[Role, float]:
