@@ -81,7 +81,12 @@ def work(app, observed):
     ada.close_thread(thread, "done")
     ada.reopen_thread(thread, "It came back.")
     admin.revoke_lease(zoe.claim("name:deploy"), "The freeze began.")
-    ada.claim(["path:billing/**", "name:schema"], repository="example.com/shop", ttl_seconds=30)
+    ada.claim(
+        ["path:billing/**", "name:schema"],
+        repository="example.com/shop",
+        repository_aliases=["example.org/shop"],
+        ttl_seconds=30,
+    )
     for seconds in (60, -20):
         app.clock.move(seconds)
         app.sweep()
@@ -91,7 +96,13 @@ def work(app, observed):
 def plans(app):
     ada = app.join("ada")
     epic = ada.add("Saved carts", priority=1, keywords="carts", source_id="shop-17")
-    first = ada.add("Store carts", parent=epic, paths="carts/**", repository="example.com/shop")
+    first = ada.add(
+        "Store carts",
+        parent=epic,
+        paths="carts/**",
+        repository="example.com/shop",
+        repository_aliases=["example.org/shop"],
+    )
     second = ada.add("Show the cart", "With its total.", parent=epic, not_before="2026-03-09")
     ada.plan(second, add_after=first, priority=0, keywords=["carts", "café"])
     ada.status(ada.claim_next(parent=epic), "done", "They are in the table carts.")

@@ -20,6 +20,7 @@ class PlanChange(Request, frozen=True, kw_only=True):
     not_before: Time | UnsetType | None = UNSET
     paths: list[Name] | UnsetType | None = UNSET
     repository: Name | UnsetType | None = UNSET
+    repository_aliases: list[Name] | None = None
     keywords: Keywords | UnsetType | None = UNSET
 
 

@@ -42,8 +42,8 @@ class PostDraft(Writing, frozen=True, kw_only=True):
 class NewPost(PostDraft, frozen=True, kw_only=True):
     """`artifact` is the SHA-256 of a published artifact. On `backlog`, a `title` alone will do.
 
-    `priority` to `repository` are the thread's plan; with `supersedes` they add to that thread's plan. `source_id` is
-    the work's id in another tracker, which no two threads may share.
+    `priority` to `repository_aliases` are the thread's plan; with `supersedes` they add to that thread's plan.
+    `source_id` is the work's id in another tracker, which no two threads may share.
     """
 
     priority: Priority | None = None
@@ -52,6 +52,7 @@ class NewPost(PostDraft, frozen=True, kw_only=True):
     not_before: Time | None = None
     paths: list[Name] | None = None
     repository: Name | None = None
+    repository_aliases: list[Name] | None = None
     source_id: Name | None = None
 
 

@@ -34,12 +34,17 @@ def valid_resources(one: str | None, several: Sequence[str] | None) -> tuple[str
         raise invalid("resource", "or `resources` is needed, and not both.")
     if len(several) > RESOURCES_MAX:
         raise invalid("resources", f"may name at most {RESOURCES_MAX}. One path pattern covers many files.")
+    return valid_list(several, "resources")
+
+
+def valid_list(typed: Sequence[str], field: str) -> tuple[str, ...]:
+    """Each resource once, if one lease can hold all that their braces stand for."""
     resources: dict[str, int] = {}
-    for i, each in enumerate(several):
-        resource = valid_resource(each, f"resources[{i}]")
+    for i, each in enumerate(typed):
+        resource = valid_resource(each, f"{field}[{i}]")
         resources[resource] = len(compared_as(resource))
         if sum(resources.values()) > FORMS_MAX:
-            raise invalid("resources", f"may stand for at most {FORMS_MAX} paths, with braces expanded. Use `*`.")
+            raise invalid(field, f"may stand for at most {FORMS_MAX} paths, with braces expanded. Use `*`.")
     return tuple(resources)
 
 

@@ -154,13 +154,13 @@ def grant(
 ) -> LeaseGranted:
     """Grant a claim that nothing is in the way of. `before` holds the last lease on each of its resources.
 
-    It follows the last lease on its thread, since that is the work that goes on, or else the last of all.
+    A claim on a thread follows the last lease on that thread, since that is the work that goes on.
     """
     latest_first = sorted(before, key=lambda lease: -lease.fence)
     threads = set(threads_of(claim.resources))
     on_thread = (lease for lease in latest_first if threads.intersection(threads_of(lease.resources)))
     latest = next(iter(latest_first), None)
-    previous = next(on_thread, latest)
+    previous = next(on_thread, None) if threads else latest
     return kind(
         lease_id=lease_id,
         resources=claim.resources,

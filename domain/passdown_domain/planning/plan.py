@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from passdown_domain.clock import Instant
 from passdown_domain.errors import invalid
-from passdown_domain.leases.resources import RESOURCE_MAX, RESOURCES_MAX, valid_line, valid_resource
+from passdown_domain.leases.resources import RESOURCE_MAX, RESOURCES_MAX, valid_line, valid_list
 from passdown_domain.limits import limit
 
 PRIORITY_DEFAULT = 2
@@ -19,7 +19,7 @@ Priority: TypeAlias = Annotated[int, Meta(ge=0, le=PRIORITY_LAST, description="0
 
 
 class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`not_before` is a reading of the clock. `paths` are patterns in `repository`."""
+    """`not_before` is a reading of the clock. `paths` are patterns in `repository`, which has the aliases."""
 
     priority: int = PRIORITY_DEFAULT
     after: tuple[str, ...] = ()
@@ -27,6 +27,7 @@ class Plan(Struct, frozen=True, kw_only=True, omit_defaults=True):
     not_before: Instant | None = None
     paths: tuple[str, ...] = ()
     repository: str | None = None
+    repository_aliases: tuple[str, ...] = ()
 
 
 def valid_paths(typed: Sequence[str]) -> tuple[str, ...]:
@@ -36,8 +37,7 @@ def valid_paths(typed: Sequence[str]) -> tuple[str, ...]:
     patterns = [each.strip().removeprefix("path:") for each in typed]
     if "" in patterns:
         raise invalid(f"paths[{patterns.index('')}]", "is empty. Give a file, or a pattern such as src/**.")
-    resources = (valid_resource(f"path:{each}", f"paths[{i}]") for i, each in enumerate(patterns))
-    return tuple(dict.fromkeys(resource.removeprefix("path:") for resource in resources))
+    return tuple(each.removeprefix("path:") for each in valid_list([f"path:{each}" for each in patterns], "paths"))
 
 
 def valid_source_id(typed: str) -> str:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from passdown_domain.clock import parse_time
 from passdown_domain.errors import Conflict, NotFound, invalid
 from passdown_domain.identity.names import fold
-from passdown_domain.leases.repositories import valid_repository
+from passdown_domain.leases.repositories import valid_aliases, valid_repository
+from passdown_domain.leases.rules import Claim
 from passdown_domain.limits import limit
 from passdown_domain.planning.graph import Graph, PlanTooLarge, Proposal, generations
 from passdown_domain.planning.plan import AFTER_MAX, PRIORITY_DEFAULT, Plan, valid_paths
@@ -42,6 +43,7 @@ class Edit(Struct, frozen=True, kw_only=True):
     not_before: str | UnsetType | None = UNSET
     paths: Sequence[str] | UnsetType | None = UNSET
     repository: str | UnsetType | None = UNSET
+    repository_aliases: Sequence[str] = ()  # They go with `repository`, and a change of that replaces them.
 
     @property
     def adds_edges(self) -> bool:
@@ -65,6 +67,13 @@ def replan(graph: Graph, thread: Thread, edit: Edit, keywords: Sequence[str] | N
         content = KeywordList(tidy_keywords(keywords))
         changed.append("keywords")
     return ThreadPlanned(thread_id=thread.id, changed=tuple(changed), plan=plan, content=content) if changed else None
+
+
+def claim_on(thread: Thread, holder: str, ttl_seconds: float) -> Claim:
+    """What `next` takes: the thread together with its paths."""
+    plan = thread.plan if thread.plan.paths else Plan()
+    resources = (f"thread:{thread.id}", *(f"path:{each}" for each in plan.paths))
+    return Claim(resources, plan.repository, holder, "exclusive", ttl_seconds, plan.repository_aliases)
 
 
 def require_new_source(source_id: str, known_as: str | None) -> None:
@@ -104,8 +113,9 @@ def _edited(graph: Graph, plan: Plan, edit: Edit, after_field: str) -> Plan:
         changes["not_before"] = _date(edit.not_before) if edit.not_before else None
     if edit.paths is not UNSET:
         changes["paths"] = valid_paths(edit.paths or ())
-    if edit.repository is not UNSET:
-        changes["repository"] = valid_repository(edit.repository)
+    if edit.repository is not UNSET or edit.repository_aliases:
+        changes["repository"] = repository = valid_repository(edit.repository or None)
+        changes["repository_aliases"] = valid_aliases(repository, edit.repository_aliases)
     return replace(plan, **changes)
 
 

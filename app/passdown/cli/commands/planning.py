@@ -78,6 +78,8 @@ def plan(
     """
     given |= plans.placed(given["paths"], given["repository"]) | {"keywords": options.words(given["keywords"])}
     changes = {name: given[name] for name in ("priority", "repository") if given[name] is not None}
+    if given["repository_aliases"]:
+        changes["repository_aliases"] = given["repository_aliases"]
     for name in ("parent", "not_before", "paths", "keywords"):
         if given[name] and given[f"no_{name}"]:
             raise click.UsageError(f"--no-{name.replace('_', '-')} undoes another of these options. Give one of them.")

@@ -34,7 +34,7 @@ def placed(paths: Sequence[str], repository: str | None) -> dict[str, Any]:
         [f"path:{each.removeprefix('path:')}" for each in paths], repository, most=PATHS_MAX
     )
     patterns = [each.removeprefix("path:") for each in resources]
-    return {"paths": patterns, "repository": claims.where(repository, resources)["repository"]}
+    return {"paths": patterns, **claims.where(repository, resources)}
 
 
 def standing(thread: ThreadSummary) -> str:

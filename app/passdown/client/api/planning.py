@@ -1,5 +1,7 @@
 """Planning work, and taking what is ready."""
 
+from collections.abc import Sequence
+
 from msgspec import UNSET, UnsetType
 
 from passdown.client.api.leases import still_active
@@ -28,6 +30,7 @@ class Planning(Operations):
         not_before: When | None = None,
         paths: Words = None,
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         keywords: Words = None,
         artifact: str | None = None,
         source_id: str | None = None,
@@ -45,6 +48,7 @@ class Planning(Operations):
             not_before=not_before,
             paths=paths,
             repository=repository,
+            repository_aliases=repository_aliases,
             keywords=keywords,
             artifact=artifact,
             source_id=source_id,
@@ -63,6 +67,7 @@ class Planning(Operations):
         not_before: When | UnsetType | None = UNSET,
         paths: Words | UnsetType = UNSET,
         repository: str | UnsetType | None = UNSET,
+        repository_aliases: Sequence[str] = (),
         keywords: Words | UnsetType = UNSET,
         idempotency_key: str | None = None,
     ) -> Steps[Planned]:
@@ -75,6 +80,7 @@ class Planning(Operations):
             not_before=UNSET if not_before is UNSET else moment(not_before),
             paths=UNSET if paths is UNSET else several(paths),
             repository=repository,
+            repository_aliases=several(repository_aliases),
             keywords=UNSET if keywords is UNSET else several(keywords),
         )
         return self._write(thread_path(thread, "/plan"), Planned, change, idempotency_key)

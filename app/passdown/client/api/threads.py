@@ -40,6 +40,7 @@ class Threads(Operations):
         not_before: When | None = None,
         paths: Words = None,
         repository: str | None = None,
+        repository_aliases: Sequence[str] = (),
         source_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Steps[Posted]:
@@ -56,6 +57,7 @@ class Threads(Operations):
             not_before=moment(not_before),
             paths=several(paths),
             repository=repository,
+            repository_aliases=several(repository_aliases),
             source_id=source_id,
         )
         return self._write(f"/api/topics/{segment(topic, 'topic')}/posts", Posted, request, idempotency_key)

@@ -150,3 +150,13 @@ def test_the_outlook_says_why_there_is_nothing(lite):
     ada.status(lease, "done")
     finish(ada, second)
     assert ada.outlook().summary.startswith("All done")
+
+
+def test_the_paths_of_planned_work_are_in_a_repository_under_all_of_its_names(lite):
+    ada = lite.join("ada")
+    piece = ada.add("Store carts", paths="carts/", repository=SHOP, repository_aliases=["mirror.test/shop"])
+    in_the_way = ada.claim("path:carts/a.py", repository="mirror.test/shop")
+    assert ada.claim_next() is None
+    ada.plan(piece, repository=SHOP, repository_aliases=["fork.test/shop"])
+    assert ada.claim_next().repository_aliases == ("fork.test/shop",)
+    assert ada.get_lease(in_the_way).active

@@ -21,10 +21,11 @@ from passdown.wire import leases as wire
 from passdown.wire.planning import NextLease, PlanChange, Planned
 from passdown_domain.access import Right
 from passdown_domain.leases.budget import Budget, TooBroad
-from passdown_domain.leases.rules import Claim, LeaseHeld
+from passdown_domain.leases.repositories import Scope
+from passdown_domain.leases.rules import LeaseHeld
 from passdown_domain.limits import limit
 from passdown_domain.planning.graph import Graph
-from passdown_domain.planning.rules import Edit, replan
+from passdown_domain.planning.rules import Edit, claim_on, replan
 from passdown_domain.threads.events import ThreadPlanned
 from passdown_domain.threads.state import Thread
 
@@ -41,6 +42,7 @@ async def plan_thread(context: RequestContext, thread_id: str, body: PlanChange)
         not_before=body.not_before,
         paths=body.paths,
         repository=body.repository,
+        repository_aliases=body.repository_aliases or (),
     )
     keywords = None if body.keywords is UNSET else body.keywords or ()
 
@@ -77,7 +79,7 @@ class _Search:
         self._context, self._body = context, body
         self._seq = 0
         self._go_on_beyond: int | None = None
-        self._held: set[tuple[tuple[str, ...], str | None]] = set()
+        self._held: set[tuple[tuple[str, ...], Scope]] = set()
 
     async def run(self) -> Attempt:
         self._held.clear()
@@ -109,15 +111,13 @@ class _Search:
     def _grant_first_free(self, uow: UnitOfWork, threads: Sequence[Thread]) -> str | None:
         budget = Budget()
         for thread in threads:
-            paths, repository = thread.plan.paths, thread.plan.repository if thread.plan.paths else None
-            if (paths, repository) in self._held:
+            claim = claim_on(thread, self._context.caller.name, self._body.ttl_seconds)
+            if (thread.plan.paths, claim.scope) in self._held:
                 continue
-            resources = (f"thread:{thread.id}", *(f"path:{each}" for each in paths))
-            claim = Claim(resources, repository, self._context.caller.name, "exclusive", self._body.ttl_seconds)
             try:
                 return grant_claim(uow, claim, budget)
             except LeaseHeld:
-                self._held.add((paths, repository))
+                self._held.add((thread.plan.paths, claim.scope))
             except TooBroad:
                 # The next write starts with this thread, unless it had a whole budget to itself.
                 self._go_on_beyond = thread.rank if thread is threads[0] else thread.rank - 1

@@ -86,6 +86,7 @@ def _edit(body: wire.NewPost) -> Edit:
         not_before=body.not_before or UNSET,
         paths=UNSET if body.paths is None else body.paths,
         repository=body.repository or UNSET,
+        repository_aliases=body.repository_aliases or (),
     )
 
 
