@@ -80,8 +80,8 @@ class Previous(Answer, frozen=True, kw_only=True):
 class Lease(Written, frozen=True, kw_only=True):
     """`fence` is above that of every earlier lease. `takeovers` counts the earlier holders who vanished.
 
-    `previous` is the last lease on its thread, or with no thread on any of its resources. `also_previous` is a later one on
-    another of its resources.
+    `previous` is the last lease on its thread, or with no thread on any of its resources. `also_previous` is a later
+    one on another of its resources.
     """
 
     id: str
