@@ -1,4 +1,5 @@
 import itertools
+from datetime import datetime
 
 import pytest
 
@@ -120,12 +121,62 @@ def test_a_secret_stops_one_item_and_its_dependants_wait_until_it_is_mended(lite
 
     assert "comment 1 holds what looks like a secret" in said(report, "left_out")["a"]
     assert "hT7v" not in str(report)
-    assert (list(said(report, "parked")), list(said(report, "note")), ready(admin)) == (["b"], ["c", "d"], ["c"])
+    assert (list(said(report, "parked")), list(said(report, "note")), ready(admin)) == (["b", "c"], ["d"], [])
 
     assert move_in(admin, beads_file(tmp_path, bead("a"), *rest)).notices == []
     now = threads(admin)
     assert now["b"].after == now["d"].after == (now["c"].parent,) == (now["a"].id,)
-    assert now["b"].not_before is None
+    assert (now["b"].not_before, ready(admin)) == (None, ["c"])
+
+
+def test_the_parent_of_a_left_out_child_is_not_offered_and_its_other_children_are(lite, tmp_path):
+    admin, rest = lite.admin, (bead("lone"), bead("epic"), bead("sibling", parent="epic"))
+    children = bead("a", parent="lone"), bead("b", parent="epic")
+    report = move_in(admin, beads_file(tmp_path, *rest, *(each | {"notes": LEAK} for each in children)))
+    assert "Its child a was left out" in said(report, "parked")["lone"]
+    assert "Its child b was left out" in said(report, "note")["epic"]
+    assert ready(admin) == ["sibling"]
+
+    move_in(admin, beads_file(tmp_path, *rest, *children))
+    assert (ready(admin), threads(admin)["lone"].not_before) == (["sibling", "a", "b"], None)
+
+
+def test_the_child_of_an_unreadable_item_is_parked(lite, tmp_path):
+    report = move_in(lite.admin, beads_file(tmp_path, bead("a", priority="high"), bead("b", parent="a")))
+    assert (list(said(report, "parked")), ready(lite.admin)) == (["b"], [])
+
+
+@pytest.mark.parametrize("date", ["2027-06-01T00:00:00Z", "2020-06-01T09:30:00.25+02:00"])
+def test_the_remedy_for_a_parked_item_keeps_its_date(lite, tmp_path, date):
+    report = move_in(lite.admin, beads_file(tmp_path, bead("a", after=["missing"], defer_until=date)))
+    Cli(lite)(*said(report, "parked")["a"].partition("passdown ")[2].split())
+    assert threads(lite.admin)["a"].not_before == datetime.fromisoformat(date)
+
+
+def test_a_repeat_leaves_the_teams_changes_to_parked_threads(lite, tmp_path):
+    parked = bead("parked", status="in_progress", after=["first", "missing"], parent="epic")
+    admin, path = lite.admin, beads_file(tmp_path, bead("epic"), bead("first"), parked, bead("last", after=["parked"]))
+    ids = move_in(admin, path).threads
+    admin.reopen_thread(ids["parked"])
+    admin.plan(ids["parked"], remove_after=ids["first"], parent=None)
+    admin.plan(ids["last"], remove_after=ids["parked"])
+    before = lite.events()
+    assert [each.about for each in move_in(admin, path).notices] == ["parked"]
+    assert lite.events() == before
+
+
+def test_a_repeat_names_each_change_in_the_tracker_with_a_remedy_that_works(lite, tmp_path):
+    admin, named = lite.admin, bead("named", created_at="2025-01-01T09:00:00Z")
+    ids = move_in(admin, beads_file(tmp_path, named, bead("a", status="closed"), bead("b"), bead("ours"))).threads
+    admin.close_thread(ids["ours"])
+    now = named | {"title": "Other"}, bead("a"), bead("b", after=["a"], parent="named", priority=0)
+    notices = move_in(admin, beads_file(tmp_path, *now, bead("ours", notes="More"))).notices
+
+    assert ['is now "Other"' in each.detail for each in notices if each.about == "named"] == [True]
+    for remedy in filter(None, (each.detail.partition("To agree: passdown ")[2] for each in notices)):
+        Cli(lite)(*remedy.split())
+    b = threads(admin)["b"]
+    assert (ready(admin), b.after, b.parent, b.priority) == (["a"], (ids["a"],), ids["named"], 0)
 
 
 def test_a_cycle_and_a_dangling_reference_are_named_with_a_remedy_that_works(lite, tmp_path):

@@ -14,13 +14,17 @@ from passdown_domain.threads.state import Thread
 
 
 class Edges(Struct):
-    """An item's edges, by source id. `lost` says why others could not be kept, and `held` that one was a dependency."""
+    """An item's edges, by source id. `lost` says why others could not be kept, and `held` that it must wait for one.
+
+    `absent` are its unfinished children that were left out.
+    """
 
     after: list[str] = field(default_factory=list)
     parent: str | None = None
     depth: int = 0
     lost: list[str] = field(default_factory=list)
     held: bool = False
+    absent: list[str] = field(default_factory=list)
 
 
 class _Graph:
@@ -55,6 +59,7 @@ def edges_of(items: Sequence[Item], export: Export, present: Container[str]) -> 
     """`present` are the source ids that have a thread, or will. Of a cycle, the edge that closes it is lost."""
     graph, found = _Graph(), {item.id: Edges() for item in items}
     states = {item.id: item.state for item in export.items}
+    unread = any(notice.kind == "left_out" for notice in export.notices)
 
     def obstacle(item: Item, target: str, edit: Edit) -> str | None:
         if target in export.ambiguous:
@@ -72,10 +77,17 @@ def edges_of(items: Sequence[Item], export: Export, present: Container[str]) -> 
     def spent(target: str) -> bool:
         return target in export.spent and target not in present
 
+    def may_hold_back(parent: str) -> bool:
+        """One that was not found may be among the records that could not be read."""
+        if parent in export.ambiguous:
+            return True
+        return states[parent] in ("open", "blocked") if parent in states else unread
+
     for item in items:
         if item.parent and not spent(item.parent):
             if why := obstacle(item, item.parent, Edit(parent=item.parent)):
                 found[item.id].lost.append(f"It is under {item.parent}, {why}.")
+                found[item.id].held = not item.finished and may_hold_back(item.parent)
             else:
                 found[item.id].parent = item.parent
     # Open work first, so that a cycle is broken at a finished item if it has one.
@@ -90,4 +102,16 @@ def edges_of(items: Sequence[Item], export: Export, present: Container[str]) -> 
                 edges.held |= not item.finished and (states.get(target) != "done" or target in export.ambiguous)
             else:
                 edges.after.append(target)
+    _mind_absent_children(found, export, present)
     return found
+
+
+def _mind_absent_children(found: dict[str, Edges], export: Export, present: Container[str]) -> None:
+    """A parent that has another child to wait for is not held, since that would hold its children too."""
+    unfinished = {item.id: item for item in export.items if not item.finished}
+    for item in unfinished.values():
+        if item.id not in present and item.parent in unfinished and item.parent in found:
+            found[item.parent].absent.append(item.id)
+    waiting = {edges.parent for child, edges in found.items() if child in unfinished and child in present}
+    for source_id, edges in found.items():
+        edges.held |= bool(edges.absent) and source_id not in waiting

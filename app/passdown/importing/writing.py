@@ -12,13 +12,14 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import TypeAlias, get_args
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from passdown.client.clients import Client
 from passdown.importing.edges import Edges, edges_of
 from passdown.importing.items import Export, Item, Kind, Notice, State
 from passdown.importing.posts import Post, origin, post_of
-from passdown.wire.threads import ThreadSummary
+from passdown.importing.repeating import Past, changes, new_edges, past_of
+from passdown.wire.threads import Thread
 from passdown_domain.clock import parse_time
 from passdown_domain.errors import Conflict, Forbidden, Invalid, Refusal, TooManyRequests, Unauthenticated, Unavailable
 from passdown_domain.planning.rules import SourceExists
@@ -51,9 +52,10 @@ class Move:
         self._notices = list(export.notices)
         self._items: list[Item] = []
         self._new: dict[str, Post] = {}
-        self._threads: dict[str, ThreadSummary] = {}
+        self._threads: dict[str, Thread] = {}
         self._ids: dict[str, str] = {}
         self._edges: dict[str, Edges] = {}
+        self._changed: set[str] = set()
         self._stopped: set[str] = set()
         self._clashes: list[str] = []
         self._written = False
@@ -77,6 +79,7 @@ class Move:
                 self._threads[source_id] = thread
         self._ids = {source_id: thread.id for source_id, thread in self._threads.items()}
         self._edges = edges_of(self._items, self._export, self._ids.keys() | self._new.keys())
+        self._note_new_edges()
 
     def write(self, progress: Progress) -> None:
         self._written = True
@@ -91,6 +94,8 @@ class Move:
                         step(item)
 
         each(self._post, new, "left_out")
+        if any(item.id not in self._ids for item in new):  # The server refused some.
+            self._edges = edges_of(self._items, self._export, self._ids)
         arriving = self._arrivals()  # Another run may have finished some.
         each(self._set_state, arriving, "parked")
         for item in self._items:
@@ -121,18 +126,36 @@ class Move:
             if len(post.keywords) < len(set(item.labels)):
                 self._note(item, "Some of its labels are too many or too long for keywords, and are only in its text.")
             return
-        body = None if thread.withdrawn else self._client.thread(thread.id, limit=1).post.body
+        body = None if thread.withdrawn else thread.post.body
         if body and thread.title != post.title and not (item.created and origin(item, tracker) in body):
             self._clashes.append(item.id)
             raise Conflict(f"Thread {thread.id} has this id and is about something else. Renumber it, and repeat.")
         self._threads[item.id] = thread
+        if body:
+            self._changed.update([item.id] if body != post.body else [])
+            for change in changes(self._client, tracker, item, post, thread):
+                self._note(item, change)
         if item.finished and thread.state not in FINISHED and thread.not_before != PARKED:
             self._note(item, f"It is finished in {tracker} and not here. To agree: passdown close {thread.id}")
-        elif body and body != post.body:
-            self._note(item, f"It has changed in {tracker} since it came. Its thread keeps the earlier text.")
 
-    def _thread_from(self, source_id: str) -> ThreadSummary | None:
-        return next(iter(self._client.threads(source_id=source_id, limit=1).items), None)
+    def _note_new_edges(self) -> None:
+        """Those between two threads that are the workspace's own by now are only reported."""
+        settled = {source_id: thread_id for source_id, thread_id in self._ids.items() if not self._arriving(source_id)}
+        for item in self._items:
+            if item.id not in settled or (thread := self._threads[item.id]).state in FINISHED:
+                continue
+            edges = self._edges[item.id]
+            for change in new_edges(self._client, self._export.tracker, edges, thread, settled):
+                self._note(item, change)
+            if edges.held and edges.lost and item.id in self._changed:
+                self._note(item, f"{' '.join(edges.lost)} Its thread does not wait for that.")
+
+    def _thread_from(self, source_id: str) -> Thread | None:
+        found = self._client.threads(source_id=source_id, limit=1).items
+        return self._client.thread(found[0].id, limit=1) if found else None
+
+    def _past(self, item: Item) -> Past:
+        return Past() if item.id in self._new else past_of(self._client, self._ids[item.id])
 
     def _arriving(self, source_id: str) -> bool:
         return source_id in self._new or self._threads[source_id].not_before == PARKED
@@ -161,17 +184,21 @@ class Move:
         thread = self._threads.get(item.id)
         if item.state == "open" or (thread and thread.state in FINISHED):
             return
+        if (past := self._past(item)).reopened:
+            return
         if item.state != "blocked":
             with suppress(WrongState):  # Someone has just closed it.
                 self._client.close_thread(thread_id, item.state, reason)
-        elif not thread or thread.state != "blocked" or thread.holder:
-            self._block(thread_id, f"{reason} Claim it to go on, or reopen it for `next` to offer.")
+        else:
+            self._block(thread_id, f"{reason} Claim it to go on, or reopen it for `next` to offer.", past)
 
-    def _block(self, thread_id: str, note: str) -> None:
+    def _block(self, thread_id: str, note: str, past: Past) -> None:
         """Only a holder can report work as blocked. The name tells an interrupted run's lease from a worker's."""
         mark = f"name:moving-in/{thread_id}"
         lease = self._client.thread(thread_id, limit=1).lease
         if not (lease and mark in lease.resources):
+            if past.reported:
+                return
             lease = self._client.claim([f"thread:{thread_id}", mark])
         if not lease.status:
             self._client.status(lease, "blocked", note)
@@ -185,19 +212,21 @@ class Move:
         adopted = edges.parent and self._arriving(edges.parent) and not thread.parent
         parent = self._ids.get(edges.parent or "") if adopted else None
         if after or parent:
-            self._client.plan(thread.id, add_after=after, parent=parent or UNSET)
+            self._plan(item, after, parent, UNSET)
 
     def _finish(self, item: Item) -> None:
         edges = self._edges[item.id]
-        for target in edges.after:
-            if target not in self._ids:  # The server refused it.
-                edges.lost.append(f"It comes after {target}, which was left out.")
-                edges.held |= not item.finished
+        after = [self._ids[each] for each in edges.after]
+        self._plan(item, after, self._ids.get(edges.parent or ""), UNSET if edges.held else _date(item))
+
+    def _plan(self, item: Item, after: list[str], parent: str | None, date: str | UnsetType | None) -> None:
+        """An edge is given once, so one that was removed here stays away."""
+        past = self._past(item)
         self._client.plan(
             self._ids[item.id],
-            add_after=[self._ids[each] for each in edges.after if each in self._ids],
-            parent=self._ids.get(edges.parent or "", UNSET),
-            not_before=UNSET if edges.held else item.not_before and item.not_before.isoformat(),
+            add_after=[each for each in after if each not in past.after],
+            parent=parent if parent and not past.parents else UNSET,
+            not_before=date,
         )
 
     def _edge_notices(self) -> Iterator[Notice]:
@@ -206,12 +235,16 @@ class Move:
             if item.id in self._stopped:
                 continue
             edges, thread_id = self._edges[item.id], self._ids.get(item.id, "THREAD")
-            lost = " ".join(edges.lost)
+            lost, absent = " ".join(edges.lost), [f"Its child {each} was left out." for each in edges.absent]
             if edges.held:
-                remedy = f"Correct the source and run this again, or do without: passdown plan {thread_id} --no-date"
-                yield Notice("parked", item.id, f"{lost} {remedy}")
-            elif lost:
-                yield Notice("note", item.id, f"{lost} That holds nothing back, so only its text says so.")
+                unpark = f"--not-before {date}" if (date := _date(item)) else "--no-date"
+                remedy = f"Correct the source and run this again, or do without: passdown plan {thread_id} {unpark}"
+                yield Notice("parked", item.id, " ".join([*edges.lost, *absent, remedy]))
+            else:
+                if lost:
+                    yield Notice("note", item.id, f"{lost} That holds nothing back, so only its text says so.")
+                if absent:
+                    yield Notice("note", item.id, f"{' '.join(absent)} Until that comes, it waits only for the others.")
             for target in abandoned.intersection(() if item.finished else edges.after):
                 remedy = f"passdown plan {thread_id} --not-after {self._ids.get(target, 'THREAD')}"
                 yield Notice("note", item.id, f"It waits on {target}, which was abandoned. To do without: {remedy}")
@@ -229,6 +262,12 @@ class Move:
         except Refusal as refusal:
             self._notices.append(Notice(kind, item.id, refusal.detail))
             self._stopped.add(item.id)
+
+
+def _date(item: Item) -> str | None:
+    """With an offset, so that the command line reads it as the server does."""
+    date = item.not_before
+    return date.replace(tzinfo=date.tzinfo or UTC).isoformat() if date else None
 
 
 def _age(item: Item) -> float:
