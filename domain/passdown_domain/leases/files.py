@@ -4,12 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
 from passdown_domain.leases.forms import forms_of
-from passdown_domain.leases.paths import covers, fold_case, is_literal, literal_ends, respell
+from passdown_domain.leases.paths import covers, fold_case, literal_ends, respell
 
 
 def takes_in(pattern: str, path: str) -> bool:
     """Whether a lease on a normalized pattern is a lease on this file."""
-    return any(covers(each, _comparable(path)) for each in _with_folders(pattern))
+    return any(covers(each, _comparable(path)) for each in forms_of(pattern))
 
 
 def covered(patterns: Iterable[str], paths: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -18,16 +18,11 @@ def covered(patterns: Iterable[str], paths: Iterable[str]) -> Iterator[tuple[str
     backward = sorted((spelled[::-1], path) for spelled, path in forward)
     for pattern in patterns:
         files: dict[str, None] = {}
-        for form in _with_folders(pattern):
+        for form in forms_of(pattern):
             start, end = literal_ends(form)
             fewest = min(_starting(forward, start), _starting(backward, end[::-1]), key=len)
             files |= {path: None for _, path in fewest if covers(form, _comparable(path))}
         yield from ((pattern, path) for path in files)
-
-
-def _with_folders(pattern: str) -> list[str]:
-    forms = forms_of(pattern)
-    return [*forms, *(f"{form}/**" for form in forms if is_literal(form))]
 
 
 def _comparable(path: str) -> str:

@@ -17,11 +17,16 @@ from passdown_domain.limits import limit
 EXPANSIONS_MAX = limit("brace_expansions_per_path_max", 64)
 
 _BRACE_OR_COMMA = re.compile(r"[{,}]")
+# Names that are taken for a file's, since otherwise every lease on one would be in the way of `**/*.py`.
+_A_FILE = re.compile(
+    r".+\..+|.*[{}].*|(make|docker|container|gem|rake|proc|just|jenkins)file|licen[cs]e|readme|notice|codeowners"
+    r"|\..*(ignore|rc|attributes|config|modules|env)"
+)
 
 
 @lru_cache(maxsize=1024)
 def forms_of(pattern: str) -> tuple[str, ...]:
-    """A normalized pattern and what its braces expand to, without case.
+    """A normalized pattern and what its braces expand to, without case, and all that is in those that may be folders.
 
     A log may hold a pattern with more expansions than a claim may now have. It stands for the folder above its braces.
     """
@@ -33,6 +38,7 @@ def forms_of(pattern: str) -> tuple[str, ...]:
     for expansion in expanded:
         with suppress(Invalid):  # It is empty, or outside the repository.
             forms.append(normalize(expansion))
+    forms += [f"{form}/**" for form in forms if is_literal(form) and not _A_FILE.fullmatch(form.rpartition("/")[2])]
     return tuple(dict.fromkeys(forms))
 
 
@@ -43,11 +49,14 @@ def require_few_expansions(pattern: str, field: str) -> None:
 
 def share_a_file(a: str, b: str, spend: Spend = free) -> bool:
     """Whether two forms conflict: some path matches both, or one names a folder that the other is in."""
-    spend(1)
+    spend(2)
     literals = [(one, other) for one, other in ((a, b), (b, a)) if is_literal(one)]
     if a == b or any(other.startswith(f"{folder}/") for folder, other in literals):
         return True
-    return len(literals) < 2 and overlap(a, b, spend)
+    if len(literals) == 2:
+        return False
+    start, other_start = (form.partition("*")[0].partition("?")[0] for form in (a, b))
+    return (start.startswith(other_start) or other_start.startswith(start)) and overlap(a, b, spend)
 
 
 def expansions(pattern: str) -> list[str] | None:

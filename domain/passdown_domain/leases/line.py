@@ -5,14 +5,13 @@ log: it decides who is next, and never who holds what.
 """
 
 from collections.abc import Collection
-from os.path import commonprefix
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from passdown_domain.clock import SECOND, Instant, Now, to_datetime
-from passdown_domain.errors import TooManyRequests, Unavailable
-from passdown_domain.leases.budget import Budget
+from passdown_domain.errors import Refusal, TooManyRequests, Unavailable
+from passdown_domain.leases.budget import STEPS_MAX, Budget, TooBroad
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.forms import share_a_file
 from passdown_domain.leases.paths import literal_ends
@@ -26,28 +25,32 @@ WAITERS_MAX = limit("waiting_claims_max", 1000)
 WAITERS_EACH_MAX = limit("waiting_claims_per_participant_max", 500)
 CHARACTERS_MAX = limit("waiting_claims_max_characters", 400_000)  # Half of them for one participant.
 PLACE_LIFE = limit("place_in_line_kept_seconds", 4) * SECOND
+TICKET_LIFE = limit("turn_in_line_remembered_seconds", 120) * SECOND
+
+_STARTS_A_STEP = 32
 
 
 class Wish(Struct, frozen=True, array_like=True):
-    """As much of a claim as tells what it conflicts with. Every path that it names begins with `start`."""
+    """As much of a claim as tells what it conflicts with. Every path that it names begins with one of `starts`."""
 
     participant: str
     mode: Mode
     names: frozenset[str]
     forms: tuple[str, ...]
     tags: frozenset[str]
-    start: str
+    starts: tuple[str, ...]
 
     @property
     def size(self) -> int:
-        return sum(map(len, (*self.names, *self.forms, *self.tags)))
+        return sum(map(len, (*self.names, *self.forms, *self.tags, *self.starts)))
 
 
 class Place(Struct, frozen=True, array_like=True):
     """`id` will be that of its lease, so that those behind it wait for one thing until that lease has ended.
 
     `request` is the one that stands here now. Between two requests there is none. A place lapses at `until`, in steady
-    time, unless a node vouches for it. `behind` is the lease that it, or one ahead of it, was last refused for.
+    time, unless a node vouches for it. It then holds nobody up, but for a while its claim can come back to it. `behind`
+    is the lease that it, or one ahead of it, was last refused for.
     """
 
     id: str
@@ -69,20 +72,29 @@ class Line(Struct, frozen=True):
 def wish_of(claim: Claim) -> Wish:
     names = frozenset(resource for resource in claim.resources if not pattern_of(resource))
     forms = dict.fromkeys(form for each in claim.resources for form in map(pattern_of, compared_as(each)) if form)
-    start = commonprefix([literal_ends(form)[0] for form in forms])  # noqa: RUF071 (by character, as meant)
-    return Wish(claim.holder, claim.mode, names, tuple(forms), tags_of(claim.scope) if forms else frozenset(), start)
+    starts = tuple(dict.fromkeys(literal_ends(form)[0] for form in forms))
+    return Wish(claim.holder, claim.mode, names, tuple(forms), tags_of(claim.scope) if forms else frozenset(), starts)
 
 
 def vouched_for(line: Line, requests: Collection[str], now: Now) -> Line:
     """The line once a node has said that these requests still wait."""
     until = now.steady + PLACE_LIFE
     places = (replace(place, until=until) if place.request in requests else place for place in line.places)
-    return without_lapsed(replace(line, places=tuple(places)), (), now)
+    return remembered(replace(line, places=tuple(places)), (), now)
 
 
-def without_lapsed(line: Line, requests: Collection[str], now: Now) -> Line:
-    """`requests` are known to be still waiting."""
-    return replace(line, places=tuple(p for p in line.places if now.steady < p.until or p.request in requests))
+def standing(line: Line, requests: Collection[str], now: Now) -> Line:
+    """The places that have not lapsed. `requests` are known to be still waiting."""
+    return _lasting_past(line, now.steady, requests)
+
+
+def remembered(line: Line, requests: Collection[str], now: Now) -> Line:
+    """Those, and the places that a claim can still come back to."""
+    return _lasting_past(line, now.steady - TICKET_LIFE, requests)
+
+
+def _lasting_past(line: Line, instant: Instant, requests: Collection[str]) -> Line:
+    return replace(line, places=tuple(p for p in line.places if instant < p.until or p.request in requests))
 
 
 def place_for(line: Line, request: str, wish: Wish, key: str | None) -> Place | None:
@@ -92,10 +104,16 @@ def place_for(line: Line, request: str, wish: Wish, key: str | None) -> Place | 
     return next(own, None) or next((place for place in alike if place.request is None), None)
 
 
-def last_ahead(line: Line, place: Place, budget: Budget) -> Place | None:
-    """The nearest earlier place that this one conflicts with."""
-    earlier = (other for other in reversed(line.places) if other.ticket < place.ticket)
-    return next((other for other in earlier if _conflict(place.wish, other.wish, budget)), None)
+def last_ahead(line: Line, place: Place) -> Place | None:
+    """The nearest earlier place that this one conflicts with. Where that would take too long to tell, it does."""
+    budget = Budget(STEPS_MAX // 2)
+    for other in reversed(line.places):
+        try:
+            if other.ticket < place.ticket and _conflict(place.wish, other.wish, budget):
+                return other
+        except TooBroad:
+            return other
+    return None
 
 
 def _conflict(one: Wish, other: Wish, budget: Budget) -> bool:
@@ -103,15 +121,22 @@ def _conflict(one: Wish, other: Wish, budget: Budget) -> bool:
         return False
     if not one.names.isdisjoint(other.names):
         return True
-    near = meet(one.tags, other.tags) and (one.start.startswith(other.start) or other.start.startswith(one.start))
-    return near and any(share_a_file(a, b, budget.spend) for a in one.forms for b in other.forms)
+    if not meet(one.tags, other.tags):
+        return False
+    budget.spend(len(one.starts) * len(other.starts) // _STARTS_A_STEP)
+    if not any(start.startswith(b.starts) for a, b in ((one, other), (other, one)) for start in a.starts):
+        return False
+    return any(share_a_file(a, b, budget.spend) for a in one.forms for b in other.forms)
 
 
-def stand(line: Line, place: Place) -> Line:
-    """The line with this place in it. One that is new must find room."""
+def stand(line: Line, place: Place, now: Now) -> Line:
+    """The line with this place in it. One that is new must find room, if need be where others have lapsed."""
     others = leave(line, place).places
     if len(others) == len(line.places):
-        _require_room(others, place.wish)
+        try:
+            _require_room(others, place.wish)
+        except Refusal:
+            _require_room(others := standing(line, (), now).places, place.wish)
     return Line(tuple(sorted((*others, place), key=lambda each: each.ticket)), max(line.tickets, place.ticket))
 
 
@@ -137,7 +162,7 @@ def step_out(line: Line, request: str, coming_back: bool, now: Now) -> Line:
     if place is None:
         return line
     kept = replace(place, request=None, until=now.steady + PLACE_LIFE)
-    return stand(line, kept) if coming_back else leave(line, place)
+    return stand(line, kept, now) if coming_back else leave(line, place)
 
 
 def not_yet_its_turn(ahead: Place, lease: Lease, claim: Claim, now: Now) -> LeaseHeld:

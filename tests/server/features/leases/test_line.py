@@ -4,11 +4,12 @@ import asyncio
 import time
 from concurrent.futures import wait
 from contextlib import suppress
+from unittest.mock import Mock
 
 import httpx
 import pytest
 
-from passdown.errors import LeaseHeld, TooManyRequests
+from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
 from passdown.server.features.leases import commands, waiting
 from passdown.server.runtime import log_watcher
 from passdown_domain.leases import line
@@ -110,6 +111,41 @@ def test_the_waiters_of_a_dead_node_leave_the_line_and_those_of_a_live_one_stay(
             lease = claim.result(20)
 
 
+def test_a_claim_that_comes_back_after_an_outage_has_its_turn_again(lite, pool, monkeypatch):
+    lease, bo = lite.admin.claim("name:db"), lite.join("bo")
+    first = wait_for(lite, pool, bo, "name:db", idempotency_key="one")
+    with monkeypatch.context() as outage:
+        outage.setattr(lite.database, "read", Mock(side_effect=Unavailable("The database is away.")))
+        outage.setattr(commands, "grant_in_turn", Mock(side_effect=Unavailable("The database is away.")))
+        assert isinstance(first.exception(10), Unavailable)
+    lite.clock.move(30)
+    later = wait_for(lite, pool, lite.join("cy"), "name:db")
+    again = wait_for(lite, pool, bo, "name:db", idempotency_key="one")
+    lite.admin.release(lease)
+    bo.release(again.result(10))
+    assert later.result(10).fence == lease.fence + 2
+
+
+def test_a_waiter_who_is_revoked_holds_nobody_up(lite, pool):
+    lite.admin.claim("name:a")
+    revoked = wait_for(lite, pool, lite.join("bo"), ["name:a", "name:b"])
+    behind = wait_for(lite, pool, lite.admin, "name:b")
+    lite.admin.revoke_participant("bo")
+    assert isinstance(revoked.exception(10), Unauthenticated)
+    assert behind.result(10).active
+
+
+def test_waiters_for_many_other_paths_neither_refuse_a_claim_nor_hold_it_up(lite, pool):
+    def paths(own):
+        return [f"path:{top}/{own}{n}/**/*.{{ts,tsx,css}}" for top in ("apps", "libs") for n in range(8)]
+
+    lease = lite.admin.claim("name:gate")
+    waiters = [wait_for(lite, pool, lite.admin, ["name:gate", *paths(f"w{n}-")], mode="shared") for n in range(12)]
+    assert lite.admin.claim(paths("free"), wait_seconds=5).active
+    lite.admin.release(lease)
+    assert all(each.result(10).active for each in waiters)
+
+
 def test_a_release_wakes_only_the_one_that_it_can_serve(lite, pool, attempts):
     count = 20
     lease = lite.admin.claim("name:db")
@@ -127,9 +163,9 @@ def test_a_release_wakes_only_the_one_that_it_can_serve(lite, pool, attempts):
 def test_one_participant_cannot_fill_the_line_with_long_claims(lite, pool, monkeypatch):
     monkeypatch.setattr(line, "CHARACTERS_MAX", 400)
     lease = lite.admin.claim("path:**")
-    first = wait_for(lite, pool, lite.admin, "path:" + "a" * 150)
+    first = wait_for(lite, pool, lite.admin, "path:" + "a" * 70 + ".py")
     with pytest.raises(TooManyRequests, match="characters in all"):
-        lite.admin.claim("path:" + "b" * 150, wait_seconds=30)
+        lite.admin.claim("path:" + "b" * 70 + ".py", wait_seconds=30)
     lite.admin.release(lease)
     assert first.result(10).active
 

@@ -30,6 +30,7 @@ def test_two_spellings_of_one_file_conflict_in_either_order(app):
         (("README.md", SHOP), ("readme.MD", SHOP)),
         (("Straße/É.txt", SHOP), ("STRA?E/é.*", SHOP)),
         (("src", SHOP), ("src/billing/retry.py", SHOP)),
+        (("src", SHOP), ("**/*.go", SHOP)),
         (("src/billing", SHOP), ("src/billing/**/*.py", SHOP)),
     ]
     for pair in pairs:
@@ -120,7 +121,7 @@ def test_patterns_without_a_literal_end_are_granted_among_many_files_and_then_fo
 
 def test_a_claim_that_would_cost_too_much_is_refused_and_told_how_to_narrow(lite):
     ada, long = lite.join("ada"), "a" * 250
-    ada.claim([f"path:{long}/{long}/{long}/{long[3:]}{n}" for n in range(32)])
+    ada.claim([f"path:{long}/{long}/{long}/{long[3:]}{n}.c" for n in range(32)])
     ada.claim([f"path:{long}/{long}/{long}/{long[3:]}{n}?" for n in range(32, 64)])
     before = ada.events(order="desc").items[0].seq
     with pytest.raises(Invalid, match="start each pattern with its folder") as refusal:

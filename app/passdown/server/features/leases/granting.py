@@ -62,16 +62,16 @@ def grant_claim(uow: UnitOfWork, wanted: Claim, budget: Budget | None = None) ->
 def grant_in_turn(uow: UnitOfWork, wanted: Claim, turn: Turn) -> str:
     """The same for a claim that waits. It raises `MustWait`, or at its last try the refusal."""
     _require_claimable(uow, wanted)
-    line, wish, budget = lines.without_lapsed(line_of(uow), turn.present, uow.now), lines.wish_of(wanted), Budget()
+    line, wish, budget = lines.remembered(line_of(uow), turn.present, uow.now), lines.wish_of(wanted), Budget()
     kept = lines.place_for(line, turn.request, wish, turn.key)
     lease_id, ticket = (kept.id, kept.ticket) if kept else (new_id(ids.LEASE), turn.ticket or line.tickets + 1)
     place = Place(lease_id, ticket, wish, turn.key, turn.request, uow.now.steady + lines.PLACE_LIFE)
 
     def wait(behind: str, blockers: frozenset[str], refusal: LeaseHeld | None = None) -> Refusal:
-        uow.put(LINES, lines.stand(line, replace(place, behind=behind)))
+        uow.put(LINES, lines.stand(line, replace(place, behind=behind), uow.now))
         return refusal if refusal and turn.last else MustWait("", place=place, blockers=blockers)
 
-    ahead = lines.last_ahead(line, place, budget)
+    ahead = lines.last_ahead(lines.standing(line, turn.present, uow.now), place)
     if ahead and not turn.last:
         raise wait(ahead.behind, frozenset([ahead.id]))
     try:
@@ -82,8 +82,8 @@ def grant_in_turn(uow: UnitOfWork, wanted: Claim, turn: Turn) -> str:
     except LeaseHeld as held:
         blockers = held.sharers if isinstance(held, Crowded) else frozenset([held.lease_id])
         raise wait(held.lease_id, blockers, held) from None
-    if kept:
-        uow.put(LINES, lines.leave(line, kept))
+    if line_of(uow).places:
+        uow.put(LINES, lines.leave(line, place))
     return lease_id
 
 

@@ -56,7 +56,10 @@ async def _try_until_granted(
                     lease = await attempt(Turn(request, context.key, ticket, room.present, time.monotonic() >= until))
                 except MustWait as wait:
                     ticket, in_line = wait.place.ticket, True
-                    await room.sleep(request, wait.place, wait.blockers, until - time.monotonic(), gone)
+                    await room.sleep(request, wait, context.caller.token_hash, until - time.monotonic(), gone)
+                except Unavailable:
+                    in_line = in_line and context.key is None  # A retry with the key finds the place.
+                    raise
                 except LeaseHeld:
                     # Only the longest request can be a part of a longer wait.
                     in_line, coming_back = True, seconds >= WAIT_MAX

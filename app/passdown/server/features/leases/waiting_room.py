@@ -12,11 +12,13 @@ from passdown.server.eventstore.databases.base import Connection
 from passdown.server.eventstore.queues import WorkspaceQueues
 from passdown.server.eventstore.read_view import current_view
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown.server.features.leases.granting import LINES, THE_LINE, line_of
+from passdown.server.features.leases.granting import LINES, THE_LINE, MustWait, line_of
 from passdown.server.features.leases.projection import LEASES
 from passdown.server.runtime.node import Node, NodeService
+from passdown.server.runtime.tokens import TOKENS
+from passdown_domain.access import require_valid
 from passdown_domain.clock import SECOND, Now
-from passdown_domain.errors import Unavailable
+from passdown_domain.errors import Unauthenticated, Unavailable
 from passdown_domain.leases import line as lines
 from passdown_domain.leases.line import Line, Place
 
@@ -31,6 +33,7 @@ _REST = 4  # After a look it rests this many times as long, so that a busy log l
 class _Asleep:
     place: Place
     blockers: frozenset[str]
+    token_hash: str
     woken: asyncio.Future[None]
 
     def wake(self) -> None:
@@ -47,13 +50,14 @@ class Room:
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def sleep(
-        self, request: str, place: Place, blockers: frozenset[str], seconds: float, gone: asyncio.Future[None]
+        self, request: str, wait: MustWait, token_hash: str, seconds: float, gone: asyncio.Future[None]
     ) -> None:
         """Return once it is worth trying again, or the time is up, or the caller has gone."""
-        asleep = self.asleep[request] = _Asleep(place, blockers, asyncio.get_running_loop().create_future())
+        woken: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.asleep[request] = _Asleep(wait.place, wait.blockers, token_hash, woken)
         self.changed.set()
         try:
-            await asyncio.wait([asleep.woken, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([woken, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self.asleep[request]
 
@@ -128,7 +132,7 @@ class WaitingRoom(NodeService):
         except Unavailable:
             seq, standing = 0, {}  # Each then meets the fault itself.
         for each in asleep:
-            if self._log_watcher.stopped or not standing.keys() >= {each.place.id, *each.blockers}:
+            if self._log_watcher.stopped or not standing.keys() >= {each.place.id, each.token_hash, *each.blockers}:
                 each.wake()
         await asyncio.sleep(min(_REST * (time.monotonic() - began), _LOOK_SECONDS))
         news: list[asyncio.Future[Any]] = [self._log_watcher.beyond(workspace, seq)]
@@ -140,12 +144,15 @@ class WaitingRoom(NodeService):
     def _look(
         self, workspace: str, asleep: list[_Asleep], present: set[str], connection: Connection
     ) -> tuple[int, dict[str, float]]:
-        """Where the log stands, and the places and blocking leases that still do, each with the seconds left to it."""
+        """Where the log stands, and the places, tokens and blocking leases that do, each with its seconds left."""
         view = current_view(self._database, connection, workspace)
-        standing = {place.id: _LOOK_SECONDS for place in lines.without_lapsed(line_of(view), present, view.now).places}
+        standing = {place.id: _LOOK_SECONDS for place in lines.standing(line_of(view), present, view.now).places}
         for lease in view.get_many(LEASES, {each for one in asleep for each in one.blockers} - standing.keys()):
             if lease.valid_at(view.now):
                 standing[lease.id] = (lease.deadline - view.now.steady) / SECOND
+        for caller in view.get_many(TOKENS, {one.token_hash for one in asleep}):
+            with suppress(Unauthenticated):
+                standing[require_valid(caller, view.now).token_hash] = _LOOK_SECONDS
         return view.seq, standing
 
     async def _keep_vouching(self, workspace: str, room: Room) -> None:
