@@ -58,7 +58,8 @@ def filled(unit, number, size=MEBIBYTE):
 @case("32 patterns that are slow to compare, beside 64 long paths")
 def _slow_patterns(server):
     for wild in ("", "?"):
-        claim(server.http(), [f"{LONG}/{LONG}/{LONG}/{wild}{LONG[4:]}{n}.{len(wild)}" for n in range(32)], mode="shared")
+        paths = [f"{LONG}/{LONG}/{LONG}/{wild}{LONG[4:]}{n}.{len(wild)}" for n in range(32)]
+        claim(server.http(), paths, mode="shared")
     return lambda http, _: claim_and_release(http, [f"**/*{LONG[:125]}b{n}*/**" for n in range(32)])
 
 
