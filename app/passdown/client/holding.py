@@ -9,7 +9,7 @@ import time
 from datetime import UTC, datetime
 
 from passdown.client.api.leases import Leases
-from passdown.client.operations import Operations, Pause, Steps
+from passdown.client.operations import Operations, Pause, Steps, stays
 from passdown.client.retries import Unreachable, backoff, warn
 from passdown.wire.leases import Lease
 from passdown_domain.errors import Refusal, Unauthenticated
@@ -96,6 +96,11 @@ def confirmed(client: Operations, lease: Lease, sent: float) -> Steps[HeldLease]
             if not isinstance(error, LeaseLost):
                 error.add_note(f"The lease was granted, but could not be confirmed. {stays(lease)}")
             raise
+        except GeneratorExit:
+            raise
+        except BaseException:
+            yield from client._give_back(lease)
+            raise
     return HeldLease(lease, sent)
 
 
@@ -146,13 +151,6 @@ def let_go(client: Operations, held: HeldLease, retry_seconds: float) -> Steps[L
             return None
     held._left_behind = False
     return error if error and error.reason in ("expired", "revoked") else None
-
-
-def stays(lease: Lease) -> str:
-    return (
-        f"Others are kept from {', '.join(lease.resources)} until {lease.expires_at.astimezone():%Y-%m-%d %H:%M:%S}, "
-        f"unless you run `passdown release {lease.id}`."
-    )
 
 
 def _revoked(refusal: Refusal) -> LeaseLost:

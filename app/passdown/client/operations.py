@@ -6,24 +6,31 @@
 import math
 import time
 import uuid
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
 import httpx
 import msgspec
 
-from passdown.client.retries import Retries, Server, backoff, warn
+from passdown.client.retries import Retries, Server, backoff, may_have_been_made, warn
 from passdown.client.retries import Unreachable as Unreachable
+from passdown.wire.leases import Lease
 from passdown.wire.participants import Identity
-from passdown_domain.errors import Refusal, invalid
+from passdown_domain.errors import PassdownError, Refusal, invalid
 from passdown_domain.idempotency import valid_key
-from passdown_domain.leases.rules import WAIT_MAX
+from passdown_domain.leases.rules import WAIT_MAX, LeaseHeld, LeaseLost
 
 T = TypeVar("T")
 
 _JSON = "application/json"
+_GIVE_BACK_TIMEOUT_SECONDS = 2  # For each of two requests. Whoever interrupted is waiting.
+_MAY_BE_HELD = (
+    "A lease may have been granted all the same. `passdown leases --holder YOUR_NAME` would list it, "
+    "and `passdown release ID` ends it."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Send:
     headers: dict[str, str] = field(default_factory=dict)
     lingers: float = 0
     expects: str | tuple[str, ...] = _JSON
+    timeout_max: float = math.inf
 
     def answered_by(self, response: httpx.Response) -> bool:
         """A proxy may send its page with status 200, so the media type counts too."""
@@ -86,46 +94,95 @@ class Operations:
         seconds: float,
         key: str | None = None,
         *,
-        arrived: Callable[[T], object] = bool,
         not_yet: tuple[type[Refusal], ...] = (),
     ) -> Steps[T]:
-        """Ask until an answer has `arrived`, or `seconds` have passed, and return the last answer.
+        """Ask for a lease until one is granted, or `seconds` have passed, and return the last answer.
 
-        `asking` is the query of a GET or the body of a write, and has a field `wait_seconds`. A refusal in `not_yet`
-        is raised only when the time is up. A write's requests share one key. Outages do not end the wait.
+        `asking` has a field `wait_seconds`. A refusal in `not_yet` is raised only when the time is up. The requests
+        share one key. Outages do not end the wait. If it is interrupted, a lease that it won unawares is given back,
+        unless the caller chose the key and so can ask again.
         """
-        headers, until = {} if method == "GET" else _write_headers(asking, key), time.monotonic() + seconds
+        headers, until = _write_headers(asking, key), time.monotonic() + seconds
+
+        def asking_for(wait: float) -> Send:
+            body = _content(msgspec.structs.replace(asking, wait_seconds=wait))
+            return Send(method, path, {}, body, headers, max(wait, 0))
+
         if seconds > 0 and not self._server.seen:
             # The first answer may be long in coming. Until there is one, an outage looks like a wrong address.
             yield from self._get("/api/whoami", Identity)
         retries = Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf)
-        wait, hasty, warned = min(seconds, WAIT_MAX), 0, False
-        while True:
-            now_asking, sent = msgspec.structs.replace(asking, wait_seconds=wait), time.monotonic()
-            query, body = (_parameters(now_asking), None) if method == "GET" else ({}, _content(now_asking))
-            request = Send(method, path, query, body, headers, max(wait, 0))
-            outcome, answered = (yield request), True
-            try:
-                if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
-                    result = self._decoded(outcome, answer)
-                    if arrived(result) or time.monotonic() >= until:
-                        return result
-                else:
-                    yield Pause(retries.pause_after(outcome))
-                    answered = False
-            except not_yet:
-                if time.monotonic() >= until:
-                    raise
-            if answered:
-                retries.reset()
-                # Asking again at once keeps our place in the line, but a server that did not wait is not hammered.
-                if time.monotonic() - sent < wait / 2:
-                    yield Pause(min(backoff(hasty), wait))
-                    hasty += 1
-            elif retries.overdue and not warned:
-                warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
-                warned = True
-            wait = min(max(until - time.monotonic(), 0), WAIT_MAX)
+        wait, hasty, warned, in_doubt = min(seconds, WAIT_MAX), 0, False, False
+        try:
+            while True:
+                request, sent = asking_for(wait), time.monotonic()
+                doubted_before, in_doubt = in_doubt, True
+                outcome, answered = (yield request), True
+                try:
+                    if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
+                        if (result := self._decoded(outcome, answer)) or time.monotonic() >= until:
+                            return result
+                    else:
+                        in_doubt = doubted_before or may_have_been_made(outcome)
+                        yield Pause(retries.pause_after(outcome))
+                        answered = False
+                except not_yet:
+                    in_doubt = False
+                    if time.monotonic() >= until:
+                        raise
+                if answered:
+                    in_doubt = False
+                    retries.reset()
+                    # Asking again at once keeps our place in the line, but a server that did not wait is not hammered.
+                    if time.monotonic() - sent < wait / 2:
+                        yield Pause(min(backoff(hasty), wait))
+                        hasty += 1
+                elif retries.overdue and not warned:
+                    warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
+                    warned = True
+                wait = min(max(until - time.monotonic(), 0), WAIT_MAX)
+        except PassdownError as error:
+            if in_doubt:
+                error.add_note(_MAY_BE_HELD)
+            raise
+        except GeneratorExit:
+            raise
+        except BaseException:
+            if in_doubt and not key:
+                yield from self._withdraw(asking_for(0))
+            raise
+
+    def _withdraw(self, claim: Send) -> Steps[None]:
+        """Repeating a claim under its key shows the lease that it won. If it wins one only now, that goes back too."""
+        try:
+            lease: Lease | None = yield from self._once(claim, Lease | None)  # type: ignore[arg-type]
+        except LeaseHeld:
+            return
+        except BaseException as error:
+            warn(f"The claim was interrupted. {_MAY_BE_HELD}")
+            if isinstance(error, PassdownError):
+                return
+            raise
+        if lease and lease.active:
+            yield from self._give_back(lease)
+
+    def _give_back(self, lease: Lease) -> Steps[None]:
+        """Release the lease of an interrupted claim, in one short try, and say what became of it."""
+        release = Send("POST", f"/api/leases/{lease.id}/release", {}, _content(None), _write_headers(None, None))
+        fate = stays(lease)
+        try:
+            with suppress(PassdownError):
+                with suppress(LeaseLost):
+                    yield from self._once(release, Lease)
+                fate = f"The lease on {', '.join(lease.resources)} was given back."
+        finally:
+            warn(f"The claim was interrupted as it was granted. {fate}")
+
+    def _once(self, request: Send, answer: type[T]) -> Steps[T]:
+        outcome = yield replace(request, timeout_max=_GIVE_BACK_TIMEOUT_SECONDS)
+        if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
+            return self._decoded(outcome, answer)
+        raise self._server.diagnose(outcome)[0]
 
     def _send(self, request: Send) -> Steps[httpx.Response]:
         """Send until there is an answer that trying again would not change, or `retry_seconds` have passed."""
@@ -145,6 +202,13 @@ class Operations:
             raise Unreachable(f"{self.url} did not answer as Passdown does ({error}). Check the URL.") from None
         self._server.seen = True
         return result
+
+
+def stays(lease: Lease) -> str:
+    return (
+        f"Others are kept from {', '.join(lease.resources)} until {lease.expires_at.astimezone():%Y-%m-%d %H:%M:%S}, "
+        f"unless you run `passdown release {lease.id}`."
+    )
 
 
 def segment(value: str, field: str = "id") -> str:

@@ -72,6 +72,13 @@ class Retries:
         return pause
 
 
+def may_have_been_made(failure: Failure) -> bool:
+    """Whether a write may have reached the server, and only its answer been lost."""
+    if isinstance(failure, httpx.RequestError):
+        return not isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout)
+    return failure.is_server_error or failure.is_success
+
+
 def backoff(failures: int, at_least: float = 0) -> float:
     """The pause after so many earlier failures. The jitter keeps clients from all coming back at once."""
     doubled = _FIRST_PAUSE_SECONDS * 2.0 ** min(failures, 10)

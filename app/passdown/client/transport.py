@@ -63,7 +63,7 @@ class _Connection(Operations, Generic[H]):
         return twin
 
     def _request(self, step: Send) -> httpx.Request:
-        timeout = self._timeout + step.lingers
+        timeout = min(self._timeout + step.lingers, step.timeout_max)
         try:
             return self._http.build_request(
                 step.method, step.path, params=step.query, content=step.body, headers=step.headers, timeout=timeout
@@ -77,6 +77,13 @@ def _may_use_proxy(url: str) -> bool:
     return not (is_loopback(url) or urllib.request.proxy_bypass_environment(urlsplit(url).netloc))  # type: ignore[attr-defined]
 
 
+def _resume(steps: Steps[T], outcome: object) -> Send | Pause:
+    """A failed request is an outcome. Any other error, such as Ctrl-C, is raised in the operation, to tidy up."""
+    if isinstance(outcome, BaseException) and not isinstance(outcome, httpx.RequestError):
+        return steps.throw(outcome)
+    return steps.send(outcome)
+
+
 class Blocking(_Connection[httpx.Client]):
     _kind = httpx.Client
 
@@ -84,12 +91,12 @@ class Blocking(_Connection[httpx.Client]):
         outcome: Any = None
         while True:
             try:
-                step = steps.send(outcome)
+                step = _resume(steps, outcome)
             except StopIteration as done:
                 return done.value  # type: ignore[no-any-return]
             try:
                 outcome = pause(step.seconds) if isinstance(step, Pause) else self._http.send(self._request(step))
-            except httpx.RequestError as error:
+            except BaseException as error:
                 outcome = error
 
     def each(self, listing: Callable[P, Page[T]], /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
@@ -120,14 +127,14 @@ class Awaiting(_Connection[httpx.AsyncClient]):
         outcome: Any = None
         while True:
             try:
-                step = steps.send(outcome)
+                step = _resume(steps, outcome)
             except StopIteration as done:
                 return done.value  # type: ignore[no-any-return]
             try:
                 outcome = await (
                     asyncio.sleep(step.seconds) if isinstance(step, Pause) else self._http.send(self._request(step))
                 )
-            except httpx.RequestError as error:
+            except BaseException as error:
                 outcome = error
 
     async def each(

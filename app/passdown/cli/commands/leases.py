@@ -9,6 +9,7 @@ from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing, local, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
+from passdown.cli.support.stopping import unwinding_on_signals
 from passdown.cli.support.times import DURATION
 from passdown.wire.leases import Lease, Status
 from passdown_domain import ids
@@ -199,7 +200,8 @@ def render_status(status: Status | None) -> list[str]:
 
 def show_taken(context: CommandContext, take: Callable[[], Lease]) -> None:
     local_leases = LocalLeases(context.client)
-    lease = take()
+    with unwinding_on_signals():
+        lease = take()
     local_leases.add(lease)
     lines = [render_lease(lease), *([quoted(lease.plan.label)] if lease.plan else [])]
     for before in filter(None, (lease.previous, lease.also_previous)):

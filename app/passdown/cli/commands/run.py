@@ -10,7 +10,9 @@ from passdown.cli.commands.agents.hook import hook
 from passdown.cli.support import claims
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.local_leases import LocalLeases
-from passdown.client.holding import CLOCK, HeldLease, stays
+from passdown.cli.support.stopping import unwinding_on_signals
+from passdown.client.holding import CLOCK, HeldLease
+from passdown.client.operations import stays
 from passdown_domain.client_limits import GRACE_MAX
 from passdown_domain.leases.rules import LeaseLost
 
@@ -50,13 +52,13 @@ def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any
     local_leases = LocalLeases(context.client)
     held = None
     try:
-        with context.client.lease(**claims.claim_arguments(**arguments)) as held:
+        with unwinding_on_signals(), context.client.lease(**claims.claim_arguments(**arguments)) as held:
             local_leases.add(lease := held.lease)
             if not quiet:
                 where = f" in {lease.repository}" if lease.repository else ""
                 context.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
             status = _supervised(context, words, held)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         if held and held._left_behind:
             context.note(f"The release was interrupted. {stays(held.lease)}")
         raise
