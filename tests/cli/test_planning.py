@@ -83,6 +83,56 @@ def test_plan_shows_the_tree_and_next_says_why_it_has_nothing(lead):
     assert "It is ready." in lead("plan", second, "--not-after", first).stdout
 
 
+@pytest.mark.parametrize("by_its_holder", [False, True])
+def test_abandoning_a_parent_names_the_work_that_stays_in_the_queue(lead, by_its_holder):
+    epic = lead.json("add", "Epic")["id"]
+    kid, done = (lead.json("add", title, "--parent", epic)["id"] for title in ("Kid", "Done"))
+    assert lead("close", done).stderr == ""
+    if by_its_holder:
+        lead("claim", epic)
+    said = (lead("status", "abandoned") if by_its_holder else lead("close", epic, "--abandoned")).stderr
+    assert ("stays in the queue" in said, kid in said, done in said) == (True, True, False)
+    assert f"Its parent {epic} is abandoned" in lead("add", "Late", "--parent", epic).stderr
+    assert f"Its parent {done} is done" in lead("plan", kid, "--parent", done).stderr
+
+
+def test_a_split_piece_keeps_its_urgency_and_comes_back_with_how_its_parts_ended(lead):
+    lead("add", "Older")
+    piece = lead.json("add", "Piece", "-p", "0", "-k", "Sp")["id"]
+    for title in ("Easy", "Hard"):
+        lead("add", title, "--parent", piece)
+    assert "(Easy)" in lead("plan", piece).stdout
+    assert [each["id"] for each in lead.json("list", "--state", "waiting")["items"]] == [piece]
+    assert "Easy" in lead("next").stdout
+    lead("status", "done", "In carts.py.")
+    assert "Hard" in lead("next", "-k", "sp").stdout
+    lead("status", "abandoned", "Impossible.")
+    for command in (["next"], ["show", piece], ["resume", piece]):
+        said = lead(*command).stdout
+        assert all(part in said for part in ("(done): Easy", "| In carts.py.", "(abandoned): Hard", "| Impossible."))
+
+
+def test_next_names_the_holder_of_a_path_and_a_way_round_withdrawn_work(lead):
+    parent = lead.json("add", "Parent", "--path", "carts")["id"]
+    kid = lead.json("add", "Kid", "--parent", parent)["id"]
+    later = lead.json("add", "Later", "--after", kid, "--path", "carts/a.py")["id"]
+    lead("withdraw", kid)
+    assert f"passdown plan {kid} --no-parent" in lead("plan", parent).stdout
+    for line in lead("next", status=1).stdout.splitlines()[-2:]:
+        lead(*line.partition("passdown ")[2].split())
+    assert [each["id"] for each in lead.json("ready")["items"]] == [parent, later]
+    lead("next")
+    assert "(src/carts/a.py, by lead until" in lead("next", status=1).stdout
+
+
+def test_the_log_says_what_a_plan_became(lead):
+    thread = lead.json("add", "Thread", "-p", "0", "--path", "a")["id"]
+    lead("plan", thread, "-p", "2", "--not-before", "2040-01-01", "-k", "x,y")
+    lead("plan", thread, "--no-date")
+    said = lead("log", "--type", "thread.planned").stdout
+    assert all(part in said for part in ("priority 2, not before 2040-01-01", "keywords x y", "not before none"))
+
+
 def test_each_flag_of_a_plan_has_an_opposite(lead):
     parent, thread = (lead.json("add", title)["id"] for title in ("Parent", "Thread"))
     names = ("parent", "not_before", "paths", "keywords")

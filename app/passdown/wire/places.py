@@ -11,7 +11,8 @@ class Wait(Answer, frozen=True, kw_only=True, omit_defaults=True):
     """One reason why a thread is not ready. `kind` is `dependency`, `child` or `date`; later releases add others.
 
     `id` is the dependency, the child, or the thread that has the date. `through` is the ancestor from which the wait
-    is inherited. An `abandoned` dependency stays in the way until it is reopened or taken out of the plan.
+    is inherited. An `abandoned` dependency stays in the way until it is reopened or taken out of the plan. A
+    `withdrawn` dependency or child is never offered. Only in a `Place` do the first ten have a `label`.
     """
 
     kind: str
@@ -19,6 +20,8 @@ class Wait(Answer, frozen=True, kw_only=True, omit_defaults=True):
     through: str | None = None
     until: datetime | None = None
     abandoned: bool = False
+    withdrawn: bool = False
+    label: str | None = None
 
 
 class Ending(Answer, frozen=True, kw_only=True):
@@ -50,7 +53,10 @@ class Reopened(Answer, frozen=True, kw_only=True):
 
 
 class Place(Answer, frozen=True, kw_only=True, omit_defaults=True):
-    """What to know before starting on a thread. `more_after` counts the dependencies that `after` leaves out."""
+    """What to know before starting on a thread. `children` are the finished ones.
+
+    `more_after` and `more_children` count those that are left out.
+    """
 
     thread_id: str
     label: str
@@ -58,6 +64,8 @@ class Place(Answer, frozen=True, kw_only=True, omit_defaults=True):
     parent: Neighbour | None = None
     after: tuple[Neighbour, ...] = ()
     more_after: int = 0
+    children: tuple[Neighbour, ...] = ()
+    more_children: int = 0
     waiting_on: tuple[Wait, ...] = ()
     paths: tuple[str, ...] = ()
     reopened: Reopened | None = None

@@ -46,6 +46,7 @@ class Planned(ThreadSummary, frozen=True, kw_only=True):
     """`seq` is the position of the change, or of the log's last event if the plan was so already."""
 
     seq: int
+    warnings: tuple[str, ...] = ()
 
 
 class PlanTree(Answer, frozen=True, kw_only=True):

@@ -109,11 +109,12 @@ class RepliesQuery(Request, frozen=True, kw_only=True):
 
 
 class Posted(Written, frozen=True, kw_only=True):
-    """`sha256` is the digest of the body, in UTF-8."""
+    """`sha256` is the digest of the body, in UTF-8. `warnings` are about a post's plan."""
 
     id: str
     sha256: str
     verdict: Verdict
+    warnings: tuple[str, ...] = ()
 
 
 class Message(Answer, frozen=True, kw_only=True):

@@ -88,11 +88,35 @@ def _relink(store: Store, thread_id: str, before: Plan, plan: Plan) -> None:
 
 
 def _count_as_child(store: Store, before: Thread | None, thread: Thread) -> None:
-    left, joined = (each.plan.parent if each and not each.finished else None for each in (before, thread))
-    for parent_id, change in ((left, -1), (joined, 1)):
-        if parent_id and left != joined:
-            parent = _one(store, parent_id)
-            store.put(replace(parent, open_children=parent.open_children + change))
+    """Take a thread out of its parent's counts as it was, and put it in as it is."""
+    if _as_child(before) == _as_child(thread):
+        return
+    for child, change in ((before, -1), (thread, 1)):
+        if child and child.plan.parent and not child.superseded_by:
+            parent = _one(store, child.plan.parent)
+            others = tuple(each for each in parent.withdrawn_children if each != child.id)
+            store.put(
+                replace(
+                    parent,
+                    open_children=parent.open_children + (0 if child.finished else change),
+                    closed_children=parent.closed_children + (change if child.finished else 0),
+                    withdrawn_children=(*others, child.id) if child.shelved and change > 0 else others,
+                )
+            )
+
+
+def _as_child(thread: Thread | None) -> tuple[str | None, bool, bool] | None:
+    """All that matters of a thread to its parent."""
+    return (thread.plan.parent, thread.finished, thread.shelved) if thread and not thread.superseded_by else None
+
+
+def _with_children_of(thread: Thread, other: Thread) -> Thread:
+    return replace(
+        thread,
+        open_children=other.open_children,
+        closed_children=other.closed_children,
+        withdrawn_children=other.withdrawn_children,
+    )
 
 
 def _pass_on(store: Store, old: Thread, successor: Thread) -> None:
@@ -106,11 +130,12 @@ def _pass_on(store: Store, old: Thread, successor: Thread) -> None:
         return _inheriting(store, replace(thread, plan=replace(thread.plan, parent=successor.id)))
 
     _relink(store, old.id, old.plan, Plan())
-    store.put(replace(old, unmet=(), stranded_by=(), open_children=0, inherited=Inherited()))
+    alone = replace(old, unmet=(), stranded_by=(), withdrawn_after=(), inherited=Inherited())
+    store.put(replace(alone, open_children=0, closed_children=0, withdrawn_children=()))
     if (links := store.links([old.id])[0]) != Links(old.id):
         store.put(Links(old.id))
         store.put(replace(links, id=successor.id))
-        store.put(replace(successor, open_children=old.open_children))
+        store.put(_with_children_of(successor, old))
         _put_downward(store, list(map(under_successor, store.threads(links.children))))
         _put_downward(store, list(map(after_successor, store.threads(links.dependants))))
 

@@ -17,7 +17,7 @@ from passdown_domain.threads.state import Inherited, Thread
 
 WAITS_SHOWN_MAX = limit("waiting_on_shown_max", 100)
 
-Outcome: TypeAlias = Literal["done", "abandoned", "pending"]
+Outcome: TypeAlias = Literal["done", "abandoned", "withdrawn", "pending"]
 
 
 class UnfinishedWork(Conflict):
@@ -35,10 +35,13 @@ class Wait(Struct, frozen=True):
     through: str | None = None
     until: Instant | None = None
     abandoned: bool = False
+    withdrawn: bool = False
 
 
 def outcome(thread: Thread) -> Outcome:
     """All that matters of a thread to those that come after it."""
+    if thread.shelved:
+        return "withdrawn"
     return thread.recorded if thread.recorded in ("done", "abandoned") else "pending"
 
 
@@ -46,9 +49,15 @@ def with_dependencies(thread: Thread, changed: Sequence[Thread]) -> Thread:
     """The thread once these dependencies are new or have another outcome, and any that left its plan are gone."""
     outcomes: dict[str, Outcome] = dict.fromkeys(thread.unmet, "pending")
     outcomes |= dict.fromkeys(thread.stranded_by, "abandoned")
+    outcomes |= dict.fromkeys(thread.withdrawn_after, "withdrawn")
     outcomes |= {each.id: outcome(each) for each in changed}
     unmet = tuple(each for each in thread.plan.after if outcomes.get(each, "done") != "done")
-    return replace(thread, unmet=unmet, stranded_by=tuple(each for each in unmet if outcomes[each] == "abandoned"))
+    return replace(
+        thread,
+        unmet=unmet,
+        stranded_by=tuple(each for each in unmet if outcomes[each] == "abandoned"),
+        withdrawn_after=tuple(each for each in unmet if outcomes[each] == "withdrawn"),
+    )
 
 
 def handed_down(parent: Thread) -> Inherited:
@@ -66,9 +75,11 @@ def waits(thread: Thread, ancestors: Sequence[Thread], open_children: Sequence[s
         if each.plan.not_before is not None and now.wall < each.plan.not_before:
             yield Wait("date", each.id, through, until=each.plan.not_before)
         for dependency in each.unmet:
-            yield Wait("dependency", dependency, through, abandoned=dependency in each.stranded_by)
+            abandoned, withdrawn = dependency in each.stranded_by, dependency in each.withdrawn_after
+            yield Wait("dependency", dependency, through, abandoned=abandoned, withdrawn=withdrawn)
         if each is thread:
-            yield from (Wait("child", child) for child in open_children)
+            for child in dict.fromkeys((*thread.withdrawn_children, *open_children)):
+                yield Wait("child", child, withdrawn=child in thread.withdrawn_children)
 
 
 def require_finishable(thread: Thread, waiting_on: Sequence[Wait]) -> None:

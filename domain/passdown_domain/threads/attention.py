@@ -16,8 +16,8 @@ def changes_hands(thread: Thread) -> bool:
 
 
 def is_stranded(thread: Thread) -> bool:
-    """Whether it comes after abandoned work, and so will not be ready until someone changes something."""
-    return bool(thread.stranded_by) and not thread.finished
+    """Whether it waits on abandoned or withdrawn work, and so will not be ready until someone changes something."""
+    return bool(thread.stranded_by or thread.withdrawn_after or thread.withdrawn_children) and not thread.finished
 
 
 def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]:

@@ -72,6 +72,7 @@ class Thread(Struct, frozen=True, omit_defaults=True):
 
     `lapsed_from` held the last lease, if that ran out. `keywords_seq` is the event that last changed the keywords.
     `unmet` are the dependencies that are not done, and `stranded_by` those of them that were abandoned.
+    `withdrawn_after` and `withdrawn_children` are the dependencies and children that are `shelved`.
     """
 
     id: str
@@ -97,7 +98,10 @@ class Thread(Struct, frozen=True, omit_defaults=True):
     plan: Plan = Plan()
     unmet: tuple[str, ...] = ()
     stranded_by: tuple[str, ...] = ()
+    withdrawn_after: tuple[str, ...] = ()
     open_children: int = 0
+    closed_children: int = 0
+    withdrawn_children: tuple[str, ...] = ()
     inherited: Inherited = Inherited()
 
     def hold_at(self, now: Now) -> Hold | None:
@@ -109,6 +113,11 @@ class Thread(Struct, frozen=True, omit_defaults=True):
     @property
     def finished(self) -> bool:
         return self.recorded in FINISHED
+
+    @property
+    def shelved(self) -> bool:
+        """Whether it is unfinished and will never be offered, because its post is withdrawn."""
+        return self.withdrawn and not self.finished
 
     @property
     def starts_at(self) -> Instant | None:

@@ -14,7 +14,9 @@ from passdown.cli.support.times import WHEN
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.events import Event
 from passdown.wire.spreadsheet import csv_heading, csv_rows
+from passdown_domain.clock import to_datetime
 from passdown_domain.errors import PassdownError
+from passdown_domain.planning.plan import PRIORITY_DEFAULT
 from passdown_domain.text import one_line, printable
 
 HEADINGS = ("SEQ", "TIME", "ACTOR", "TYPE", "SUBJECT", "DETAIL")
@@ -147,8 +149,22 @@ def row(event: Event) -> tuple[object, ...]:
         event.actor,
         event.type,
         event.subject,
-        ", ".join(holder + named + text + body),
+        ", ".join(holder + named + text + body + (_replanned(event) if event.type == "thread.planned" else [])),
     )
+
+
+def _replanned(event: Event) -> list[str]:
+    """Each part of a plan that changed, as it now is."""
+    now = {"priority": PRIORITY_DEFAULT} | event.data["plan"] | (event.content or {"keywords": "(hidden)"})
+
+    def spelled(name: str) -> str:
+        if (value := now.get(name)) in (None, []):
+            return "none"
+        if name == "not_before":
+            return local(to_datetime(value))
+        return one_line(" ".join(value) if isinstance(value, list) else str(value), 60)
+
+    return [f"{name.replace('_', ' ')} {spelled(name)}" for name in event.data["changed"]]
 
 
 COMMANDS = (log, watch)

@@ -14,6 +14,7 @@ from passdown.cli.support.times import DURATION
 from passdown.wire.leases import Lease, Status
 from passdown_domain import ids
 from passdown_domain.leases.events import WorkState
+from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.rules import LeaseLost
 from passdown_domain.text import printable
 
@@ -86,11 +87,14 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
     state = next((each for each in states if each == words[0]), None)
     if state is None or len(words) > (1 if note else 2):
         raise click.UsageError(f"Give one of {', '.join(states)}, and at most one note, in quotation marks.")
-    _under(
+    reported = _under(
         context,
         lease,
         lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
     )
+    if state == "abandoned":
+        for thread_id in threads_of(reported.resources):
+            plans.warn_of_parts_left(context, thread_id)
     if state == "blocked" and not context.as_json:
         context.note(
             "A blocked thread is not offered until it is reopened. If it only waits on another thread, say so with "

@@ -29,7 +29,7 @@ _under = click.option("--parent", metavar="THREAD", help="Only work under this t
 @click.argument("title", required=False)
 @click.option("-m", "--body", help="What there is to say beyond the title.")
 @click.option("-f", "--file", metavar="FILE", help="Read the body from a file, or with - from standard input.")
-@_keywords("Separate them with commas.")
+@_keywords("Separate them with commas. [default: its parent's]")
 @plans.flags
 @moving_in.instead
 def add(
@@ -54,6 +54,7 @@ def add(
     text = read_text(file) if file else body
     added = context.client.add(title, text, keywords=options.words(keywords), **plans.placed(paths, repository), **plan)
     context.show(added, lambda _: f"{strong(f'Added {added.id}')}.")
+    plans.warn(context, added.warnings)
 
 
 @command()
@@ -88,6 +89,7 @@ def plan(
     if changes or after or not_after:
         planned = context.client.plan(thread, add_after=after, remove_after=not_after, **changes)
         context.show(planned, lambda _: plans.render_tree(context.client.plan_tree(thread)))
+        plans.warn(context, planned.warnings)
     else:
         context.show(context.client.plan_tree(thread), plans.render_tree)
 
@@ -114,7 +116,7 @@ def ready(context: CommandContext, **query: Any) -> None:
         if query["as_of"] is not None or query["cursor"]:
             return "Nothing was ready."
         outlook = context.client.outlook(topic=query["topic"], keywords=query["keyword"], parent=query["parent"])
-        return plans.render_outlook(outlook)
+        return plans.render_outlook(outlook, context.client)
 
     headings = ("THREAD", "PRIORITY", "POSTED", "TITLE", "PATHS")
     context.show(page, lambda _: listing(page, headings, rows, "") or why_none())
@@ -146,7 +148,7 @@ def next_(context: CommandContext, keywords: tuple[str, ...], ttl: float, wait: 
     def take() -> Lease:
         lease = context.client.claim_next(ttl_seconds=ttl, wait_seconds=wait, **wanted)
         if lease is None:
-            context.show(None, lambda _: plans.render_outlook(context.client.outlook(**wanted)))
+            context.show(None, lambda _: plans.render_outlook(context.client.outlook(**wanted), context.client))
             sys.exit(FAILED)
         return lease
 

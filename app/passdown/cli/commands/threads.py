@@ -18,7 +18,7 @@ from passdown_domain.threads.state import ThreadState
 
 @command("list")
 @click.option("--topic")
-@click.option("--state", type=click.Choice(get_args(ThreadState)))
+@click.option("--state", type=click.Choice([*get_args(ThreadState), "waiting"]), help="Waiting is open and not ready.")
 @click.option("--author", metavar="NAME")
 @click.option("--holder", metavar="NAME")
 @click.option("--ready/--not-ready", default=None, help="Only what `next` would offer, in its order, or the rest.")
@@ -35,6 +35,10 @@ def list_(context: CommandContext, **query: Any) -> None:
       passdown list --state open
       passdown list --holder bo --as-of 'yesterday 14:05'
     """
+    if query["state"] == "waiting":
+        if query["ready"]:
+            raise click.UsageError("A thread that is waiting is not ready. Give --state waiting or --ready.")
+        query |= {"state": "open", "ready": False}
     page = options.fetch(context, context.client.threads, order="asc" if query["ready"] else "desc", **query)
     rows = (
         (
@@ -85,7 +89,9 @@ def close(context: CommandContext, thread: str, abandoned: bool, note: str | Non
     \b
       passdown close th_3f9c --abandoned --note 'The vendor fixed it.'
     """
-    context.show(context.client.close_thread(thread, "abandoned" if abandoned else "done", note), _changed)
+    closed = context.client.close_thread(thread, "abandoned" if abandoned else "done", note)
+    context.show(closed, _changed)
+    plans.warn_of_parts_left(context, closed.id)
 
 
 @command()

@@ -60,6 +60,7 @@ def post(
         digest = publish_file(context, artifact, content | rest) if artifact else None
         posted = context.client.post(**content, artifact=digest, **rest)
     context.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))
+    plans.warn(context, posted.warnings)
 
 
 @command()

@@ -1,16 +1,20 @@
 """The options that give a plan, and plans in words."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from passdown import Client
 from passdown.cli.support import claims, options
+from passdown.cli.support.context import CommandContext
 from passdown.cli.support.layout import local, quoted, strong
 from passdown.cli.support.times import AHEAD
 from passdown.wire.places import Neighbour, Place, Wait
 from passdown.wire.planning import Group, Outlook, PlanTree
 from passdown.wire.threads import ThreadSummary
+from passdown_domain.leases.budget import TooBroad
 from passdown_domain.planning.plan import PATHS_MAX, PRIORITY_DEFAULT, PRIORITY_LAST
 from passdown_domain.text import one_line, printable
 
@@ -18,7 +22,10 @@ _WAITS_NAMED = 10
 
 flags = options.together(
     click.option(
-        "-p", "--priority", type=click.IntRange(0, PRIORITY_LAST), help="0 is the most urgent, and 2 is usual."
+        "-p",
+        "--priority",
+        type=click.IntRange(0, PRIORITY_LAST),
+        help="0 is the most urgent. [default: its parent's, or 2]",
     ),
     click.option("--after", metavar="THREAD", multiple=True, help="It waits until that thread is done."),
     click.option("--parent", metavar="THREAD", help="It is a part of that thread, which waits for it."),
@@ -57,6 +64,9 @@ def render_place(place: Place | None) -> list[str]:
     for each in place.after:
         lines += [f"After {_named(each)}", *_ending(each)]
     lines += [f"After {place.more_after} more."] if place.more_after else []
+    for each in place.children:
+        lines += [f"Its part {_named(each)}", *_ending(each)]
+    lines += [f"{place.more_children} more of its parts are finished."] if place.more_children else []
     if reopened := place.reopened:
         lines.append(printable(f"{reopened.by} reopened it at {local(reopened.at)}."))
         lines += [quoted(reopened.note)] if reopened.note else []
@@ -79,7 +89,26 @@ def render_tree(tree: PlanTree) -> str:
     return "\n".join(lines)
 
 
-def render_outlook(outlook: Outlook) -> str:
+def warn(context: CommandContext, warnings: Sequence[str]) -> None:
+    for warning in () if context.as_json else warnings:
+        context.note(warning)
+
+
+def warn_of_parts_left(context: CommandContext, thread_id: str) -> None:
+    """Ending a thread does not end the work under it."""
+    if context.as_json:
+        return
+    under = context.client.outlook(parent=thread_id)
+    groups = (under.ready, under.claimed, under.waiting, under.blocked)
+    if left := [each for group in groups for each in group.first]:
+        context.note(f"Unfinished work under {thread_id} stays in the queue. Close any that is no longer wanted.")
+        for each in left:
+            context.note(_row(each, 1))
+        if sum(group.count for group in groups) > len(left):
+            context.note(f"For the rest: passdown list --parent {thread_id}")
+
+
+def render_outlook(outlook: Outlook, client: Client) -> str:
     """Why `next` had nothing."""
 
     def section(group: Group, heading: str, details: Sequence[str]) -> list[str]:
@@ -91,18 +120,30 @@ def render_outlook(outlook: Outlook) -> str:
 
     ready, claimed, waiting, blocked = outlook.ready, outlook.claimed, outlook.waiting, outlook.blocked
     lines = [
-        *section(ready, "Ready, but its paths are held", [one_line(", ".join(it.paths), 60) for it in ready.first]),
+        *section(ready, "Ready, but its paths are held", [_held_path(client, each) for each in ready.first]),
         *section(claimed, "Held", [one_line(f"by {each.holder}") for each in claimed.first]),
         *section(waiting, "Waiting", [f"on {causes(each)}" for each in waiting.first]),
         *section(blocked, "Blocked", ["until it is reopened" for _ in blocked.first]),
     ]
-    return "\n".join([outlook.summary, *lines])
+    remedies = dict.fromkeys(filter(None, map(_remedy, waiting.first)))
+    return "\n".join([outlook.summary, *lines, *remedies])
+
+
+def _held_path(client: Client, thread: ThreadSummary) -> str:
+    """The first of its paths that someone holds."""
+    for path in thread.paths:
+        with suppress(TooBroad):
+            for lease in client.leases(resource=f"path:{path}", repository=thread.repository, limit=1).items:
+                return one_line(f"{one_line(path, 60)}, by {lease.holder} until {local(lease.expires_at)}")
+    return one_line(", ".join(thread.paths), 60)
 
 
 def _cause(wait: Wait) -> str:
+    named = f"{wait.id} ({one_line(wait.label, 50)})" if wait.label and not wait.withdrawn else wait.id
+    fate = ", which was abandoned" if wait.abandoned else ", which was withdrawn" if wait.withdrawn else ""
     said = {
-        "dependency": f"{wait.id}, which was abandoned" if wait.abandoned else f"{wait.id}, until it is done",
-        "child": f"its child {wait.id}",
+        "dependency": f"{named}{fate or ', until it is done'}",
+        "child": f"its child {named}{fate}",
         "date": f"the date {wait.until and local(wait.until)}",
     }.get(wait.kind, f"{wait.kind} {wait.id}")
     return printable(f"{said}, through its ancestor {wait.through}" if wait.through else said)
@@ -111,13 +152,22 @@ def _cause(wait: Wait) -> str:
 def _verdict(thread: ThreadSummary) -> str:
     if thread.ready:
         return "It is ready."
-    if stranded := next((each for each in thread.waiting_on if each.abandoned), None):
-        mend = f"passdown plan {stranded.through or thread.id} --not-after {stranded.id}"
-        return printable(f"It will not be ready until {stranded.id} is reopened and done, or you run: {mend}")
+    if remedy := _remedy(thread):
+        return remedy
     if thread.state == "open":
         return "It is not ready." if thread.waiting_on else "It is not offered, because its post is withdrawn."
     detail = f" by {thread.holder or thread.superseded_by}" if thread.holder or thread.superseded_by else ""
     return one_line(f"It is {thread.state}{detail}.")
+
+
+def _remedy(thread: ThreadSummary) -> str | None:
+    """What would free a thread that is stranded."""
+    wait = next((each for each in thread.waiting_on if each.abandoned or each.withdrawn), None)
+    if wait is None:
+        return None
+    until = "is reopened and done" if wait.abandoned else "(withdrawn, so never offered) is superseded or done"
+    mend = f"{wait.id} --no-parent" if wait.kind == "child" else f"{wait.through or thread.id} --not-after {wait.id}"
+    return printable(f"{thread.id} will not be ready until {wait.id} {until}, or you run: passdown plan {mend}")
 
 
 def _named(thread: Neighbour) -> str:

@@ -42,7 +42,7 @@ R = TypeVar("R", bound=Request)
 
 # No more than this many of anything fit in a result, so more are not read.
 _FIT_AT_MOST = 64
-_IN_A_PLAN = ("seq", "id", "label", "state", "holder", "priority", "parent", "paths", "ready", "waiting_on")
+_IN_A_PLAN = ("seq", "id", "label", "state", "holder", "priority", "parent", "paths", "ready", "waiting_on", "warnings")
 
 
 async def use(context: RequestContext, name: str, raw: bytes) -> Result:

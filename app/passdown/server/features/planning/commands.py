@@ -25,7 +25,7 @@ from passdown_domain.leases.repositories import Scope
 from passdown_domain.leases.rules import LeaseHeld
 from passdown_domain.limits import limit
 from passdown_domain.planning.graph import Graph
-from passdown_domain.planning.rules import Edit, claim_on, replan
+from passdown_domain.planning.rules import Edit, claim_on, plan_warnings, replan
 from passdown_domain.threads.events import ThreadPlanned
 from passdown_domain.threads.state import Thread
 
@@ -50,8 +50,10 @@ async def plan_thread(context: RequestContext, thread_id: str, body: PlanChange)
         return replan(graph, find_thread(view, thread_id), edit, keywords)
 
     def show(view: ReadView, seq: int) -> Planned:
-        [summary] = present_summaries(view, context.caller, [view.need(THREADS, thread_id)])
-        return Planned(**asdict(summary), seq=seq)
+        thread = view.need(THREADS, thread_id)
+        [summary] = present_summaries(view, context.caller, [thread])
+        warnings = plan_warnings(StoredGraph(view), thread) if body.parent else ()
+        return Planned(**asdict(summary), seq=seq, warnings=warnings)
 
     def decide(uow: UnitOfWork) -> Planned:
         if planned := change(uow, StoredGraph(uow)):

@@ -23,6 +23,7 @@ from passdown_domain.limits import limit
 from passdown_domain.planning.graph import generations
 from passdown_domain.planning.propagation import freed_by
 from passdown_domain.planning.rules import current
+from passdown_domain.threads.attention import is_stranded
 from passdown_domain.threads.state import Thread
 
 _TREE_MAX = limit("plan_tree_shown_max_threads", 100)
@@ -63,7 +64,7 @@ async def get_outlook(context: RequestContext, query: wire.OutlookQuery) -> wire
         keywords = [unquote(each) for each in (query.keywords or "").split()]
         wanted, most = next_filter(view, query.topic, keywords, query.parent), _GROUP_COUNTED_MAX + 1
         waiting = find_threads(view, replace(wanted, state="open", not_ready=True), None, most)
-        waiting = sorted((each for each in waiting if not each.withdrawn), key=lambda each: not each.stranded_by)
+        waiting = sorted((each for each in waiting if not each.withdrawn), key=lambda each: not is_stranded(each))
         ready = ready_threads(view, wanted, None, most)
         claimed = find_threads(view, replace(wanted, state="claimed"), None, most)
         blocked = find_threads(view, replace(wanted, state="blocked"), None, most)

@@ -15,7 +15,7 @@ from passdown.server.features.leases.commands import still_valid
 from passdown.server.features.leases.projection import LEASES
 from passdown.server.features.threads.plan_checks import rehearse
 from passdown.server.features.threads.projection import THREADS, StoredGraph
-from passdown.server.features.threads.queries import find_thread, thread_from, valid_lease
+from passdown.server.features.threads.queries import find_thread, keywords_of, thread_from, valid_lease
 from passdown.server.features.topics.judging import Judged, draft_of, judge_draft, judge_reply, reviewed
 from passdown.server.features.topics.projection import TOPICS
 from passdown.server.runtime.context import RequestContext
@@ -29,7 +29,7 @@ from passdown_domain.leases.rules import renew
 from passdown_domain.leases.state import Lease
 from passdown_domain.planning.graph import Graph
 from passdown_domain.planning.plan import Plan, valid_source_id
-from passdown_domain.planning.rules import Edit, first_plan, require_new_source
+from passdown_domain.planning.rules import Edit, first_plan, keywords_donor, plan_warnings, require_new_source
 from passdown_domain.rubric.judge import admit
 from passdown_domain.threads import rules
 from passdown_domain.threads.events import Judgement, Text, ThreadEvent, ThreadPosted, ThreadReplied
@@ -53,12 +53,14 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
         events: list[ThreadEvent] = []
         if source_id:
             require_new_source(source_id, thread_from(uow, source_id))
-        if body.supersedes is not None:
-            old = find_thread(uow, body.supersedes)
+        graph, old = StoredGraph(uow), None if body.supersedes is None else find_thread(uow, body.supersedes)
+        if old:
             events.append(rules.supersede(old, valid_lease(uow, old), caller, thread_id, uow.now))
         cites = citable(uow, caller, body.cites or ())
-        planned = plan(uow, StoredGraph(uow))
+        planned = plan(uow, graph)
         judgement, text = _admitted(judged)
+        if body.keywords is None and (donor := keywords_donor(graph, old, planned)):
+            text = replace(text, keywords=keywords_of(uow, caller, donor))
         if body.artifact is not None:  # Last, so that a client can learn whether to publish the file at all.
             text = replace(text, artifact=attachable(uow, caller, body.artifact))
         posted = ThreadPosted(
@@ -72,7 +74,8 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
             source_id=source_id,
         )
         uow.emit(caller.name, posted, *events)
-        return wire.Posted(seq=uow.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict)
+        warnings = plan_warnings(graph, uow.need(THREADS, thread_id))
+        return wire.Posted(seq=uow.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict, warnings=warnings)
 
     prefetch = await rehearse(context, plan) if edit.adds_edges else []
     return await context.write(Right.WORK, Write(("threads.post", topic, body), decide, wire.Posted, prefetch))

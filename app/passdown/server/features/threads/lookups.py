@@ -12,7 +12,7 @@ from passdown.server.eventstore.read_view import ReadView, page_conditions
 from passdown.server.features.threads.projection import THREADS, listed
 from passdown_domain.clock import Instant, Now
 from passdown_domain.identity.names import fold
-from passdown_domain.threads.state import UNFINISHED, Thread, ThreadState, records_of
+from passdown_domain.threads.state import CLOSED, UNFINISHED, Thread, ThreadState, records_of
 
 _DUE_SORTED_MAX = 100
 
@@ -88,13 +88,20 @@ def open_children(view: ReadView, parent: Thread, limit: int) -> list[Thread]:
     return view.select(THREADS, conditions, "posted_seq", limit) if parent.open_children else []
 
 
+def closed_children(view: ReadView, parent: Thread, limit: int) -> list[Thread]:
+    def conditions(c: Any) -> list[ColumnElement[bool]]:
+        return [c.parent == parent.id, c.recorded.concat("").in_(CLOSED)]
+
+    return view.select(THREADS, conditions, "posted_seq", limit) if parent.closed_children else []
+
+
 def held_if(c: Any, held: bool | None, now: Now) -> list[ColumnElement[bool]]:
     """The condition that a thread has a valid lease, or has none. None asks for neither."""
     return [] if held is None else [c.held_until > now.steady if held else c.held_until <= now.steady]
 
 
 def troubled(view: ReadView, limit: int) -> list[Thread]:
-    """The oldest unfinished threads that were taken over repeatedly, or come after abandoned work."""
+    """The oldest unfinished threads that were taken over repeatedly, or are stranded."""
     return view.select(THREADS, lambda c: [c.troubled_seq.is_not(None)], "troubled_seq", limit)
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from passdown.server.eventstore.read_view import ReadView
-from passdown.server.features.threads.lookups import open_children
+from passdown.server.features.threads.lookups import closed_children, open_children
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.runtime.visibility import Visible, visible_at
 from passdown.wire import places as wire
@@ -21,6 +23,8 @@ from passdown_domain.threads.state import CLOSED, Reopening, Thread
 from passdown_domain.withdrawals import Note
 
 _AFTER_SHOWN_MAX = limit("place_after_shown_max", 20)
+_CHILDREN_SHOWN_MAX = limit("place_children_shown_max", 20)
+_WAITS_LABELLED = 10
 _REPLY_WIDTH = 400
 
 
@@ -38,6 +42,7 @@ def present_waits(view: ReadView, thread: Thread) -> tuple[wire.Wait, ...]:
             through=each.through,
             until=None if each.until is None else to_datetime(each.until),
             abandoned=each.abandoned,
+            withdrawn=each.withdrawn,
         )
         for each in waits_of(view, thread)
     )
@@ -60,8 +65,12 @@ def present_place(view: ReadView, caller: Caller, thread: Thread) -> wire.Place:
     plan, reopening = thread.plan, thread.reopening
     after = view.get_many(THREADS, plan.after[:_AFTER_SHOWN_MAX])
     parent = view.need(THREADS, plan.parent) if plan.parent else None
-    seqs = [thread.posted_seq, *_texts_of(filter(None, [parent, *after])), *([reopening.seq] if reopening else [])]
+    children, waiting_on = closed_children(view, thread, _CHILDREN_SHOWN_MAX), present_waits(view, thread)
+    awaited = view.get_many(THREADS, [each.id for each in waiting_on[:_WAITS_LABELLED] if each.kind != "date"])
+    seqs = [thread.posted_seq, *_texts_of(filter(None, [parent, *after, *children]))]
+    seqs += [*(each.posted_seq for each in awaited), *([reopening.seq] if reopening else [])]
     seen = visible_at(view, caller, seqs)
+    labels = {each.id: label(seen[each.posted_seq]) for each in awaited}
     return wire.Place(
         thread_id=thread.id,
         label=label(seen[thread.posted_seq]),
@@ -69,7 +78,9 @@ def present_place(view: ReadView, caller: Caller, thread: Thread) -> wire.Place:
         parent=_neighbour(view, parent, seen) if parent else None,
         after=tuple(_neighbour(view, each, seen) for each in after),
         more_after=len(plan.after) - len(after),
-        waiting_on=present_waits(view, thread),
+        children=tuple(_neighbour(view, each, seen) for each in children),
+        more_children=thread.closed_children - len(children),
+        waiting_on=tuple(replace(each, label=labels.get(each.id)) for each in waiting_on),
         paths=plan.paths,
         reopened=_reopened(reopening, seen[reopening.seq]) if reopening else None,
     )

@@ -132,7 +132,7 @@ def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, d
     return view.select(REPLIES, conditions, "seq", limit, descending) if thread.replies else []
 
 
-PROJECTION = Projection("threads", version=3, tables=[THREADS, REPLIES, LINKS, SOURCES], reads=[leases.PROJECTION])
+PROJECTION = Projection("threads", version=4, tables=[THREADS, REPLIES, LINKS, SOURCES], reads=[leases.PROJECTION])
 
 
 @PROJECTION.on(ThreadEvent)
@@ -161,4 +161,4 @@ def _leased(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
 @PROJECTION.on(ContentWithdrawn)
 def _withdrawn(uow: UnitOfWork, event: ContentWithdrawn, stamp: Stamp) -> None:
     if thread := uow.get(THREADS, thread_of(event.subject) or ""):
-        uow.put(THREADS, withdraw(thread, event.seq))
+        propagate(_Store(uow), thread, withdraw(thread, event.seq))

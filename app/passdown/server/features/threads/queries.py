@@ -144,6 +144,17 @@ def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.R
     )
 
 
+def keywords_of(view: ReadView, caller: Caller, thread: Thread) -> tuple[str, ...]:
+    """As they were typed."""
+    _, seq = _summary_seqs(thread)
+    return _keywords(visible_at(view, caller, [seq])[seq])
+
+
+def _keywords(seen: Visible) -> tuple[str, ...]:
+    tagged = seen.content(KeywordList) or seen.content(Text)
+    return tagged.keywords if tagged else ()
+
+
 def _summary_seqs(thread: Thread) -> tuple[int, int]:
     """The events that hold its title and its keywords."""
     return thread.posted_seq, thread.keywords_seq or thread.posted_seq
@@ -152,7 +163,6 @@ def _summary_seqs(thread: Thread) -> tuple[int, int]:
 def _summary(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire.ThreadSummary:
     (post, keyed), now, plan = (seen[seq] for seq in _summary_seqs(thread)), view.now, thread.plan
     text, hold = post.content(Text), thread.hold_at(now)
-    tagged = keyed.content(KeywordList) or keyed.content(Text)
     return wire.ThreadSummary(
         id=thread.id,
         state=thread.state_at(now),
@@ -169,7 +179,7 @@ def _summary(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire.T
         expires_at=to_datetime(hold.deadline - now.lag) if hold else None,
         takeovers=thread.takeovers,
         reply_count=thread.replies,
-        keywords=tagged.keywords if tagged else (),
+        keywords=_keywords(keyed),
         source_id=thread.source_id,
         priority=plan.priority,
         after=plan.after,

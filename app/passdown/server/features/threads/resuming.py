@@ -250,7 +250,9 @@ def _briefer_place(place: Place, chars: int) -> Place:
         parent=place.parent and briefer(place.parent),
         after=tuple(map(briefer, place.after[:most])),
         more_after=place.more_after + len(place.after[most:]),
-        waiting_on=place.waiting_on[: most + 1],
+        children=tuple(map(briefer, place.children[:most])),
+        more_children=place.more_children + len(place.children[most:]),
+        waiting_on=tuple(replace(each, label=cut(each.label)) for each in place.waiting_on[: most + 1]),
         paths=tuple(shorten(each, chars) for each in place.paths[:most]),
         reopened=place.reopened and replace(place.reopened, note=cut(place.reopened.note)),
     )
