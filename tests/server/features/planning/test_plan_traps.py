@@ -66,7 +66,7 @@ def test_a_thread_after_abandoned_work_needs_attention(lite):
     ada.close_thread(first, "abandoned")
     assert [each.abandoned for each in ada.thread(second).waiting_on] == [True]
     assert (ready(ada), section(http.get("/"), "attention")) == ([], [second.id])
-    assert f"Waits on the dependency {first.id[:9]} , which was abandoned" in words(http.get(f"/threads/{second.id}"))
+    assert "Waits on the dependency First , which was abandoned" in words(http.get(f"/threads/{second.id}"))
     ada.reopen_thread(first)
     assert section(http.get("/"), "attention") == []
 
