@@ -29,7 +29,7 @@ def test_what_show_prints_can_be_edited_and_loaded_under_any_name(lite):
     assert "results. [no check: only a model judge can decide it]" in copied
     assert "Say what you set out to do" in passdown("topic", "show", "--revision", 1).stdout
     rows = [line.split()[:3] for line in passdown("topic", "list").stdout.splitlines()[1:]]
-    assert rows == [["copy", "1", "enforces"], ["handoffs", "2", "enforces"]]
+    assert rows == [["copy", "1", "enforces"], ["handoffs", "2", "enforces"], ["backlog", "0", "enforces"]]
     assert "assigns no work" in passdown("policy").stdout
 
 

@@ -24,6 +24,7 @@ def test_a_running_released_node_answers_every_write_with_503(commit, database_u
                 "/api/sign-in-links": {},
             }
             assert {http.post(path, json=body).status_code for path, body in writes.items()} == {503}
-            assert http.get("/readyz").status_code == 503
+            reads = ("/readyz", "/api/leases?resource=path:src/", "/api/threads", f"/api/leases/{lease['id']}")
+            assert {http.get(path).status_code for path in reads} == {503}
             assert new.events()[-1].seq == last
             assert new.admin.renew(lease["id"]).active

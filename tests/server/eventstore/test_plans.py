@@ -39,7 +39,7 @@ def test_neither_a_claim_nor_upkeep_reads_all_of_a_workspace_that_is_newer_than_
         app.sweep()
         reads = [each for each in sent if each[0].startswith("SELECT") and "FROM" in each[0]]
         read_from = set(re.findall(r"FROM (\w+)", " ".join(statement for statement, _ in reads)))
-        assert read_from >= {"heads", "tokens", "answers", "slots", "leases"}
+        assert read_from >= {"heads", "callers", "answers", "slots", "leases"}
         with app.database.writing() as connection:
             for statement, parameters in reads:
                 [[[plan]]] = connection.exec_driver_sql(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters)

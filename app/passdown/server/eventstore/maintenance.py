@@ -70,4 +70,6 @@ def is_part_of(database: Database, path: Path) -> bool:
 def drop_tables(connection: Connection) -> None:
     """Drop every table, in the caller's transaction. No row of a log can be deleted, but its table can go."""
     metadata.drop_all(connection)
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql("DROP MATERIALIZED VIEW IF EXISTS tokens")  # Migration 0009 says what it is for.
     connection.exec_driver_sql("DROP TABLE alembic_version")

@@ -5,11 +5,11 @@ from sqlalchemy import Connection, Index, select
 from passdown.server.eventstore.state_tables import StateTable
 from passdown_domain.access import Caller
 
-TOKENS = StateTable("tokens", Caller, key=lambda caller: caller.token_hash)
+TOKENS = StateTable("callers", Caller, key=lambda caller: caller.token_hash)
 
 
 # A token is all that a request has, so this is the one key that does not start with the workspace.
-Index("tokens_by_hash", TOKENS.table.c.key, unique=True)
+Index("callers_by_hash", TOKENS.table.c.key, unique=True)
 
 
 def find_token(connection: Connection, token_hash: str) -> tuple[str, Caller] | None:

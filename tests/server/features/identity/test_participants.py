@@ -139,7 +139,7 @@ def test_one_workspace_learns_nothing_of_another(app):
 
     assert (other.threads().items, other.leases().items, other.claim_next()) == ([], [], None)
     assert [each.name for each in other.participants().items] == ["admin"]
-    assert [each.topic for each in other.topics().items] == ["handoffs"]
+    assert [each.topic for each in other.topics().items] == ["handoffs", "backlog"]
     assert {each.actor for each in other.events().items} == {"system:server"}
     for reach in (
         lambda: other.thread(thread),

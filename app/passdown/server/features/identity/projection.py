@@ -64,7 +64,7 @@ def longest_standing_admins(view: ReadView, limit: int) -> list[Participant]:
     return view.select(PARTICIPANTS, lambda c: [c.role == "admin"], "added_seq", limit)
 
 
-PROJECTION = Projection("identity", version=1, tables=[PARTICIPANTS, APPEARANCES, TOKENS, WORKSPACE_NAMES])
+PROJECTION = Projection("identity", version=2, tables=[PARTICIPANTS, APPEARANCES, TOKENS, WORKSPACE_NAMES])
 
 
 def _end_token(uow: UnitOfWork, token_hash: str) -> None:
