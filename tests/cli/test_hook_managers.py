@@ -66,6 +66,16 @@ def test_the_check_outlasts_the_frameworks_installs_and_can_be_removed(ada, root
     assert not stops(ada, root)
 
 
+@pytest.mark.parametrize("answer", ["install", "remove"])
+def test_a_check_that_was_overwritten_is_missed_until_it_is_installed_or_removed(ada, root, answer):
+    ada("hook", "install")
+    framework("install", "-f")
+    assert "git no longer runs" in ada("claim", "path:README.md").stderr
+    assert "git no longer runs" in ada("run", "path:docs/", "--", "true").stderr
+    ada("hook", answer)
+    assert not ada("claim", "path:docs/").stderr
+
+
 def test_a_step_in_the_frameworks_own_script_moves_to_where_it_lasts(ada, root):
     step = pre_commit.install(root).read_text().splitlines(keepends=True)[1]
     framework("install", "--overwrite")

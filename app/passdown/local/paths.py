@@ -76,6 +76,11 @@ def behind_links(paths: Sequence[str], top: Path, most: int) -> list[str]:
     return _fewer(found, most)
 
 
+def reaches_into(path: str, folder: str) -> bool:
+    """Whether a path or pattern from the root can name something beneath this folder."""
+    return any(any(_rests(normalize(each).split("/"), folder.split("/"))) for each in _expanded([path]))
+
+
 def _expanded(paths: Iterable[str]) -> list[str]:
     valid = filter(_is_normalizable, paths)
     return [each for path in valid for each in (path, *(expansions(path) or ())) if _is_normalizable(each)]

@@ -50,6 +50,7 @@ def install(top: Path, options: Sequence[str] = ()) -> Path:
     for script in scripts.all():
         if script != home and scripts.is_private(script):
             _take_out(script)
+    _receipt(scripts).touch()
     return home
 
 
@@ -62,7 +63,7 @@ def displaced(top: Path) -> bool:
     """Whether the check was installed, and git has stopped running it."""
     scripts = HookScripts(top)
     ours = [*filter(scripts.is_private, scripts.all()), scripts.private_folder / _PRIVATE_NAME]
-    return any(_MARK in content(script) for script in ours) and not _runs(scripts)
+    return (_receipt(scripts).exists() or any(_MARK in content(script) for script in ours)) and not _runs(scripts)
 
 
 def remove(top: Path) -> Path | None:
@@ -71,7 +72,13 @@ def remove(top: Path) -> Path | None:
     # Other repositories may count on the line in a script outside this one.
     ours = [script for script in scripts.all() if scripts.is_private(script) or script.is_relative_to(top)]
     changed = [script for script in [*ours, scripts.private_folder / _PRIVATE_NAME] if _take_out(script)]
+    _receipt(scripts).unlink(missing_ok=True)
     return changed[0] if changed else None
+
+
+def _receipt(scripts: HookScripts) -> Path:
+    """A file that says the check is wanted. It is outside the hooks' folder, which other tools may clear."""
+    return scripts.private_folder.with_name("passdown-hook-installed")
 
 
 def _runs(scripts: HookScripts) -> bool:

@@ -30,7 +30,7 @@ def who(context: CommandContext, resource: str, at: datetime | int | None, repos
       passdown who name:staging --at '2h ago'
     """
     named = claims.resource_of(with_kind(resource), repository)
-    where = claims.where(repository, [named])
+    where = claims.where(repository, [with_kind(resource)])
     holding = context.client.who(named, at, order="desc", **where)
     context.show(holding, _render)
     if isinstance(at, datetime) and at > holding.at + _CLOCKS_DIFFER:

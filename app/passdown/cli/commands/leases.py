@@ -1,10 +1,12 @@
 """Taking, keeping and giving up leases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, get_args
 
 import click
 
+from passdown import environment
 from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing, local, quoted, span, strong
@@ -13,6 +15,7 @@ from passdown.cli.support.stopping import unwinding_on_signals
 from passdown.cli.support.times import DURATION
 from passdown.wire.leases import Lease, Status
 from passdown_domain import ids
+from passdown_domain.errors import PassdownError
 from passdown_domain.leases.events import WorkState
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.rules import LeaseLost
@@ -38,9 +41,8 @@ def claim(context: CommandContext, **arguments: Any) -> None:
     A path starts at this folder, as it does for git. One that begins with :/ starts at the repository's root.
     A symbolic link is claimed with what it leads to.
     """
-    show_taken(context, lambda: context.client.claim(**claims.claim_arguments(**arguments)))
-    if claims.check_is_displaced(arguments["resources"]):
-        context.note("The pre-commit check was installed here, but git no longer runs it. Run `passdown hook install`.")
+    asked = claims.claim_arguments(**arguments)
+    show_taken(context, lambda: context.client.claim(**asked), arguments["resources"], arguments["repository"])
 
 
 @command()
@@ -156,8 +158,8 @@ def leases(context: CommandContext, resource: str | None, repository: str | None
     """
     if resource and ids.LEASE.starts(resource):
         return context.show(context.client.get_lease(resource, as_of=query["as_of"]), render_lease)
-    resource = resource and claims.resource_of(resource, repository)
     where = claims.where(repository, [resource] if resource else [])
+    resource = resource and claims.resource_of(resource, repository)
     page = options.fetch(context, context.client.leases, resource=resource, **where, **query)
     rows = (
         (
@@ -202,11 +204,13 @@ def render_status(status: Status | None) -> list[str]:
     ]
 
 
-def show_taken(context: CommandContext, take: Callable[[], Lease]) -> None:
+def show_taken(
+    context: CommandContext, take: Callable[[], Lease], typed: Sequence[str] = (), repository: str | None = None
+) -> None:
     local_leases = LocalLeases(context.client)
     with unwinding_on_signals():
         lease = take()
-    local_leases.add(lease)
+    local_leases.add(lease, within=environment.variable("LEASE_ID"))
     lines = [render_lease(lease), *([quoted(lease.plan.label)] if lease.plan else [])]
     for before in filter(None, (lease.previous, lease.also_previous)):
         taken_over = before is lease.previous and before.end_reason == "expired" and before.holder != lease.holder
@@ -219,6 +223,11 @@ def show_taken(context: CommandContext, take: Callable[[], Lease]) -> None:
         lines += [] if before is lease.previous and lease.plan and lease.plan.reopened else render_status(before.status)
     lines += plans.render_place(lease.plan)
     context.show(lease, lambda _: "\n".join(lines))
+    with suppress(PassdownError):  # The lease is granted, so the command must not fail now.
+        for warning in claims.gaps(lease.resources, typed, repository):
+            context.note(warning)
+        for ending in local_leases.retire_ended(but=lease.id):
+            context.note(ending)
 
 
 def _under(

@@ -57,6 +57,8 @@ def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any
             if not quiet:
                 where = f" in {lease.repository}" if lease.repository else ""
                 context.note(f"Holding {', '.join(lease.resources)}{where}. Lease {held.id}, fence {held.fence}.")
+            for warning in claims.gaps(lease.resources, arguments["resources"], arguments["repository"]):
+                context.note(warning)
             status = _supervised(context, words, held)
     except (KeyboardInterrupt, SystemExit):
         if held and held._left_behind:

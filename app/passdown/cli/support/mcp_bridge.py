@@ -110,7 +110,7 @@ def _in_this_working_copy(name: str, arguments: bytes) -> bytes:
         several = given.resources or len(resources) > 1
         placed |= {"resource": None, "resources": resources} if several else {"resource": resources[0]}
     if name != "history":
-        where = claims.where(given.repository)
+        where = claims.where(given.repository, named)
         placed["repository"] = where["repository"] or catalogue.NO_REPOSITORY
         if aliases := where["repository_aliases"]:
             placed["repository_aliases"] = aliases if name == "claim" else spaced(aliases)

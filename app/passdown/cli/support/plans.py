@@ -37,11 +37,10 @@ flags = options.together(
 
 def placed(paths: Sequence[str], repository: str | None) -> dict[str, Any]:
     """Paths and their repository, as `passdown claim` would mean them in this folder."""
-    resources = claims.resources_of(
-        [f"path:{each.removeprefix('path:')}" for each in paths], repository, most=PATHS_MAX
-    )
+    typed = [f"path:{each.removeprefix('path:')}" for each in paths]
+    resources = claims.resources_of(typed, repository, most=PATHS_MAX)
     patterns = [each.removeprefix("path:") for each in resources]
-    return {"paths": patterns, **claims.where(repository, resources)}
+    return {"paths": patterns, **claims.where(repository, typed)}
 
 
 def standing(thread: ThreadSummary) -> str:

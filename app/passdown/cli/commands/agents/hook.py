@@ -108,7 +108,11 @@ def collisions(client: Client, files: list[str], where: claims.Where) -> list[Co
     for pattern, file in covered(by_pattern, files):
         for lease in by_pattern[pattern]:
             under[lease.id].add(file)
-    ours = {file for own in LocalLeases(client).ids() for file in under.get(own, ())} if under else set()
+    ours = (
+        {file for own in LocalLeases(client).ids_with_superprojects() for file in under.get(own, ())}
+        if under
+        else set()
+    )
     return [
         Collision(leases[lease_id], sorted(os.fsencode(file).decode(errors="backslashreplace") for file in theirs))
         for lease_id, some in under.items()
