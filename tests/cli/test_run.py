@@ -232,3 +232,10 @@ def test_an_orphan_in_another_group_is_stopped_and_a_daemon_is_not(start):
     print(file=process.stdin, flush=True)
     assert (process.wait(20), running(orphan), running(daemon.pid)) == (0, False, True)
     daemon.kill()
+
+
+def test_a_bare_release_in_the_script_ends_the_scripts_own_lease(server, start, resource):
+    passdown = shlex.join(PASSDOWN)
+    process = start(f"{passdown} claim {resource}-inner && {passdown} release && {passdown} renew")
+    process.communicate()
+    assert (process.returncode, len(server.admin.leases(resource=f"{resource}-inner").items)) == (0, 0)
