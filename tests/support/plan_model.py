@@ -111,8 +111,6 @@ class Model:
             if supersedes is not None:
                 item = deepcopy(self.items[supersedes])
                 item.said, self.items[supersedes].successor = "open", len(self.items)
-            elif plan.get("parent") is not None:
-                item.priority = self.items[self.latest(plan["parent"])].priority
             self.items.append(item)
             self._edit(len(self.items) - 1, **plan)
 

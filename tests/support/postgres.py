@@ -41,7 +41,7 @@ class Cluster:
             self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         with (self.folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"port={self.port}\nlisten_addresses='127.0.0.1'\nunix_socket_directories=''\n")
-            settings.write("" if durable else "fsync=off\n")
+            settings.write("" if durable else "fsync=off\nautovacuum=off\n")  # Tests of plans choose their statistics.
 
     def run(self, program, *arguments):
         command = [programs() / program, *arguments]

@@ -51,30 +51,27 @@ class Edit(Struct, frozen=True, kw_only=True):
 
 
 def first_plan(graph: Graph, thread_id: str, superseded: Thread | None, edit: Edit) -> Plan:
-    """The plan of a new thread. A successor takes its predecessor's place in the graph, and starts from its plan.
-
-    Any other thread is as urgent as its parent, unless it says otherwise.
-    """
+    """The plan of a new thread. A successor takes its predecessor's place in the graph, and starts from its plan."""
     if superseded:
         return _checked(graph, superseded.id, superseded.plan, _edited(graph, superseded.plan, edit, "after"))
-    start = Plan(priority=current(graph, edit.parent, "parent").plan.priority) if edit.parent else Plan()
-    return _checked(graph, thread_id, Plan(), _edited(graph, start, edit, "after"))
+    return _checked(graph, thread_id, Plan(), _edited(graph, Plan(), edit, "after"))
 
 
-def keywords_donor(graph: Graph, superseded: Thread | None, plan: Plan) -> Thread | None:
-    """The thread whose keywords a new one gets if it gives none. Withdrawn keywords are not passed on."""
-    donor = superseded or (current(graph, plan.parent, "parent") if plan.parent else None)
-    return donor if donor and donor.keywords else None
-
-
-def plan_warnings(graph: Graph, thread: Thread) -> tuple[str, ...]:
-    """What is allowed in a plan, and is probably not what was meant."""
-    return tuple(
-        f"Its parent {parent.id} is {parent.recorded}, so neither that nor what comes after it waits for this work. "
-        "If they should, reopen the parent."
-        for parent in graph.threads([thread.plan.parent] if thread.plan.parent else [])
-        if parent.finished and not thread.finished
-    )
+def plan_warnings(graph: Graph, thread: Thread, edit: Edit) -> tuple[str, ...]:
+    """What is allowed in a plan, and is probably not what the edit meant."""
+    warnings = []
+    for parent in graph.threads([thread.plan.parent] if thread.plan.parent and not thread.finished else []):
+        if parent.finished:
+            warnings.append(
+                f"Its parent {parent.id} is {parent.recorded}, so neither that nor what comes after it waits for this "
+                "work. If they should, reopen the parent."
+            )
+        elif edit.parent and edit.priority is UNSET and parent.plan.priority < thread.plan.priority:
+            warnings.append(
+                f"Its parent has priority {parent.plan.priority}, and it has {thread.plan.priority}. "
+                "If it is as urgent, give it that priority too."
+            )
+    return tuple(warnings)
 
 
 def replan(graph: Graph, thread: Thread, edit: Edit, keywords: Sequence[str] | None) -> ThreadPlanned | None:

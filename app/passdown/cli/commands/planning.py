@@ -29,7 +29,7 @@ _under = click.option("--parent", metavar="THREAD", help="Only work under this t
 @click.argument("title", required=False)
 @click.option("-m", "--body", help="What there is to say beyond the title.")
 @click.option("-f", "--file", metavar="FILE", help="Read the body from a file, or with - from standard input.")
-@_keywords("Separate them with commas. [default: its parent's]")
+@_keywords("Separate them with commas.")
 @plans.flags
 @moving_in.instead
 def add(

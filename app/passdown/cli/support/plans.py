@@ -25,7 +25,7 @@ flags = options.together(
         "-p",
         "--priority",
         type=click.IntRange(0, PRIORITY_LAST),
-        help="0 is the most urgent. [default: its parent's, or 2]",
+        help="0 is the most urgent, and 2 is usual.",
     ),
     click.option("--after", metavar="THREAD", multiple=True, help="It waits until that thread is done."),
     click.option("--parent", metavar="THREAD", help="It is a part of that thread, which waits for it."),

@@ -5,7 +5,7 @@ from tests.support.pages import section, words
 from tests.support.plans import finish, ready
 
 
-def test_a_successor_and_a_child_get_the_keywords_unless_they_give_their_own_or_those_are_withdrawn(lite):
+def test_a_successor_gets_the_keywords_unless_it_gives_its_own_or_those_are_withdrawn(lite):
     admin = lite.admin
 
     def supersede(old, **given):
@@ -18,7 +18,16 @@ def test_a_successor_and_a_child_get_the_keywords_unless_they_give_their_own_or_
     own = admin.thread(admin.add("Part", parent=new, priority=2, keywords="web"))
     assert (own.priority, own.keywords, supersede(own, keywords="api").keywords) == (2, ("web",), ("api",))
     admin.withdraw(new)
-    assert admin.thread(admin.add("Part", parent=new)).keywords == supersede(new).keywords == ()
+    assert supersede(new).keywords == ()
+
+
+def test_a_child_inherits_no_priority_and_is_told_of_a_more_urgent_parent(lite):
+    admin = lite.admin
+    parent = admin.add("Urgent", priority=0, keywords="tax")
+    part = admin.add("Part", parent=parent)
+    assert (admin.thread(part).priority, admin.thread(part).keywords) == (2, ())
+    assert "Its parent has priority 0" in part.warnings[0]
+    assert admin.add("Can wait", parent=parent, priority=3).warnings == ()
 
 
 def test_work_that_waits_on_a_withdrawn_thread_needs_attention_until_that_is_replaced(app):

@@ -52,7 +52,7 @@ async def plan_thread(context: RequestContext, thread_id: str, body: PlanChange)
     def show(view: ReadView, seq: int) -> Planned:
         thread = view.need(THREADS, thread_id)
         [summary] = present_summaries(view, context.caller, [thread])
-        warnings = plan_warnings(StoredGraph(view), thread) if body.parent else ()
+        warnings = plan_warnings(StoredGraph(view), thread, edit) if body.parent else ()
         return Planned(**asdict(summary), seq=seq, warnings=warnings)
 
     def decide(uow: UnitOfWork) -> Planned:

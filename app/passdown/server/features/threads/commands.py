@@ -29,7 +29,7 @@ from passdown_domain.leases.rules import renew
 from passdown_domain.leases.state import Lease
 from passdown_domain.planning.graph import Graph
 from passdown_domain.planning.plan import Plan, valid_source_id
-from passdown_domain.planning.rules import Edit, first_plan, keywords_donor, plan_warnings, require_new_source
+from passdown_domain.planning.rules import Edit, first_plan, plan_warnings, require_new_source
 from passdown_domain.rubric.judge import admit
 from passdown_domain.threads import rules
 from passdown_domain.threads.events import Judgement, Text, ThreadEvent, ThreadPosted, ThreadReplied
@@ -59,8 +59,8 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
         cites = citable(uow, caller, body.cites or ())
         planned = plan(uow, graph)
         judgement, text = _admitted(judged)
-        if body.keywords is None and (donor := keywords_donor(graph, old, planned)):
-            text = replace(text, keywords=keywords_of(uow, caller, donor))
+        if body.keywords is None and old and old.keywords:  # Withdrawn keywords are not passed on.
+            text = replace(text, keywords=keywords_of(uow, caller, old))
         if body.artifact is not None:  # Last, so that a client can learn whether to publish the file at all.
             text = replace(text, artifact=attachable(uow, caller, body.artifact))
         posted = ThreadPosted(
@@ -74,7 +74,7 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
             source_id=source_id,
         )
         uow.emit(caller.name, posted, *events)
-        warnings = plan_warnings(graph, uow.need(THREADS, thread_id))
+        warnings = plan_warnings(graph, uow.need(THREADS, thread_id), edit)
         return wire.Posted(seq=uow.seq, id=thread_id, sha256=text.sha256, verdict=text.verdict, warnings=warnings)
 
     prefetch = await rehearse(context, plan) if edit.adds_edges else []
