@@ -96,11 +96,11 @@ def test_abandoning_a_parent_names_the_work_that_stays_in_the_queue(lead, by_its
     assert f"Its parent {done} is done" in lead("plan", kid, "--parent", done).stderr
 
 
-def test_a_split_piece_keeps_its_urgency_and_comes_back_with_how_its_parts_ended(lead):
+def test_a_split_piece_comes_back_with_how_its_parts_ended(lead):
     lead("add", "Older")
     piece = lead.json("add", "Piece", "-p", "0", "-k", "Sp")["id"]
-    for title in ("Easy", "Hard"):
-        lead("add", title, "--parent", piece)
+    lead("add", "Easy", "--parent", piece, "-p", "0")
+    assert "Its parent has priority 0" in lead("add", "Hard", "--parent", piece, "-k", "sp").stderr
     assert "(Easy)" in lead("plan", piece).stdout
     assert [each["id"] for each in lead.json("list", "--state", "waiting")["items"]] == [piece]
     assert "Easy" in lead("next").stdout

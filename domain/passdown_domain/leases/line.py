@@ -39,10 +39,7 @@ class Wish(Struct, frozen=True, array_like=True):
     forms: tuple[str, ...]
     tags: frozenset[str]
     starts: tuple[str, ...]
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, (*self.names, *self.forms, *self.tags, *self.starts)))
+    size: int  # In characters.
 
 
 class Place(Struct, frozen=True, array_like=True):
@@ -73,7 +70,9 @@ def wish_of(claim: Claim) -> Wish:
     names = frozenset(resource for resource in claim.resources if not pattern_of(resource))
     forms = dict.fromkeys(form for each in claim.resources for form in map(pattern_of, compared_as(each)) if form)
     starts = tuple(dict.fromkeys(literal_ends(form)[0] for form in forms))
-    return Wish(claim.holder, claim.mode, names, tuple(forms), tags_of(claim.scope) if forms else frozenset(), starts)
+    tags = tags_of(claim.scope) if forms else frozenset()
+    size = sum(map(len, (*names, *forms, *tags, *starts)))
+    return Wish(claim.holder, claim.mode, names, tuple(forms), tags, starts, size)
 
 
 def vouched_for(line: Line, requests: Collection[str], now: Now) -> Line:

@@ -135,7 +135,7 @@ def test_a_request_without_secrets_passes():
     assert refuse_secrets(request) is None
 
 
-@pytest.mark.parametrize("before", [15_990, 16_000, 31_990, 47_999, 70_000])
+@pytest.mark.parametrize("before", [3990, 3999, 4000, 7998, 70_000])
 def test_a_secret_is_found_wherever_it_stands_in_a_long_text(before):
     long_token = ".".join([encoded('{"alg":"HS256"}'), encoded('{"claims' + noise(9000)), noise(43)])
     for secret in (PASSDOWN_TOKEN, long_token):
