@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, Generic, TypeVar
 
-from passdown_domain.errors import Unavailable
+from passdown_domain.errors import Refusal, Unavailable
 
 Q = TypeVar("Q")
 T = TypeVar("T")
@@ -88,6 +88,12 @@ async def outcomes_of(batch: Sequence[T], transact: Callable[[Sequence[T]], Awai
             return [crash]
         # The transaction is rolled back. Alone, only the one that crashed will fail.
         return [(await outcomes_of([each], transact))[0] for each in batch]
+
+
+def detached(refusal: Refusal) -> Refusal:
+    """Its frames, and those of what it was raised from, would keep every row of the batch in memory."""
+    refusal.__context__ = None
+    return refusal.with_traceback(None)
 
 
 def resolve(future: asyncio.Future[Any], outcome: object) -> None:

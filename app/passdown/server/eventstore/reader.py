@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from passdown.server.eventstore.databases.base import Database
-from passdown.server.eventstore.queues import FairQueue, WorkspaceQueues, outcomes_of, resolve
+from passdown.server.eventstore.queues import FairQueue, WorkspaceQueues, detached, outcomes_of, resolve
 from passdown.server.eventstore.read_view import ReadView, current_view
 from passdown.server.eventstore.state_tables import Ref
 from passdown_domain.errors import Refusal
@@ -84,7 +84,7 @@ class Reader:
             try:
                 outcomes.append(read.run(view))
             except Refusal as refusal:
-                outcomes.append(refusal.with_traceback(None))
+                outcomes.append(detached(refusal))
             if time.monotonic() > until:
                 break
         return outcomes

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from sqlalchemy import Connection
 
-from passdown.server.eventstore.queues import FairQueue, WorkspaceQueues, outcomes_of, resolve
+from passdown.server.eventstore.queues import FairQueue, WorkspaceQueues, detached, outcomes_of, resolve
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.store import EventStore
 from passdown.server.eventstore.unit_of_work import UnitOfWork
@@ -138,7 +138,7 @@ class Writer:
                 try:
                     outcomes.append(command.run(uow))
                 except Refusal as refusal:
-                    outcomes.append(refusal.with_traceback(None))
+                    outcomes.append(detached(refusal))
                 if time.monotonic() > until:
                     break
             if self._database.EMBEDDED:

@@ -1,6 +1,7 @@
 """One fair line, on any number of nodes."""
 
 import asyncio
+import gc
 import time
 from concurrent.futures import wait
 from contextlib import suppress
@@ -10,6 +11,7 @@ import httpx
 import pytest
 
 from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import commands, waiting
 from passdown.server.runtime import log_watcher
 from passdown_domain.leases import line
@@ -124,6 +126,20 @@ def test_a_claim_that_comes_back_after_an_outage_has_its_turn_again(lite, pool, 
     lite.admin.release(lease)
     bo.release(again.result(10))
     assert later.result(10).fence == lease.fence + 2
+
+
+def test_a_waiter_keeps_no_batch_in_memory(lite, pool):
+    lease = lite.admin.claim("name:db")
+    claim = wait_for(lite, pool, lite.admin, "name:db")
+
+    def batches():
+        gc.collect()
+        return [each for each in gc.get_objects() if type(each) is UnitOfWork and each.workspace == workspace]
+
+    workspace = lite.admin.whoami().workspace_id
+    until(lambda: not batches())
+    lite.admin.release(lease)
+    assert claim.result(10).active
 
 
 def test_a_waiter_who_is_revoked_holds_nobody_up(lite, pool):
