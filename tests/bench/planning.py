@@ -5,7 +5,7 @@ Run: python -m tests.bench.planning [--small 1000] [--large 100000] [--dependant
 Two mixes are built. In the first, half of the threads are done and the rest are ready. In the second all but 100 wait,
 in equal parts on a dependency, on an ancestor's dependency and on a date, and are more urgent than those 100. Requests
 alternate between a small and a large server, so that noise hits both. Then a thread with many dependants is finished
-again and again in the large one, while a bystander renews a lease without pause.
+again and again in the large one, now served by a process of its own, while a bystander renews without pause.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from hashlib import sha256
+from pathlib import Path
 
 from passdown.server.eventstore.read_view import chunks
 from passdown.server.runtime.ids import new_id
@@ -25,7 +26,7 @@ from passdown_domain.planning.plan import Plan
 from passdown_domain.threads.events import Text, ThreadClosed, ThreadPosted
 from tests.bench.board import JUDGEMENT, VERDICT
 from tests.support import postgres
-from tests.support.servers import App, Clock
+from tests.support.servers import App, Clock, ServerProcess
 
 RATIO_TARGET, RENEWAL_TARGET_MS = 2.0, 250
 READY_AMONG_WAITING, PAGE = 100, 50
@@ -47,10 +48,10 @@ def half_done(uow, count):
 
 
 def waiting(uow, count):
-    next_year = uow.now.wall + seconds(365 * 86400)
-    first = add(uow, not_before=next_year)
+    far_ahead = uow.now.wall + seconds(100 * 365 * 86400)
+    first = add(uow, not_before=far_ahead)
     parent = add(uow, after=(first,))
-    causes = [{"after": (first,)}, {"parent": parent}, {"not_before": next_year}]
+    causes = [{"after": (first,)}, {"parent": parent}, {"not_before": far_ahead}]
     for number in range(count - 2):
         add(uow, priority=0, **causes[number % 3])
 
@@ -96,18 +97,22 @@ def time_ready(client):
     return spent
 
 
-def plain(app):
+def plain(app, name="admin"):
     """A client that does not check its answers, whose cost would flatter a ratio."""
-    client = app.admin
+    client = app.join(name)
     client._http.event_hooks["response"].clear()
     return client
 
 
-def slowest_renewal(app, dependants, rounds):
-    """The bystander's slowest renewal while a thread is finished and reopened."""
-    admin, bystander = plain(app), plain(app)
-    first = admin.add("First").id
+def with_dependants(app, dependants):
+    first = app.admin.add("First").id
     fill(app, [(lambda uow, count: [add(uow, priority=0, after=(first,)) for _ in range(count)], dependants)])
+    return first
+
+
+def slowest_renewal(server, first, rounds):
+    """The bystander's slowest renewal while a thread is finished and reopened."""
+    admin, bystander = plain(server), plain(server, "bystander")
     lease, renewals = bystander.claim("name:bystander"), []
 
     def finish():
@@ -148,7 +153,9 @@ def main(argv=None):
                 small, large = map(statistics.median, zip(*turns, strict=True))
                 ratios.append(large / small)
                 print(f"{mix}, {name}: {small:.1f} ms and {large:.1f} ms, ratio {ratios[-1]:.2f}", flush=True)
-        slowest = slowest_renewal(apps[1], asked.dependants, asked.finishes)
+        first = with_dependants(apps[1], asked.dependants)
+        server = stack.enter_context(ServerProcess(Path(folder) / "home", urls[1]))
+        slowest = slowest_renewal(server, first, asked.finishes)
     print(f"medians with {asked.small:,} and {asked.large:,} threads; the target is a ratio of {RATIO_TARGET} at most")
     print(f"slowest renewal beside {asked.dependants:,} dependants: {slowest:.0f} ms, target {RENEWAL_TARGET_MS}")
     return int(max(ratios) > RATIO_TARGET or slowest > RENEWAL_TARGET_MS)
