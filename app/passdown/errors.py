@@ -1,6 +1,8 @@
 """What the client raises. Every refusal has a `code`, a `status` and a `detail` that says what to do."""
 
 from passdown.client.operations import Unreachable
+from passdown_domain.conversation.review import NotInReview, StaleSubmission
+from passdown_domain.conversation.rules import AlreadyAnswered, QuestionWithdrawn
 from passdown_domain.errors import (
     Conflict,
     Forbidden,
@@ -28,6 +30,7 @@ from passdown_domain.secrets.scan import SecretDetected
 from passdown_domain.threads.rules import WrongState
 
 __all__ = [
+    "AlreadyAnswered",
     "CannotSign",
     "Conflict",
     "Cycle",
@@ -40,12 +43,15 @@ __all__ = [
     "LeaseLost",
     "NameTaken",
     "NotFound",
+    "NotInReview",
     "PassdownError",
     "PlanTooLarge",
+    "QuestionWithdrawn",
     "Refusal",
     "RubricRejected",
     "SecretDetected",
     "SourceExists",
+    "StaleSubmission",
     "TaskEnded",
     "TaskOpen",
     "TooLarge",

@@ -4,6 +4,7 @@ from passdown.client.holding import HeldLease
 from passdown.wire.artifacts import Discovery, Resumption
 from passdown.wire.audit import Holding
 from passdown.wire.common import Page
+from passdown.wire.conversation import Comment, Question
 from passdown.wire.events import Event
 from passdown.wire.evidence import Observation
 from passdown.wire.leases import Lease
@@ -14,6 +15,7 @@ from passdown_domain.rubric.fields import Fields
 from passdown_domain.rubric.verdict import Verdict
 
 __all__ = [
+    "Comment",
     "Discovery",
     "Event",
     "Fields",
@@ -25,6 +27,7 @@ __all__ = [
     "Page",
     "Posted",
     "Provenance",
+    "Question",
     "Resumption",
     "Scorecard",
     "Thread",

@@ -24,13 +24,17 @@ class IdKind(Struct, frozen=True):
 
 THREAD = IdKind("th", "thread")
 REPLY = IdKind("re")
+COMMENT = IdKind("cm")
+QUESTION = IdKind("qu")
+SUBMISSION = IdKind("su")
+COMMENTS = (COMMENT, QUESTION, SUBMISSION)
 LEASE = IdKind("ls")
 ARTIFACT = IdKind("ar", "artifact")
 APPARATUS = IdKind("ap", "apparatus")
 OBSERVATION = IdKind("ob", "observation")
 TASK = IdKind("ta", "task")
 # Those that people meet in answers and type again.
-TYPED = (THREAD, REPLY, LEASE, ARTIFACT, APPARATUS, OBSERVATION, TASK)
+TYPED = (THREAD, REPLY, *COMMENTS, LEASE, ARTIFACT, APPARATUS, OBSERVATION, TASK)
 
 WORKSPACE = IdKind("ws")
 HISTORY = IdKind("hi")
@@ -43,3 +47,8 @@ FACT = IdKind("fa")
 def kind_of(text: str) -> IdKind | None:
     """The kind of a typed id, or of the start of one."""
     return next((kind for kind in TYPED if kind.matches(text)), None)
+
+
+def is_comment(text: str) -> bool:
+    """Whether the text is meant as the id of a comment of any kind."""
+    return any(kind.starts(text) for kind in COMMENTS)

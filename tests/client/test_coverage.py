@@ -30,7 +30,8 @@ CALLS = {
     "call_tool": [("tk_1", "finish", {})],
     "publish": [(b"x",)],
     "resume": [("th_1",), ("0" * 64,)],
-    "withdraw": [("th_1",), ("re_1",), (1,)],
+    "withdraw": [("th_1",), ("re_1",), ("cm_1",), (1,)],
+    "wait_for_answer": [("qu_1",)],
 }
 
 

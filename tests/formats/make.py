@@ -108,6 +108,21 @@ def plans(app):
     ada.status(ada.claim_next(parent=epic), "done", "They are in the table carts.")
 
 
+def conversation(app):
+    ada, zoe = app.join("ada"), app.join("Zoë")
+    thread = ada.add("Refund in the order's currency")
+    ada.comment(thread, "It came up twice.", source_id="shop-17#1")
+    lease = zoe.claim(f"thread:{thread.id}")
+    zoe.withdraw(zoe.ask(thread, "Is it urgent?"))
+    question = zoe.ask(thread, "Which rate applies?", to="ada", options=["that of the order", "today's"])
+    zoe.status(lease, "blocked")
+    ada.answer(question, "That of the order.")
+    zoe.submit(lease, "It is on the branch refunds.", to="ada")
+    ada.request_changes(thread, "@Zoë a refund of zero fails.")
+    zoe.submit(zoe.claim(f"thread:{thread.id}"))
+    ada.approve(thread)
+
+
 def views(app):
     http, events = app.http(), app.events()
     paths = ["threads", "leases", "participants", "topics", "apparatus", "observations", "tasks", "log/key"]
@@ -129,6 +144,7 @@ def make(log, recorded, home):
     with App(url, clock, environment) as app:
         team(app)
         plans(app)
+        conversation(app)
         work(app, evidence(app))
         signing_keys.rotate_all(app.store, keys, lost=False)
         archives.write(app.database, keys, home / "backup", "backup", None, quiet)

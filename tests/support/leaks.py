@@ -32,6 +32,8 @@ class Stage:
         ada.reply(self.thread, REPLY, cites=[self.reported.id])
         self.artifact, self.lease = ada.publish(artifact()), ada.claim(f"thread:{self.thread.id}")
 
+        self.question, withdrawn = self._withdrawn_talk(admin, ada)
+
         admin.change_apparatus(self.apparatus, certified_version="v2", coefficient="-0.198765432")
         self.viewer = Solver(server, self.apparatus)
         self.viewer.recall(self.calibration.id)
@@ -44,6 +46,7 @@ class Stage:
             self.integration.fact_id,
             *self.estimate.interval,
             *self.integration.reduction,
+            *withdrawn,
             "a private rationale",
             "a private mistake",
             '"summary":"OCCURS"',
@@ -56,6 +59,18 @@ class Stage:
             form for each in (solved, self.viewer) for form in (each.task.token, hash_token(each.task.token))
         }
         self.seq = server.events()[-1].seq
+
+    def _withdrawn_talk(self, admin, ada):
+        """A comment of each kind, whose text was then withdrawn."""
+        texts = [f"a withdrawn {kind}" for kind in ("comment", "question", "option", "answer", "submission", "review")]
+        said = [ada.comment(self.thread, texts[0]), ada.ask(self.thread, texts[1], options=texts[2])]
+        said.append(admin.answer(said[1], texts[3]))
+        said.append(ada.submit(self.lease, texts[4]).conversation.submission)
+        said.append(admin.request_changes(self.thread, texts[5]))
+        for each in said:
+            admin.withdraw(each)
+        self.lease = ada.claim(f"thread:{self.thread.id}")
+        return said[1], texts
 
     def shown_in(self, text):
         """What the text gives away, also through base64, HTML, CSV, or JSON inside JSON."""

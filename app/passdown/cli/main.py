@@ -8,6 +8,7 @@ import click
 from passdown.cli.commands import (
     artifacts,
     audit,
+    conversation,
     demo,
     events,
     leases,
@@ -28,6 +29,7 @@ from passdown.cli.support.context import common_options
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
     "Planning": planning.COMMANDS,
+    "Conversation": conversation.COMMANDS,
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),

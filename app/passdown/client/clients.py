@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from passdown.client.api.artifacts import Artifacts
 from passdown.client.api.audit import Audit
+from passdown.client.api.conversation import Conversation
 from passdown.client.api.events import Events
 from passdown.client.api.evidence import Evidence
 from passdown.client.api.leases import Leases
@@ -25,7 +26,7 @@ _WATCH_SECONDS = 0.05
 
 
 class _AllOperations(
-    Threads, Leases, Planning, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
+    Threads, Leases, Planning, Conversation, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
 ):
     pass
 

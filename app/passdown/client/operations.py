@@ -15,7 +15,7 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from passdown.client.retries import Retries, Server, backoff, may_have_been_made, warn
+from passdown.client.retries import Failure, Retries, Server, backoff, may_have_been_made, warn
 from passdown.client.retries import Unreachable as Unreachable
 from passdown.wire.leases import Lease
 from passdown.wire.participants import Identity
@@ -179,10 +179,16 @@ class Operations:
             warn(f"The claim was interrupted as it was granted. {fate}")
 
     def _once(self, request: Send, answer: type[T]) -> Steps[T]:
-        outcome = yield replace(request, timeout_max=_GIVE_BACK_TIMEOUT_SECONDS)
+        outcome = yield from self._try(replace(request, timeout_max=_GIVE_BACK_TIMEOUT_SECONDS), answer)
+        if isinstance(outcome, Failure):
+            raise self._server.diagnose(outcome)[0]
+        return outcome
+
+    def _try(self, request: Send, answer: type[T]) -> Steps[T | Failure]:
+        outcome: Failure = yield request
         if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
             return self._decoded(outcome, answer)
-        raise self._server.diagnose(outcome)[0]
+        return outcome
 
     def _send(self, request: Send) -> Steps[httpx.Response]:
         """Send until there is an answer that trying again would not change, or `retry_seconds` have passed."""

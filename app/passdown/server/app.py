@@ -25,6 +25,7 @@ FEATURE_NAMES = (
     "threads",
     "leases",
     "planning",
+    "conversation",
     "topics",
     "artifacts",
     "search",

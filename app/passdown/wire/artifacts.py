@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta
 
 from passdown.wire.common import Answer, Name, Request, Written
+from passdown.wire.conversation import Conversation
 from passdown.wire.evidence import Citation
 from passdown.wire.leases import Status
 from passdown.wire.places import Place
@@ -62,7 +63,8 @@ class ResumeQuery(Request, frozen=True, kw_only=True):
 
 
 class Resumption(Answer, frozen=True, kw_only=True):
-    """Where a handoff stands. `title` to `proposed_next`, `source_text` and a status's note are other people's words.
+    """Where a handoff stands. Other people's words are in `conversation`, `title` to `proposed_next`, `source_text`
+    and a status's note.
 
     `thread_id` to `status` describe the thread, which for an artifact is that of the last post to attach it.
     `omitted` says what was left out, and how to get it.
@@ -71,6 +73,7 @@ class Resumption(Answer, frozen=True, kw_only=True):
     superseded_by: str | None
     warnings: list[str]
     untrusted: bool
+    conversation: Conversation | None = None
     id: str
     kind: HandoffKind
     seq: int

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
+from passdown.wire.conversation import Conversation
 from passdown.wire.places import Place
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.rules import TTL_DEFAULT, TtlSeconds, WaitSeconds
@@ -104,3 +105,4 @@ class Lease(Written, frozen=True, kw_only=True):
     repository_aliases: tuple[str, ...] = ()
     plan: Place | None = None  # Only the answer that grants a thread has it.
     also_previous: Previous | None = None
+    conversation: Conversation | None = None  # Only the answers that grant or submit a thread have it.

@@ -8,11 +8,12 @@ from passdown_domain.threads.state import ThreadState
 
 
 class Wait(Answer, frozen=True, kw_only=True, omit_defaults=True):
-    """One reason why a thread is not ready. `kind` is `dependency`, `child` or `date`; later releases add others.
+    """One reason why a thread is not ready. `kind` is `dependency`, `child`, `date`, `question` or `review`.
 
-    `id` is the dependency, the child, or the thread that has the date. `through` is the ancestor from which the wait
-    is inherited. An `abandoned` dependency stays in the way until it is reopened or taken out of the plan. A
-    `withdrawn` dependency or child is never offered. Only in a `Place` do the first ten have a `label`.
+    Later releases may add others. `id` is the dependency, the child, the thread that has the date, the question or the
+    submission. `through` is the ancestor from which the wait is inherited. An `abandoned` dependency stays in the way
+    until it is reopened or taken out of the plan. A `withdrawn` dependency or child is never offered. Only in a `Place`
+    do the first ten threads have a `label`.
     """
 
     kind: str

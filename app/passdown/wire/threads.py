@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, TypeAlias
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Page, Paged, Request, Time, Written
+from passdown.wire.conversation import Comment, Conversation
 from passdown.wire.evidence import Citation
 from passdown.wire.leases import Lease, Status
 from passdown.wire.places import Place, Wait
@@ -67,6 +68,14 @@ class Check(PostDraft, frozen=True, kw_only=True):
     parent_body: str | None = None
 
 
+class NewSubmission(Request, frozen=True, kw_only=True):
+    """`to` is who is told, by default the thread's author. `cites` holds the ids of observations, such as runs."""
+
+    to: Name | None = None
+    note: NoteText | None = None
+    cites: Cites | None = None
+
+
 class Closing(Request, frozen=True, kw_only=True):
     state: ClosedState = "done"
     note: NoteText | None = None
@@ -97,10 +106,11 @@ class ThreadQuery(Paged, frozen=True, kw_only=True):
     keyword: Name | None = None
     since: Time | None = None
     source_id: Name | None = None
+    in_review: bool | None = None
 
 
 class RepliesQuery(Request, frozen=True, kw_only=True):
-    """`limit`, `cursor` and `order` page through the replies."""
+    """`limit`, `cursor` and `order` page through the replies and the comments. The `next` of either is a cursor."""
 
     limit: Limit = REPLIES_DEFAULT
     cursor: Name | None = None
@@ -164,6 +174,7 @@ class ThreadSummary(Answer, frozen=True, kw_only=True):
     expires_at: datetime | None
     takeovers: int
     reply_count: int
+    comment_count: int = 0
     keywords: tuple[str, ...] = ()
     source_id: str | None = None
     priority: int = PRIORITY_DEFAULT
@@ -177,10 +188,12 @@ class ThreadSummary(Answer, frozen=True, kw_only=True):
 
 
 class Thread(ThreadSummary, frozen=True, kw_only=True):
-    """`evidence` gives the standing of what the post and these replies cite."""
+    """`evidence` gives the standing of what the post, these replies and the last submission cite."""
 
+    conversation: Conversation | None = None
     post: Post
     replies: Page[Reply]
+    comments: Page[Comment] = field(default_factory=lambda: Page(items=[], next=None))
     lease: Lease | None
     status: Status | None
     evidence: list[Citation]

@@ -28,9 +28,9 @@ class UnfinishedWork(Conflict):
 
 
 class Wait(Struct, frozen=True):
-    """`id` is the dependency, the child, or the thread that has the date. `through` is the ancestor that waits."""
+    """`id` is what it waits on, or the thread that has the date. `through` is the ancestor that waits."""
 
-    kind: Literal["dependency", "child", "date"]
+    kind: Literal["dependency", "child", "date", "question", "review"]
     id: str
     through: str | None = None
     until: Instant | None = None
@@ -70,6 +70,9 @@ def waits(thread: Thread, ancestors: Sequence[Thread], open_children: Sequence[s
     """Everything that holds a thread back, its own causes before those of its ancestors. Finished work has none."""
     if thread.finished:
         return
+    yield from (Wait("question", each.id) for each in thread.conversation.unanswered)
+    if submission := thread.conversation.in_review:
+        yield Wait("review", submission.id)
     for each in (thread, *ancestors):
         through = None if each is thread else each.id
         if each.plan.not_before is not None and now.wall < each.plan.not_before:
@@ -83,8 +86,8 @@ def waits(thread: Thread, ancestors: Sequence[Thread], open_children: Sequence[s
 
 
 def require_finishable(thread: Thread, waiting_on: Sequence[Wait]) -> None:
-    """A date does not stand in the way of work that was done early."""
-    if unfinished := tuple(dict.fromkeys(wait.id for wait in waiting_on if wait.kind != "date")):
+    """A date does not stand in the way of work that was done early, nor does a question that the work outran."""
+    if unfinished := tuple(dict.fromkeys(wait.id for wait in waiting_on if wait.kind in ("dependency", "child"))):
         named = ", ".join(unfinished[:5]) + (" and more" if unfinished[5:] else "")
         raise UnfinishedWork(
             f"Thread {thread.id} cannot be done before {named}. Release it, and it comes back when it is ready. "

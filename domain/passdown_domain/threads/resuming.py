@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from passdown_domain.threads.state import CLOSED, ThreadState
+from passdown_domain.threads.state import CLOSED, Thread, ThreadState
 
 _ABSENT = {
     "objective": "No objective is stated as such.",
@@ -34,7 +34,7 @@ def unsaid(said: Collection[str] | None, has_step: bool, replies_since_step: int
     return missing
 
 
-def choices(thread_id: str, state: ThreadState, holder: str | None, reader: str, successor: str | None) -> list[str]:
+def choices(thread: Thread, state: ThreadState, holder: str | None, reader: str, successor: str | None) -> list[str]:
     """What the thread's state leaves open to the reader."""
     if successor:
         return [f"Resume {successor} instead."]
@@ -43,6 +43,10 @@ def choices(thread_id: str, state: ThreadState, holder: str | None, reader: str,
     if holder == reader:
         return ["You hold this thread. Report its status, or release it."]
     if holder:
-        return [f"{holder} holds this thread. Ask them, or reply to it, rather than start the same work."]
+        return [f"{holder} holds this thread. Ask them in a comment, or reply to it, rather than start the same work."]
+    if submission := thread.conversation.in_review:
+        decide = f"Check the work, and approve {submission.id} or request changes."
+        wait = "Wait for another participant's review."
+        return [wait if submission.by == reader else decide, "To claim the thread would withdraw that submission."]
     blocked = ["Find out whether what blocked it still holds."] if state == "blocked" else []
-    return [*blocked, f"If the user wants to take it, claim thread:{thread_id} before starting."]
+    return [*blocked, f"If the user wants to take it, claim thread:{thread.id} before starting."]

@@ -64,9 +64,13 @@ def label_of(text: Text) -> str:
 
 
 def require_claimable(thread: Thread) -> None:
+    require_unfinished(thread, "Its author or an admin can reopen it, and then it can be claimed.")
+
+
+def require_unfinished(thread: Thread, remedy: str) -> None:
     require_current(thread)
     if thread.recorded in CLOSED:
-        raise _wrong(thread, "Its author or an admin can reopen it, and then it can be claimed.")
+        raise _wrong(thread, remedy)
 
 
 def require_covers(lease: Lease, thread: Thread) -> None:

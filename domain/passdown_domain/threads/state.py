@@ -6,6 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from passdown_domain.clock import Instant, Now
+from passdown_domain.conversation.events import CommentEvent, QuestionAnswered, ThreadReviewed, ThreadSubmitted
+from passdown_domain.conversation.state import Conversation
 from passdown_domain.events import Stamp
 from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease, Status
@@ -103,6 +105,7 @@ class Thread(Struct, frozen=True, omit_defaults=True):
     closed_children: int = 0
     withdrawn_children: tuple[str, ...] = ()
     inherited: Inherited = Inherited()
+    conversation: Conversation = Conversation()
 
     def hold_at(self, now: Now) -> Hold | None:
         return self.hold if self.hold and now.steady < self.hold.deadline else None
@@ -126,9 +129,15 @@ class Thread(Struct, frozen=True, omit_defaults=True):
         return own if inherited is None else max(own or 0, inherited)
 
     @property
+    def awaits_someone(self) -> bool:
+        """Whether it waits for an answer or a review."""
+        return bool(self.conversation.unanswered or self.conversation.in_review) and not self.finished
+
+    @property
     def in_line(self) -> bool:
         """Whether time alone can make it ready, by bringing its date or ending its lease."""
         waiting = self.unmet or self.open_children or self.inherited.waiting
+        waiting = waiting or self.awaits_someone
         return not waiting and not self.withdrawn and state_of(self.recorded, held=False) == "open"
 
     def ready_at(self, now: Now) -> bool:
@@ -147,7 +156,7 @@ class Reply(Struct, frozen=True):
     seq: int
 
 
-def begin(event: ThreadPosted, stamp: Stamp) -> Thread:
+def begin(event: ThreadPosted, stamp: Stamp, superseded: Thread | None = None) -> Thread:
     return Thread(
         id=event.thread_id,
         topic=event.topic,
@@ -159,6 +168,7 @@ def begin(event: ThreadPosted, stamp: Stamp) -> Thread:
         supersedes=event.supersedes,
         source_id=event.source_id,
         plan=event.plan,
+        conversation=superseded.conversation.passed_on() if superseded else Conversation(),
     )
 
 
@@ -172,13 +182,33 @@ def evolve(thread: Thread, event: ThreadEvent, stamp: Stamp) -> Thread:
         case ThreadPlanned(content=KeywordList(keywords=keywords)):
             return replace(thread, plan=event.plan, keywords=tuple(map(fold, keywords)), keywords_seq=stamp.seq)
         case ThreadSuperseded():
-            return replace(thread, recorded="superseded", superseded_by=event.by_thread_id)
+            left = replace(thread.conversation.out_of_review(), unanswered=())
+            return replace(thread, recorded="superseded", superseded_by=event.by_thread_id, conversation=left)
         case ThreadClosed():
             closing = Status(event.state, stamp.actor, stamp.now.wall, stamp.seq)
-            return replace(thread, recorded=event.state, status=closing, reopening=None)
+            left = thread.conversation.out_of_review()
+            return replace(thread, recorded=event.state, status=closing, reopening=None, conversation=left)
         case ThreadReopened():
             reopening = Reopening(stamp.actor, stamp.now.wall, stamp.seq)
             return replace(thread, recorded="open", status=None, reopening=reopening)
+        case CommentEvent():
+            return replace(_moved_by(thread, event, stamp), conversation=thread.conversation.after(event, stamp))
+    return thread
+
+
+def _moved_by(thread: Thread, event: CommentEvent, stamp: Stamp) -> Thread:
+    """An answer lifts a block that was set while its question was open, and a submission any. An approval finishes."""
+    blocked_seq = thread.status.seq if thread.status and thread.recorded == "blocked" else 0
+    asked_before = [each.id for each in thread.conversation.unanswered if each.seq < blocked_seq]
+    unblocked = replace(thread, recorded="claimed" if thread.hold else "open", status=None)
+    match event:
+        case QuestionAnswered() if event.question_id in asked_before:
+            return unblocked
+        case ThreadSubmitted():
+            return unblocked
+        case ThreadReviewed(decision="approve"):
+            approval = Status("done", stamp.actor, stamp.now.wall, stamp.seq)
+            return replace(thread, recorded="done", status=approval, reopening=None)
     return thread
 
 
@@ -189,6 +219,7 @@ def withdraw(thread: Thread, seq: int) -> Thread:
         thread,
         withdrawn=thread.withdrawn or seq == thread.posted_seq,
         keywords=() if hides_keywords else thread.keywords,
+        conversation=thread.conversation.without_question_at(seq),
     )
 
 
@@ -199,6 +230,7 @@ def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
         state = "claimed"
         taken_over = thread.lapsed_from not in (None, lease.holder)
         thread = replace(thread, takeovers=thread.takeovers + taken_over, updated_at=stamp.now.wall)
+        thread = replace(thread, conversation=thread.conversation.out_of_review())
     elif lease.status and lease.status.seq == stamp.seq:
         state = "claimed" if lease.status.state == "working" else lease.status.state
         thread = replace(thread, status=lease.status, reopening=None, updated_at=stamp.now.wall)

@@ -9,6 +9,7 @@ import click
 from passdown import environment
 from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import CommandContext, command
+from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.layout import listing, local, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.stopping import unwinding_on_signals
@@ -55,7 +56,7 @@ def renew(context: CommandContext, lease: str | None, lease_option: str | None, 
       passdown renew
       passdown renew name:staging --ttl 2h
     """
-    _under(context, lease or lease_option, lambda lease_id: context.client.renew(lease_id, ttl_seconds=ttl))
+    under_lease(context, lease or lease_option, lambda lease_id: context.client.renew(lease_id, ttl_seconds=ttl))
 
 
 @command()
@@ -67,7 +68,7 @@ def release(context: CommandContext, lease: str | None, lease_option: str | None
       passdown release path:src/billing/
     """
     typed = lease or lease_option
-    released = _under(context, typed, context.client.release, forget_if_lost=True)
+    released = under_lease(context, typed, context.client.release, forget_if_lost=True)
     if len(released.resources) > 1 and typed and not ids.LEASE.starts(typed):
         context.note(f"A lease ends as a whole, so all {len(released.resources)} of its resources were released.")
 
@@ -89,7 +90,7 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
     state = next((each for each in states if each == words[0]), None)
     if state is None or len(words) > (1 if note else 2):
         raise click.UsageError(f"Give one of {', '.join(states)}, and at most one note, in quotation marks.")
-    reported = _under(
+    reported = under_lease(
         context,
         lease,
         lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
@@ -99,7 +100,8 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
             plans.warn_of_parts_left(context, thread_id)
     if state == "blocked" and not context.as_json:
         context.note(
-            "A blocked thread is not offered until it is reopened. If it only waits on another thread, say so with "
+            "A blocked thread is not offered until it is reopened, or a question that is open now is answered. "
+            "If it only waits on a person or on another thread, say so with `passdown ask THREAD TEXT` or "
             "`passdown plan THREAD --after OTHER`, report working and release it: it then comes back by itself."
         )
 
@@ -113,7 +115,7 @@ def offer(context: CommandContext, lease: str | None, lease_option: str | None, 
     \b
       passdown offer --to cy
     """
-    _under(context, lease or lease_option, lambda lease_id: context.client.offer(lease_id, to))
+    under_lease(context, lease or lease_option, lambda lease_id: context.client.offer(lease_id, to))
 
 
 @command()
@@ -212,6 +214,7 @@ def show_taken(
         lease = take()
     local_leases.add(lease, within=environment.variable("LEASE_ID"))
     lines = [render_lease(lease), *([quoted(lease.plan.label)] if lease.plan else [])]
+    lines += render_conversation(lease.conversation)
     for before in filter(None, (lease.previous, lease.also_previous)):
         taken_over = before is lease.previous and before.end_reason == "expired" and before.holder != lease.holder
         takeovers = f" This is takeover {lease.takeovers}." if taken_over else ""
@@ -230,7 +233,7 @@ def show_taken(
             context.note(ending)
 
 
-def _under(
+def under_lease(
     context: CommandContext, typed: str | None, write: Callable[[str], Lease], forget_if_lost: bool = False
 ) -> Lease:
     local_leases = LocalLeases(context.client)
@@ -244,7 +247,7 @@ def _under(
         raise
     if not lease.active:
         local_leases.forget(lease.id)
-    context.show(lease, render_lease)
+    context.show(lease, lambda _: "\n".join([render_lease(lease), *render_conversation(lease.conversation)]))
     return lease
 
 

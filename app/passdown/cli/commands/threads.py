@@ -8,10 +8,13 @@ from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.commands.leases import render_lease, render_status
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import CommandContext, command
+from passdown.cli.support.conversation import render_comment, render_conversation, render_entry
 from passdown.cli.support.layout import faint, listing, local, quoted, strong
 from passdown.cli.support.times import WHEN
-from passdown.wire.common import PAGE_MAX
+from passdown.wire.common import PAGE_DEFAULT, PAGE_MAX, Page
+from passdown.wire.conversation import TimelineEntry
 from passdown.wire.threads import REPLIES_DEFAULT, Message, Thread, ThreadChanged
+from passdown_domain import ids
 from passdown_domain.text import one_line, printable
 from passdown_domain.threads.state import ThreadState
 
@@ -22,6 +25,7 @@ from passdown_domain.threads.state import ThreadState
 @click.option("--author", metavar="NAME")
 @click.option("--holder", metavar="NAME")
 @click.option("--ready/--not-ready", default=None, help="Only what `next` would offer, in its order, or the rest.")
+@click.option("--in-review", is_flag=True, default=None, help="Only those that await a review.")
 @click.option("--parent", metavar="THREAD", help="Only this thread's children.")
 @click.option("-k", "--keyword")
 @click.option("--since", type=WHEN, help="Only threads that changed from then on.")
@@ -63,20 +67,27 @@ def list_(context: CommandContext, **query: Any) -> None:
     "-n",
     "--limit",
     type=click.IntRange(1, PAGE_MAX),
-    default=REPLIES_DEFAULT,
-    show_default=True,
-    help="How many replies.",
+    help=f"How many entries. [default: {PAGE_DEFAULT}; with --json, {REPLIES_DEFAULT} replies and as many comments]",
 )
-@click.option("--cursor", help="Go on from an earlier page of replies.")
-@click.option("--latest", is_flag=True, help="Show the newest replies first.")
+@click.option("--cursor", help="Go on from an earlier page.")
+@click.option("--latest", is_flag=True, help="Show the newest first.")
 @options.as_of
-def show(context: CommandContext, thread: str, latest: bool, **query: Any) -> None:
-    """Show a thread: its post, its replies, and who holds it.
+def show(context: CommandContext, thread: str, latest: bool, limit: int | None, **query: Any) -> None:
+    """Show a thread: its post, who holds it, and its replies, statuses and comments in order.
 
     \b
       passdown show th_3f9c --latest
+
+    The id of a comment, a question or a submission shows just that.
     """
-    context.show(context.client.thread(thread, order="desc" if latest else "asc", **query), render_thread)
+    if ids.is_comment(thread):
+        return context.show(context.client.get_comment(thread), render_comment)
+    query |= {
+        "order": "desc" if latest else "asc",
+        "limit": limit or (REPLIES_DEFAULT if context.as_json else PAGE_DEFAULT),
+    }
+    shown = context.client.thread(thread, **query)
+    return context.show(shown, lambda _: render_thread(shown, context.client.timeline(thread, **query)))
 
 
 @command()
@@ -107,13 +118,16 @@ def reopen(context: CommandContext, thread: str, note: str | None) -> None:
 
 
 @command()
-@click.argument("what", metavar="THREAD|REPLY|SEQ")
+@click.argument("what", metavar="ID|SEQ")
 @click.option("--reason", help="Only auditors and admins see it.")
 def withdraw(context: CommandContext, what: str, reason: str | None) -> None:
-    """Hide a post, a reply or any event's text from all but auditors and admins.
+    """Hide a post, a reply, a comment or any event's text from all but auditors and admins.
 
     \b
       passdown withdraw re_81d2 --reason 'It names a customer.'
+      passdown withdraw qu_7c1e
+
+    A question that is withdrawn is no longer open.
     """
     context.show(
         context.client.withdraw(int(what) if what.isascii() and what.isdecimal() and len(what) < 19 else what, reason),
@@ -121,7 +135,8 @@ def withdraw(context: CommandContext, what: str, reason: str | None) -> None:
     )
 
 
-def render_thread(thread: Thread) -> str:
+def render_thread(thread: Thread, timeline: Page[TimelineEntry] | None = None) -> str:
+    """Without a timeline, it shows the thread's page of replies."""
     post = thread.post
     lines = [strong(f"SUPERSEDED: go on with {thread.superseded_by}")] if thread.superseded_by else []
     facts = [thread.id, thread.state, f"topic {thread.topic}"]
@@ -131,16 +146,28 @@ def render_thread(thread: Thread) -> str:
     lines += [strong(one_line(thread.label)), printable(" · ".join(facts))]
     lines += [render_lease(thread.lease)] if thread.lease else []
     lines += [] if thread.lease and thread.lease.status else render_status(thread.status)
+    lines += render_conversation(thread.conversation)
     lines += plans.render_place(thread.plan)
     lines += _message(post, "posted")
     lines += [one_line(f"Keywords: {', '.join(thread.keywords)}")] if thread.keywords else []
     lines += [printable(f"Artifact: passdown resume {post.artifact}")] if post.artifact else []
+    lines += _replies(thread) if timeline is None else _timeline(timeline)
+    return "\n".join(lines + render_citations(thread.evidence))
+
+
+def _timeline(page: Page[TimelineEntry]) -> list[str]:
+    lines = [line for entry in page.items for line in ("", *render_entry(entry))]
+    return lines + (["", printable(f"There is more: add --cursor {page.next}")] if page.next else [])
+
+
+def _replies(thread: Thread) -> list[str]:
+    lines = []
     for reply in thread.replies.items:
         lines += _message(reply, f"replied ({reply.id}{f', fence {reply.fence}' if reply.fence else ''})")
     if thread.replies.next:
         shown = f"{len(thread.replies.items)} of {thread.reply_count} replies are shown"
         lines += ["", printable(f"{shown}. For more, add --cursor {thread.replies.next}")]
-    return "\n".join(lines + render_citations(thread.evidence))
+    return lines
 
 
 def _message(message: Message, verb: str) -> list[str]:

@@ -143,6 +143,8 @@ def _cause(wait: Wait) -> str:
     said = {
         "dependency": f"{named}{fate or ', until it is done'}",
         "child": f"its child {named}{fate}",
+        "question": f"an answer to {wait.id}",
+        "review": f"a review of {wait.id}",
         "date": f"the date {wait.until and local(wait.until)}",
     }.get(wait.kind, f"{wait.kind} {wait.id}")
     return printable(f"{said}, through its ancestor {wait.through}" if wait.through else said)

@@ -9,6 +9,7 @@ import msgspec
 from passdown import Client
 from passdown.cli.commands.evidence.observations import render_citations
 from passdown.cli.spec_handoff.text import bullets, excerpts_text, orientation_text
+from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.layout import local
 from passdown.cli.support.plans import render_place
 from passdown.local.resume import resume
@@ -36,7 +37,8 @@ class Resumed(NamedTuple):
 
     def as_text(self) -> str:
         served = self.served
-        blocks = [*served.warnings, _standing(served)]
+        said = "\n".join(render_conversation(served.conversation))
+        blocks = [*served.warnings, *([said] if said else []), _standing(served)]
         if served.kind == "thread":
             blocks += _thread(served)
         if self.long_form:

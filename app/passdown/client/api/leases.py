@@ -42,40 +42,40 @@ class Leases(Operations):
     @operation
     def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Steps[Lease]:
         """Run from now for `ttl_seconds`, or for the lease's own length. Raises `LeaseLost` if it has ended."""
-        return self._write(_path(lease, "/renew"), Lease, wire.Renewal(ttl_seconds=ttl_seconds), idempotency_key)
+        return self._write(lease_path(lease, "/renew"), Lease, wire.Renewal(ttl_seconds=ttl_seconds), idempotency_key)
 
     @operation
     def release(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
-        return self._write(_path(lease, "/release"), Lease, None, idempotency_key)
+        return self._write(lease_path(lease, "/release"), Lease, None, idempotency_key)
 
     @operation
     def status(
         self, lease: Id, state: WorkState, note: str | None = None, *, idempotency_key: str | None = None
     ) -> Steps[Lease]:
         """Report on the work. Working and blocked renew the lease; done and abandoned end it."""
-        return self._write(_path(lease, "/status"), Lease, wire.NewStatus(state=state, note=note), idempotency_key)
+        return self._write(lease_path(lease, "/status"), Lease, wire.NewStatus(state=state, note=note), idempotency_key)
 
     @operation
     def offer(self, lease: Id, to: str, *, idempotency_key: str | None = None) -> Steps[Lease]:
         """Offer a lease to another participant. It stays yours until they accept."""
-        return self._write(_path(lease, "/offer"), Lease, wire.Offer(to=to), idempotency_key)
+        return self._write(lease_path(lease, "/offer"), Lease, wire.Offer(to=to), idempotency_key)
 
     @operation
     def accept(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
         """Accept an offered lease, and return your own new one."""
-        return still_active((yield from self._write(_path(lease, "/accept"), Lease, None, idempotency_key)))
+        return still_active((yield from self._write(lease_path(lease, "/accept"), Lease, None, idempotency_key)))
 
     @operation
     def decline(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:
-        return self._write(_path(lease, "/decline"), Lease, None, idempotency_key)
+        return self._write(lease_path(lease, "/decline"), Lease, None, idempotency_key)
 
     @operation
     def revoke_lease(self, lease: Id, reason: str, *, idempotency_key: str | None = None) -> Steps[Lease]:
-        return self._write(_path(lease, "/revoke"), Lease, wire.Revocation(reason=reason), idempotency_key)
+        return self._write(lease_path(lease, "/revoke"), Lease, wire.Revocation(reason=reason), idempotency_key)
 
     @operation
     def get_lease(self, lease: Id, *, as_of: AsOf | None = None) -> Steps[Lease]:
-        return self._get(_path(lease), Lease, Past(as_of=moment(as_of)))
+        return self._get(lease_path(lease), Lease, Past(as_of=moment(as_of)))
 
     @operation
     def leases(
@@ -104,7 +104,7 @@ class Leases(Operations):
         return self._get("/api/leases", Page[Lease], query)
 
 
-def _path(lease: Id, action: str = "") -> str:
+def lease_path(lease: Id, action: str = "") -> str:
     return f"/api/leases/{segment(id_of(lease), 'lease')}{action}"
 
 

@@ -119,6 +119,7 @@ class Threads(Operations):
         keyword: str | None = None,
         since: When | None = None,
         source_id: str | None = None,
+        in_review: bool | None = None,
         order: Order = "asc",
         as_of: AsOf | None = None,
         limit: int = PAGE_DEFAULT,
@@ -135,6 +136,7 @@ class Threads(Operations):
             keyword=keyword,
             since=moment(since),
             source_id=source_id,
+            in_review=in_review,
             order=order,
             as_of=moment(as_of),
             limit=limit,
@@ -152,7 +154,7 @@ class Threads(Operations):
         limit: int = wire.REPLIES_DEFAULT,
         cursor: str | None = None,
     ) -> Steps[Thread]:
-        """One thread. `order`, `limit` and `cursor` page through its replies."""
+        """One thread. `order`, `limit` and `cursor` page through its replies and its comments."""
         return self._get(
             thread_path(thread),
             Thread,
@@ -182,9 +184,11 @@ class Threads(Operations):
     def withdraw(
         self, what: Id | int, reason: str | None = None, *, idempotency_key: str | None = None
     ) -> Steps[Written]:
-        """Hide the text of a post or a reply by its id, or of any event by its `seq`."""
+        """Hide the text of a post, a reply or a comment of any kind by its id, or of any event by its `seq`."""
         if isinstance(what, int):
             path = f"/api/events/{what}"
+        elif ids.is_comment(id_of(what)):
+            path = f"/api/comments/{segment(id_of(what))}"
         else:
             path = f"/api/replies/{segment(id_of(what))}" if ids.REPLY.starts(id_of(what)) else thread_path(what)
         return self._write(f"{path}/withdraw", Written, wire.Withdrawal(reason=reason), idempotency_key)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import StateTable
 from passdown_domain.access import Caller, may_see
+from passdown_domain.conversation.events import Remark
 from passdown_domain.events import Entry, Event, decode, decode_fields
 from passdown_domain.withdrawals import Note, Withdrawal
 
@@ -31,6 +32,12 @@ class Visible:
         """The content, or None if there is none for this reader."""
         content = None if self.entry.content is None else getattr(self._event, "content", None)
         return content if isinstance(content, kind) else None
+
+    @property
+    def note(self) -> str | None:
+        """The few words that went with the event, if there are any for this reader."""
+        note, remark = self.content(Note), self.content(Remark)
+        return note.note if note else remark.body if remark else None
 
     def data(self, kind: type[E]) -> E:
         """The event, which must be of this kind, with None for its content."""
@@ -61,4 +68,4 @@ def visible_at(view: ReadView, caller: Caller, seqs: Iterable[int]) -> dict[int,
 
 def notes_at(view: ReadView, caller: Caller, seqs: Iterable[int]) -> dict[int, str]:
     """The notes that went with these events, where there are any that the caller may see."""
-    return {seq: note.note for seq, each in visible_at(view, caller, seqs).items() if (note := each.content(Note))}
+    return {seq: each.note for seq, each in visible_at(view, caller, seqs).items() if each.note}

@@ -17,6 +17,8 @@ def values_for(stage):
     """What each parameter is filled with, by its name."""
     return {
         "thread_id": [stage.thread.id],
+        "question_id": [stage.question.id],
+        "comment_id": [stage.question.id],
         "lease_id": [stage.lease.id],
         "topic": ["handoffs"],
         "sha256": [stage.artifact.sha256],
@@ -29,7 +31,7 @@ def values_for(stage):
         "seq": range(1, stage.seq + 1),
         "from": [1],
         "resource": [f"thread:{stage.thread.id}"],
-        "q": ["calibration", stage.apparatus.id],
+        "q": ["calibration", "withdrawn", stage.apparatus.id],
         "as_of": [str(stage.thread.seq), "2030-01-01"],
         "limit": [20],
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.artifacts.projection import ARTIFACTS, digest_in
+from passdown.server.features.conversation.queries import find_comment
 from passdown.server.features.threads.projection import REPLIES
 from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
@@ -33,6 +34,10 @@ async def withdraw_reply(context: RequestContext, reply_id: str, body: Withdrawa
         return reply.seq
 
     return await _withdraw(context, reply_id, body, locate)
+
+
+async def withdraw_comment(context: RequestContext, comment_id: str, body: Withdrawal) -> Written:
+    return await _withdraw(context, comment_id, body, lambda view: find_comment(view, comment_id).seq)
 
 
 async def withdraw_event(context: RequestContext, seq: int, body: Withdrawal) -> Written:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.features.conversation.presenting import conversation_of_lease
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.granting import THE_LINE, Turn, grant_claim, grant_in_turn
 from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases, valid_leases
@@ -26,6 +27,7 @@ from passdown.wire.common import Empty
 from passdown_domain import ids
 from passdown_domain.access import SERVER, Right
 from passdown_domain.errors import Refusal
+from passdown_domain.events import Event
 from passdown_domain.leases import rules
 from passdown_domain.leases.events import FINAL, LeaseEvent
 from passdown_domain.leases.repositories import valid_aliases, valid_repository
@@ -65,7 +67,7 @@ async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Leas
 
 
 async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context,
         ("leases.renew", lease_id, body),
         lambda view, lease: [rules.renew(lease, context.caller.name, view.now, body.ttl_seconds)],
@@ -74,7 +76,7 @@ async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal
 
 
 async def release_lease(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context, ("leases.release", lease_id), lambda view, lease: [rules.release(lease, context.caller.name, view.now)]
     )
 
@@ -86,11 +88,11 @@ async def report_status(context: RequestContext, lease_id: str, body: wire.NewSt
             require_threads_finishable(view, lease.resources)
         return [reported]
 
-    return await _under(context, ("leases.status", lease_id, body), decide, urgent=body.state not in FINAL)
+    return await write_under(context, ("leases.status", lease_id, body), decide, urgent=body.state not in FINAL)
 
 
 async def offer_lease(context: RequestContext, lease_id: str, body: wire.Offer) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context,
         ("leases.offer", lease_id, body),
         lambda view, lease: [rules.offer(lease, context.caller.name, find_participant(view, body.to), view.now)],
@@ -98,7 +100,7 @@ async def offer_lease(context: RequestContext, lease_id: str, body: wire.Offer) 
 
 
 async def accept_offer(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context,
         ("leases.accept", lease_id),
         lambda view, lease: rules.accept(lease, context.caller.name, new_id(ids.LEASE), view.head.fence, view.now),
@@ -106,13 +108,13 @@ async def accept_offer(context: RequestContext, lease_id: str, body: Empty) -> w
 
 
 async def decline_offer(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context, ("leases.decline", lease_id), lambda view, lease: [rules.decline(lease, context.caller.name, view.now)]
     )
 
 
 async def revoke_lease(context: RequestContext, lease_id: str, body: wire.Revocation) -> wire.Lease:
-    return await _under(
+    return await write_under(
         context,
         ("leases.revoke", lease_id, body),
         lambda view, lease: [rules.revoke(lease, body.reason, view.now)],
@@ -164,20 +166,20 @@ def still_valid(uow: UnitOfWork, lease_id: str) -> Lease:
     return lease
 
 
-async def _under(
+async def write_under(
     context: RequestContext,
     request: tuple[str, str, *tuple[Any, ...]],
-    decide: Callable[[ReadView, Lease], Sequence[LeaseEvent]],
+    decide: Callable[[ReadView, Lease], Sequence[Event]],
     right: Right = Right.WORK,
     urgent: bool = False,
 ) -> wire.Lease:
-    """Write under the lease that `request` names second, and answer with the lease of the last event."""
+    """Write under the lease that `request` names second, and answer with the last lease that an event is about."""
     lease_id = request[1]
 
     def change(uow: UnitOfWork) -> str:
         events = decide(uow, still_valid(uow, lease_id))
         uow.emit(context.caller.name, *events)
-        return events[-1].lease_id
+        return [each.lease_id for each in events if isinstance(each, LeaseEvent)][-1]
 
     write = _write(context, request, change, [(LEASES, lease_id)])
     write.urgent = urgent
@@ -202,7 +204,16 @@ def _write(
 def show_lease(context: RequestContext, view: ReadView, lease_id: str) -> wire.Lease:
     lease = view.need(LEASES, lease_id)
     shown, just_granted = present_lease(view, context.caller, lease), lease.seq == lease.granted_seq
-    return replace(shown, plan=place_of_lease(view, context.caller, lease.resources)) if just_granted else shown
+    if just_granted:
+        shown = replace(shown, plan=place_of_lease(view, context.caller, lease.resources))
+    if just_granted or _was_submitted(view, lease):
+        shown = replace(shown, conversation=conversation_of_lease(view, context.caller, lease.resources))
+    return shown
+
+
+def _was_submitted(view: ReadView, lease: Lease) -> bool:
+    threads = view.get_many(THREADS, threads_of(lease.resources)[:1] if lease.end else [])
+    return any(each.conversation.in_review for each in threads)
 
 
 def as_it_is_now(context: RequestContext, view: ReadView, first: wire.Lease) -> wire.Lease:

@@ -30,6 +30,7 @@ class ThreadFilter(Struct, frozen=True, kw_only=True):
     since: Instant | None = None
     only: str | None = None
     not_ready: bool = False
+    in_review: bool | None = None
 
 
 def find_threads(
@@ -37,13 +38,15 @@ def find_threads(
 ) -> list[Thread]:
     """Threads in the order of their posts, starting past the post at `beyond`."""
 
+    order = "in_review_seq" if wanted.in_review else "posted_seq"
+
     def conditions(recorded: ThreadState | None, held: bool | None, c: Any) -> Iterator[ColumnElement[bool]]:
-        yield from page_conditions(c, "posted_seq", beyond, descending)
+        yield from page_conditions(c, order, beyond, descending)
         yield from _matching(c, wanted, view.now, recorded, by_index=True)
         yield from held_if(c, held, view.now)
 
     records = records_of(wanted.state) if wanted.state else [(None, None)]
-    found = [view.select(THREADS, partial(conditions, *each), "posted_seq", limit, descending) for each in records]
+    found = [view.select(THREADS, partial(conditions, *each), order, limit, descending) for each in records]
     return sorted(chain(*found), key=lambda thread: thread.posted_seq, reverse=descending)[:limit]
 
 
@@ -127,6 +130,8 @@ def _matching(
         yield c.ancestors.contains(listed([wanted.under.id]), autoescape=True)
     if wanted.since is not None:
         yield c.updated_at >= wanted.since
+    if wanted.in_review is not None:
+        yield c.in_review_seq.is_not(None) if wanted.in_review else c.in_review_seq.is_(None)
     if wanted.not_ready:
         undue = or_(c.starts_at.is_(None), c.starts_at > now.wall)
         yield or_(and_(c.undated_rank.is_(None), undue), *held_if(c, True, now))

@@ -20,7 +20,6 @@ from passdown_domain.text import one_line
 from passdown_domain.threads.events import Text
 from passdown_domain.threads.rules import label_of
 from passdown_domain.threads.state import CLOSED, Reopening, Thread
-from passdown_domain.withdrawals import Note
 
 _AFTER_SHOWN_MAX = limit("place_after_shown_max", 20)
 _CHILDREN_SHOWN_MAX = limit("place_children_shown_max", 20)
@@ -110,7 +109,7 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
             by=closing.by,
             at=to_datetime(closing.at),
             seq=closing.seq,
-            note=_note(seen[closing.seq]),
+            note=seen[closing.seq].note,
             last_reply=one_line(reply.body, _REPLY_WIDTH) if reply else None,
         )
     return wire.Neighbour(
@@ -119,9 +118,4 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
 
 
 def _reopened(reopening: Reopening, event: Visible) -> wire.Reopened:
-    return wire.Reopened(by=reopening.by, at=to_datetime(reopening.at), seq=reopening.seq, note=_note(event))
-
-
-def _note(event: Visible) -> str | None:
-    note = event.content(Note)
-    return note.note if note else None
+    return wire.Reopened(by=reopening.by, at=to_datetime(reopening.at), seq=reopening.seq, note=event.note)

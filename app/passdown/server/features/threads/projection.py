@@ -1,9 +1,10 @@
-"""Threads, their replies, and the links between their plans."""
+"""Threads, their replies and questions, and the links between their plans."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import BigInteger, ColumnElement, Text
 
 from passdown.server.eventstore.projections import Projection
@@ -13,6 +14,8 @@ from passdown.server.eventstore.tables import Key
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import projection as leases
 from passdown.server.features.leases.projection import LEASES
+from passdown_domain.conversation.events import QuestionAnswered, QuestionAsked
+from passdown_domain.conversation.state import Question
 from passdown_domain.events import Stamp
 from passdown_domain.leases.events import LeaseEvent
 from passdown_domain.leases.resources import thread_of, threads_of
@@ -50,6 +53,10 @@ def _troubled_seq(thread: Thread) -> int | None:
     return thread.posted_seq if changes_hands(thread) or is_stranded(thread) else None
 
 
+def _in_review_seq(thread: Thread) -> int | None:
+    return thread.posted_seq if thread.conversation.in_review else None
+
+
 THREADS: StateTable[Thread] = StateTable(
     "threads",
     Thread,
@@ -71,6 +78,7 @@ THREADS: StateTable[Thread] = StateTable(
         "dated_rank": Derived(BigInteger, _dated_rank, nullable=True),
         "starts_at": Derived(BigInteger, _date, nullable=True),
         "troubled_seq": Derived(BigInteger, _troubled_seq, nullable=True),
+        "in_review_seq": Derived(BigInteger, _in_review_seq, nullable=True),
     },
     indexes={
         "age": ("posted_seq",),
@@ -78,6 +86,7 @@ THREADS: StateTable[Thread] = StateTable(
         "dated_rank": ("dated_rank", "starts_at"),
         "date": ("starts_at",),
         "trouble": ("troubled_seq",),
+        "review": ("in_review_seq",),
         "root": ("root",),
         **{column: (column, "posted_seq") for column in ("topic", "author", "recorded", "holder", "parent")},
     },
@@ -92,6 +101,19 @@ REPLIES: StateTable[Reply] = StateTable(
         "seq": Derived(BigInteger, lambda reply: reply.seq),
     },
     indexes={"thread": ("thread_id", "seq")},
+)
+QUESTIONS: StateTable[Question] = StateTable(
+    "questions",
+    Question,
+    key=lambda question: question.id,
+    columns={
+        "seq": Derived(BigInteger, lambda question: question.seq),
+        "thread_id": Derived(Key, lambda question: question.thread_id),
+        "addressee": Derived(Key, lambda question: question.to, nullable=True),
+        "open_seq": Derived(BigInteger, lambda question: question.seq if question.open else None, nullable=True),
+    },
+    indexes={"age": ("seq",), "open": ("open_seq",), "thread": ("thread_id", "seq"), "to": ("addressee", "seq")},
+    keeps_past=True,
 )
 LINKS = StateTable("thread_links", Links, key=lambda links: links.id)
 SOURCES = StateTable("thread_sources", Source, key=lambda source: source.id)
@@ -119,8 +141,16 @@ class _Store(StoredGraph):
     def put(self, state: Thread | Links) -> None:
         if isinstance(state, Thread):
             self._uow.put(THREADS, state)
+            _keep_questions(self._uow, state)
         else:
             self._uow.put(LINKS, state)
+
+
+def _keep_questions(uow: UnitOfWork, thread: Thread) -> None:
+    """A thread's unanswered questions say that they are its own, and whether it still needs them."""
+    for question in uow.get_many(QUESTIONS, [each.id for each in thread.conversation.unanswered]):
+        if (kept := replace(question, thread_id=thread.id, moot=thread.finished)) != question:
+            uow.put(QUESTIONS, kept)
 
 
 def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, descending: bool = False) -> list[Reply]:
@@ -132,13 +162,17 @@ def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, d
     return view.select(REPLIES, conditions, "seq", limit, descending) if thread.replies else []
 
 
-PROJECTION = Projection("threads", version=4, tables=[THREADS, REPLIES, LINKS, SOURCES], reads=[leases.PROJECTION])
+PROJECTION = Projection(
+    "threads", version=5, tables=[THREADS, REPLIES, QUESTIONS, LINKS, SOURCES], reads=[leases.PROJECTION]
+)
 
 
 @PROJECTION.on(ThreadEvent)
 def _changed(uow: UnitOfWork, event: ThreadEvent, stamp: Stamp) -> None:
     if isinstance(event, ThreadPosted):
-        uow.add(THREADS, enter(_Store(uow), begin(event, stamp)))
+        new = begin(event, stamp, uow.need(THREADS, event.supersedes) if event.supersedes else None)
+        uow.add(THREADS, enter(_Store(uow), new))
+        _keep_questions(uow, new)
         if event.source_id:
             uow.add(SOURCES, Source(event.source_id, event.thread_id))
     else:
@@ -151,6 +185,16 @@ def _replied(uow: UnitOfWork, event: ThreadReplied, stamp: Stamp) -> None:
     uow.add(REPLIES, Reply(event.reply_id, event.thread_id, stamp.seq))
 
 
+@PROJECTION.on(QuestionAsked)
+def _asked(uow: UnitOfWork, event: QuestionAsked, stamp: Stamp) -> None:
+    uow.add(QUESTIONS, Question(event.comment_id, event.thread_id, stamp.seq, stamp.actor, event.to))
+
+
+@PROJECTION.on(QuestionAnswered)
+def _answered(uow: UnitOfWork, event: QuestionAnswered, stamp: Stamp) -> None:
+    uow.put(QUESTIONS, replace(uow.need(QUESTIONS, event.question_id), answer_seq=stamp.seq, answered_by=stamp.actor))
+
+
 @PROJECTION.on(LeaseEvent)
 def _leased(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
     for thread_id in threads_of(event.resources):
@@ -160,5 +204,10 @@ def _leased(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
 
 @PROJECTION.on(ContentWithdrawn)
 def _withdrawn(uow: UnitOfWork, event: ContentWithdrawn, stamp: Stamp) -> None:
-    if thread := uow.get(THREADS, thread_of(event.subject) or ""):
+    thread_id = thread_of(event.subject) or ""
+    if event.type == QuestionAsked.TYPE:
+        [asked] = uow.select(QUESTIONS, lambda c: [c.seq == event.seq], "seq", 1)
+        uow.put(QUESTIONS, replace(uow.need(QUESTIONS, asked.id), withdrawn=True))
+        thread_id = asked.thread_id  # It may have passed to a successor.
+    if thread := uow.get(THREADS, thread_id):
         propagate(_Store(uow), thread, withdraw(thread, event.seq))

@@ -6,6 +6,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.conversation.presenting import present_comment, present_conversation
+from passdown.server.features.conversation.projection import comments_of
 from passdown.server.features.evidence.citation_index import invalidated_threads
 from passdown.server.features.evidence.queries import apparatus_filter, standings
 from passdown.server.features.identity.projection import spelling
@@ -71,6 +73,7 @@ def _filter(view: ReadView, query: wire.ThreadQuery) -> ThreadFilter:
         since=parse_time(query.since, "since") if query.since else None,
         only=(thread_from(view, valid_source_id(query.source_id)) or "") if query.source_id else None,
         not_ready=query.ready is False,
+        in_review=query.in_review,
     )
 
 
@@ -123,7 +126,11 @@ def present_summaries(view: ReadView, caller: Caller, found: Sequence[Thread]) -
 def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.RepliesQuery) -> wire.Thread:
     beyond = paging.position_of(view, query.cursor)
     found = replies_of(view, thread, beyond, query.limit + 1, query.order == "desc")
-    seen = visible_at(view, caller, [*_summary_seqs(thread), *(reply.seq for reply in found)])
+    said = comments_of(view, thread, beyond, query.limit + 1, query.order == "desc")
+    seen = visible_at(view, caller, [*_summary_seqs(thread), *(it.seq for it in found), *(it.seq for it in said)])
+    comments = paging.page(
+        view, said, query.limit, lambda each: each.seq, lambda some: [present_comment(seen[each.seq]) for each in some]
+    )
     replies = paging.page(
         view,
         found,
@@ -132,11 +139,15 @@ def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.R
         lambda some: [_reply(each, seen[each.seq]) for each in some],
     )
     post, lease = _post(seen[thread.posted_seq]), valid_lease(view, thread)
+    conversation = present_conversation(view, caller, thread)
     cited = dict.fromkeys(cite for message in (post, *replies.items) for cite in message.cites)
+    cited |= dict.fromkeys(conversation.submission.cites if conversation and conversation.submission else ())
     return wire.Thread(
         **asdict(_summary(view, thread, seen)),
         post=post,
         replies=replies,
+        comments=comments,
+        conversation=conversation,
         lease=present_lease(view, caller, lease) if lease else None,
         status=present_status(thread.status, notes_at(view, caller, [thread.status.seq] if thread.status else [])),
         evidence=standings(view, caller, list(cited)),
@@ -179,6 +190,7 @@ def _summary(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire.T
         expires_at=to_datetime(hold.deadline - now.lag) if hold else None,
         takeovers=thread.takeovers,
         reply_count=thread.replies,
+        comment_count=thread.conversation.comments,
         keywords=_keywords(keyed),
         source_id=thread.source_id,
         priority=plan.priority,

@@ -12,6 +12,7 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.artifacts.orientations import orientation_of
 from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.features.artifacts.queries import open_artifact
+from passdown.server.features.conversation.presenting import briefer_conversation, present_conversation
 from passdown.server.features.evidence.queries import standings
 from passdown.server.features.leases.queries import present_status
 from passdown.server.features.threads.places import present_place
@@ -78,6 +79,8 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
     cited = dict.fromkeys(chain(post.data(ThreadPosted).cites, *(seen[seq].data(ThreadReplied).cites for seq in seqs)))
 
     standing = _standing(view, caller, thread)
+    if standing["conversation"] and (submission := standing["conversation"].submission):
+        cited = dict.fromkeys(submission.cites) | cited
     standing["warnings"] += ["Its post was withdrawn."] if post.withdrawn else []
     digest, omitted = text.artifact if text else None, []
     if digest and not view.need(ARTIFACTS, digest).copies:
@@ -87,6 +90,8 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
         omitted.append("The long form: resume the digest in `artifact`.")
     if unquoted := thread.replies - len(quoted):
         omitted.append(f"{unquoted:,} of the thread's replies, earlier or withdrawn: show the thread.")
+    if thread.conversation.comments:
+        omitted.append("Its comments, but for those in `conversation`: show the thread.")
     if thread.replies > len(seqs):
         omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
     unbegun = thread.topic == backlog.NAME and text is not None and not thread.replies  # It has nothing to tell yet.
@@ -166,13 +171,14 @@ def _standing(view: ReadView, caller: Caller, thread: Thread | None) -> dict[str
     return {
         "superseded_by": thread.superseded_by,
         "warnings": resuming.warnings(state, successors, waiting=bool(plan.waiting_on)),
+        "conversation": present_conversation(view, caller, thread),
         "thread_id": thread.id,
         "state": state,
         "holder": holder,
         "expires_at": to_datetime(hold.deadline - view.now.lag) if hold else None,
         "status": present_status(thread.status, notes),
         "plan": plan,
-        "next_actions": resuming.choices(thread.id, state, holder, caller.name, successors[-1] if successors else None),
+        "next_actions": resuming.choices(thread, state, holder, caller.name, successors[-1] if successors else None),
     }
 
 
@@ -217,6 +223,10 @@ def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumpt
         shortened.append("`source_text`")
     if (plan := whole.plan and _briefer_place(whole.plan, excerpt_chars)) != whole.plan:
         shortened.append("`plan`")
+    # What was asked and answered is read first, so it gets more room than an excerpt.
+    conversation = whole.conversation and briefer_conversation(whole.conversation, chars, most=1 + chars // 100)
+    if conversation != whole.conversation:
+        shortened.append("`conversation`")
     kept, dropped = _most_telling(whole.evidence, chars // 100)
     if (evidence := [_briefer(each, excerpt_chars) for each in kept]) != kept:
         shortened.append("the methods in `evidence`")
@@ -229,6 +239,7 @@ def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumpt
         **excerpts,
         status=status,
         plan=plan,
+        conversation=conversation,
         evidence=evidence,
         source_text=_quoted(quotations, lambda text: shorten(text, chars)),
         omitted=[*omitted, *whole.omitted],

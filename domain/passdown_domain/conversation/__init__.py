@@ -1,0 +1,1 @@
+"""What people say about a thread: comments, questions and reviews."""
