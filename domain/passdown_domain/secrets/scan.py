@@ -20,7 +20,8 @@ from passdown_domain.text import normal_text, one_line
 # No rule but that for URLs matches anything shorter than `pwd=` and twelve characters.
 _SHORTEST_CHARACTERS = 16
 _SHOWN_PLACE_CHARACTERS = 200
-_WINDOW_CHARACTERS, _LONGEST_JWT, _LONGEST_OTHER = 4000, 16_000, 1000
+_WINDOW_CHARACTERS, _LONGEST_MATCH = 800, 400
+_JWT_START = re.compile("eyJ")
 
 # A place is its last step and the place before it, so that only a refusal pays for spelling it out.
 _Place = tuple[str, "_Place"] | None
@@ -63,12 +64,15 @@ def find_secret(text: str) -> Found | None:
 
 
 def _search(scanner: re.Pattern[str], text: str, at: int) -> re.Match[str] | None:
-    """A search holds the GIL, so a long text is taken in windows. Each is followed by room for the longest secret."""
-    while (end := at + _WINDOW_CHARACTERS) < len(text):
-        room = _LONGEST_JWT if text.find("eyJ", at, end + 2) >= 0 else _LONGEST_OTHER
-        match = scanner.search(text, at, end + room)
-        if match and match.start() < end:
-            return match
+    """A search holds the GIL, so a long text is taken in windows. Each is followed by room for the longest match.
+
+    Only a JSON Web Token may be longer, and is tried wherever one could start.
+    """
+    while (end := at + _WINDOW_CHARACTERS) + _LONGEST_MATCH < len(text):
+        matches = [scanner.search(text, at, end + _LONGEST_MATCH)]
+        matches += [scanner.match(text, each.start()) for each in _JWT_START.finditer(text, at, end + 2)]
+        if found := [match for match in matches if match and match.start() < end]:
+            return min(found, key=re.Match.start)
         at = end
     return scanner.search(text, at)
 

@@ -14,10 +14,12 @@ from tests.support.secret_samples import (
     HEX,
     IN_CONTEXT,
     PASSDOWN_TOKEN,
+    PRIVATE,
     TOKENS,
     encoded,
     hostile,
     noise,
+    pem,
 )
 
 
@@ -135,8 +137,9 @@ def test_a_request_without_secrets_passes():
     assert refuse_secrets(request) is None
 
 
-@pytest.mark.parametrize("before", [3990, 3999, 4000, 7998, 70_000])
+@pytest.mark.parametrize("before", [790, 799, 800, 1598, 70_000])
 def test_a_secret_is_found_wherever_it_stands_in_a_long_text(before):
-    long_token = ".".join([encoded('{"alg":"HS256"}'), encoded('{"claims' + noise(9000)), noise(43)])
-    for secret in (PASSDOWN_TOKEN, long_token):
+    long_token = ".".join([encoded('{"alg":"HS256"}'), encoded('{"claims' + noise(30_000)), noise(43)])
+    spaced_key = pem(f"ENCRYPTED {PRIVATE}", separator="\\\\n" * 80)
+    for secret in (PASSDOWN_TOKEN, long_token, spaced_key):
         assert find_secret(" " * before + secret + " " * 50_000).column == before + 1

@@ -22,6 +22,7 @@ from passdown.server.runtime.node import STOP_SECONDS, Node
 from passdown_domain.errors import PassdownError
 
 _SWITCH_SECONDS = 0.0005
+_YOUNG_OBJECTS = 20_000
 _TICKS_A_SECOND = 10
 _SHUTDOWN_SECONDS = 15
 _STALLED_SECONDS = 1
@@ -82,6 +83,8 @@ class Server(uvicorn.Server):
         # A request needs the GIL dozens of times, and each time waits this long for every thread that computes.
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # What start-up made lives for ever, and no collection need search it.
+        # A batch's rows then mostly die before they are counted as old, which would bring on a full collection.
+        gc.set_threshold(_YOUNG_OBJECTS)
         with suppress(KeyboardInterrupt):
             self.run([listener])
 

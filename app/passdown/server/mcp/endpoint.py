@@ -1,9 +1,11 @@
 """`/mcp`: streamable HTTP with no session and with JSON answers, so that any node can serve any call."""
 
 import asyncio
+import gc
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from litestar import Request, post
@@ -32,7 +34,7 @@ async def serve(request: Request[Any, Any, Any]) -> ASGIResponse:
     await context.read(None, lambda _: None)  # A token that has ended gets a 401, even where no tool would read.
     body = await requests.body(request)
     message = await context.compute(len(body), lambda: messages.prepared(body))
-    await asyncio.to_thread(importlib.import_module, "passdown.mcp.protocol")
+    await asyncio.to_thread(_load_sdk)
     from passdown.mcp import protocol
 
     is_task = context.caller.role == "task"
@@ -52,6 +54,17 @@ async def serve(request: Request[Any, Any, Any]) -> ASGIResponse:
     with _cancellable(context, message):
         answer = await protocol.exchange(protocol.Offering(instructions, listed, use), {**request.scope}, message.body)
     return respond(answer.body, answer.status, answer.media_type, {})
+
+
+@cache
+def _load_sdk() -> None:
+    """It takes a second, which a server without MCP clients is spared. Collections meanwhile would stop all threads."""
+    gc.disable()
+    try:
+        importlib.import_module("passdown.mcp.protocol")
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 @contextmanager

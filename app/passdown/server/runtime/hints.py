@@ -10,7 +10,8 @@ from contextlib import aclosing
 
 from passdown.server.eventstore.databases.base import Channel, Database
 
-_WATCHING = "watching"
+_WATCHING, _GROWN = "watching", "grown"
+_UNSENT_MAX = 1000
 _SAY_AGAIN_SECONDS = 1.0
 _BELIEVED_SECONDS = 3.0
 _RECONNECT_SECONDS = 2.0
@@ -21,7 +22,8 @@ class Hints:
         self._database, self._grown = database, grown
         self._said_at: dict[str, float] = {}
         self._watched_until: dict[str, float] = {}
-        self._unsent: dict[tuple[str, bool], str] = {}  # A later position replaces one that has not gone out yet.
+        self._listeners: list[Callable[[str, str], None]] = []
+        self._unsent: dict[tuple[str, str], str] = {}  # A later position replaces one that has not gone out yet.
         self._queued = asyncio.Event()
 
     def watching(self, workspace: str) -> None:
@@ -30,8 +32,17 @@ class Hints:
             self._queue(workspace, _WATCHING)
 
     def committed(self, workspace: str, seq: int) -> None:
-        if time.monotonic() < self._watched_until.get(workspace, 0):
-            self._queue(workspace, str(seq))
+        if self._watched(workspace):
+            self._queue(workspace, _GROWN, str(seq))
+
+    def ended(self, workspace: str, subject: str) -> None:
+        """Name something that others may be waiting to see the end of."""
+        if self._watched(workspace) and len(self._unsent) < _UNSENT_MAX:
+            self._queue(workspace, subject)
+
+    def listen(self, ended: Callable[[str, str], None]) -> None:
+        """`ended` is given the workspace and the subject that another node has named."""
+        self._listeners.append(ended)
 
     async def exchange(self) -> None:
         while True:
@@ -44,8 +55,11 @@ class Hints:
             except* OSError:
                 await asyncio.sleep(_RECONNECT_SECONDS)
 
-    def _queue(self, workspace: str, news: str) -> None:
-        self._unsent[workspace, news == _WATCHING] = f"{workspace} {news}"
+    def _watched(self, workspace: str) -> bool:
+        return time.monotonic() < self._watched_until.get(workspace, 0)
+
+    def _queue(self, workspace: str, about: str, news: str = "") -> None:
+        self._unsent[workspace, about] = f"{workspace} {news or about}"
         self._queued.set()
 
     async def _send(self, channel: Channel) -> None:
@@ -61,3 +75,6 @@ class Hints:
                 self._watched_until[workspace] = time.monotonic() + _BELIEVED_SECONDS
             elif news.isdecimal():
                 self._grown(workspace, int(news))
+            else:
+                for ended in self._listeners:
+                    ended(workspace, news)

@@ -25,7 +25,7 @@ S = TypeVar("S", bound="NodeService")
 
 STOP_SECONDS = limit("shutdown_max_seconds", 25)
 REMEMBERED_MAX = 10_000
-_LARGE_BYTES = 2**17
+LARGE_BYTES = 2**17
 
 
 class NodeService:
@@ -95,7 +95,7 @@ class Node:
 
     async def compute(self, size: int, work: Callable[[], T]) -> T:
         """Do work on `size` bytes in a thread. Large ones take turns, since each such thread contends for the GIL."""
-        async with self._large if size > _LARGE_BYTES else nullcontext():
+        async with self._large if size > LARGE_BYTES else nullcontext():
             return await asyncio.to_thread(work)
 
     async def require_ready(self) -> None:

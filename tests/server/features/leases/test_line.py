@@ -13,6 +13,7 @@ import pytest
 from passdown.errors import LeaseHeld, TooManyRequests, Unauthenticated, Unavailable
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import commands, waiting
+from passdown.server.features.leases.waiting_room import WaitingRoom
 from passdown.server.runtime import log_watcher
 from passdown_domain.leases import line
 from tests.support.line import wait_for
@@ -211,3 +212,28 @@ def test_a_quoted_idempotency_key_is_the_bare_one(lite):
         for key in ('"abc"', "abc", '"abc"')
     ]
     assert len({answer.json()["id"] for answer in answers}) == 1
+
+
+def test_a_release_on_another_node_wakes_its_waiter_without_a_look(cluster, pool, monkeypatch):
+    async def only_watch(self, workspace, room):
+        self._log_watcher.hints.watching(workspace)
+        await asyncio.sleep(0.05)
+
+    monkeypatch.setattr(WaitingRoom, "_wake_and_watch", only_watch)
+    url = cluster.new_database()
+    with App(url) as one, App(url) as other:
+        lease = one.admin.claim("name:db")
+        claim = wait_for(other, pool, other.admin, "name:db")
+        until(lambda: one.node.log_watcher.hints._watched(one.admin.whoami().workspace_id))
+        one.admin.release(lease)
+        assert claim.result(10).fence == lease.fence + 1
+
+
+def test_a_release_that_is_refused_leaves_the_waiter_in_its_place(lite, pool):
+    lease = lite.admin.claim("name:db")
+    first, second = (wait_for(lite, pool, lite.join(name), "name:db") for name in ("bo", "cy"))
+    assert lite.http("cy").post(f"/api/leases/{lease.id}/release").is_client_error
+    assert not wait([first, second], 0.1).done
+    lite.admin.release(lease)
+    lite.join("bo").release(first.result(10))
+    assert second.result(10).fence == lease.fence + 2

@@ -4,9 +4,13 @@ Whether the caller may see the artifact is decided before this, at every request
 """
 
 import threading
+from contextlib import nullcontext
 from functools import lru_cache
 
+from passdown.server.runtime.node import LARGE_BYTES
 from passdown_domain.artifacts.orientation import Orientation, Source, orient
+
+_long_readings = threading.Lock()  # They take turns, since each contends for the GIL.
 
 
 class _Once:
@@ -23,5 +27,7 @@ def _entry(sha256: str) -> _Once:
 def orientation_of(source: Source) -> Orientation:
     entry = _entry(source.sha256)
     with entry.lock:
-        entry.found = entry.found or orient(source, most_chars=0)
+        if entry.found is None:
+            with _long_readings if len(source.text) > LARGE_BYTES else nullcontext():
+                entry.found = orient(source, most_chars=0)
         return entry.found

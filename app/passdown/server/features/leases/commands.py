@@ -77,7 +77,10 @@ async def renew_lease(context: RequestContext, lease_id: str, body: wire.Renewal
 
 async def release_lease(context: RequestContext, lease_id: str, body: Empty) -> wire.Lease:
     return await write_under(
-        context, ("leases.release", lease_id), lambda view, lease: [rules.release(lease, context.caller.name, view.now)]
+        context,
+        ("leases.release", lease_id),
+        lambda view, lease: [rules.release(lease, context.caller.name, view.now)],
+        ends=True,
     )
 
 
@@ -172,6 +175,7 @@ async def write_under(
     decide: Callable[[ReadView, Lease], Sequence[Event]],
     right: Right = Right.WORK,
     urgent: bool = False,
+    ends: bool = False,
 ) -> wire.Lease:
     """Write under the lease that `request` names second, and answer with the last lease that an event is about."""
     lease_id = request[1]
@@ -183,9 +187,12 @@ async def write_under(
 
     write = _write(context, request, change, [(LEASES, lease_id)])
     write.urgent = urgent
-    lease = await context.write(right, write)
+    written, waiting_room = context.write(right, write), context.node.service(WaitingRoom)
+    if ends:
+        waiting_room.lease_ending(context.workspace, lease_id)
+    lease = await written
     if not lease.active:
-        context.node.service(WaitingRoom).lease_ended(context.workspace, lease.id)
+        waiting_room.lease_ended(context.workspace, lease.id)
     return lease
 
 

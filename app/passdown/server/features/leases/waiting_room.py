@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _VOUCH_SECONDS = lines.PLACE_LIFE / SECOND / 4
 _LOOK_SECONDS = 0.25  # A place that another node gives up or lets lapse does not move the log.
-_REST = 4  # After a look it rests this many times as long, so that a busy log leaves the node time for other work.
+_REST = 16  # After a look it rests this many times as long, so that a busy log leaves the node time for other work.
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,7 @@ class WaitingRoom(NodeService):
         self._database, self._writer, self._log_watcher = node.database, node.writer, node.log_watcher
         self._rooms: WorkspaceQueues[Room] = WorkspaceQueues(Room, self._attend)
         self._waits: set[asyncio.Task[Any]] = set()
+        self._log_watcher.hints.listen(self._wake_for)
 
     def start(self, wait: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """A wait outlives a request that is cancelled, since it has a place to give up and perhaps a lease."""
@@ -102,16 +103,27 @@ class WaitingRoom(NodeService):
     async def step_out(self, workspace: str, request: str, coming_back: bool) -> None:
         await self._change(workspace, lambda line, now: lines.step_out(line, request, coming_back, now))
 
+    def lease_ending(self, workspace: str, lease_id: str) -> None:
+        """A lease's end has been queued. The first who waits for it tries right behind, so one commit does both."""
+        for each in self._waiting_for(workspace, lease_id)[:1]:
+            each.wake()
+
     def lease_ended(self, workspace: str, lease_id: str) -> None:
-        """Wake those who wait for a lease that this node has ended, without waiting for the next look."""
-        if room := self._rooms.get(workspace):
-            for each in room.in_order():
-                if lease_id in each.blockers:
-                    each.wake()
+        """Wake those who wait for a lease that this node has ended, here and elsewhere, before the next look."""
+        self._wake_for(workspace, lease_id)
+        self._log_watcher.hints.ended(workspace, lease_id)
+
+    def _wake_for(self, workspace: str, lease_id: str) -> None:
+        for each in self._waiting_for(workspace, lease_id):
+            each.wake()
 
     async def finish(self) -> None:
         await asyncio.gather(*self._waits, return_exceptions=True)
         await self._rooms.finish()
+
+    def _waiting_for(self, workspace: str, lease_id: str) -> list[_Asleep]:
+        room = self._rooms.get(workspace)
+        return [each for each in room.in_order() if lease_id in each.blockers] if room else []
 
     async def _attend(self, workspace: str, room: Room) -> None:
         vouching = asyncio.create_task(self._keep_vouching(workspace, room))
