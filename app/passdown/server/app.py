@@ -26,6 +26,7 @@ FEATURE_NAMES = (
     "leases",
     "planning",
     "conversation",
+    "inbox",
     "topics",
     "artifacts",
     "search",

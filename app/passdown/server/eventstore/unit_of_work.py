@@ -51,6 +51,7 @@ class UnitOfWork(ReadView):
         self._appended: dict[int, Entry] = {}
         self._inserts: defaultdict[Table, list[Row]] = defaultdict(list)
         self._changed: defaultdict[StateTable[Any], dict[str, bool]] = defaultdict(dict)  # Whether the row is new.
+        self._replaced: list[tuple[StateTable[Any], Any]] = []
 
     def emit(self, actor: str, *happened: Event) -> None:
         """Append events and project them."""
@@ -78,6 +79,7 @@ class UnitOfWork(ReadView):
         head = self.head
         self.head = replace(head, seq=entry.seq, at=entry.at, lag=head.lag + max(0, head.at - entry.at))
         self._appended[entry.seq] = entry
+        self._replaced.clear()
         for level, position, subtree in self._frontier.append(leaf_hash)[TREE_LEVEL_KEPT:]:
             self.insert(tree, level=level, position=position, hash=subtree)
         for subject in event.subjects[1:]:
@@ -104,8 +106,13 @@ class UnitOfWork(ReadView):
         before = self._loaded[states][key]
         if before and states.past is not None and before[0] < seq:
             self._inserts[states.past].append(states.past_row(self.workspace, key, before[0], seq, before[1]))
+            self._replaced.append((states, before[1]))
         self._loaded[states][key] = seq, state
         self._changed[states].setdefault(key, before is None)
+
+    def changes(self, states: StateTable[S]) -> list[tuple[S, S]]:
+        """What the latest event has changed in a table that keeps its past: each state as it was, and as it is."""
+        return [(old, self.need(states, states.key(old))) for table, old in self._replaced if table is states]
 
     def insert(self, table: Table, **row: Any) -> None:
         """Add a row to a table of this workspace that is only ever added to."""

@@ -1,0 +1,1 @@
+"""Being told: notices, the inbox, the brief and the report."""

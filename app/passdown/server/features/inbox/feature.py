@@ -1,0 +1,6 @@
+"""What this feature adds to the server."""
+
+from passdown.server.features.inbox.projection import PROJECTION
+from passdown.server.runtime.feature import Feature
+
+FEATURE = Feature(routes=[], projections=[PROJECTION])

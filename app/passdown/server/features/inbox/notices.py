@@ -1,0 +1,93 @@
+"""Notices as a reader may see them now, and a cursor over them."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.inbox.projection import EVERYONE, Stored, stored_after
+from passdown.server.features.leases.projection import LEASES
+from passdown.server.features.threads.places import label
+from passdown.server.features.threads.projection import THREADS
+from passdown.server.runtime.visibility import Visible, visible_at
+from passdown.wire import inbox as wire
+from passdown_domain.access import SERVER, Caller
+from passdown_domain.clock import to_datetime
+from passdown_domain.conversation.events import CommentEvent, Remark
+from passdown_domain.events import Event
+from passdown_domain.ids import DIGITS
+from passdown_domain.inbox.summaries import summary_of
+from passdown_domain.limits import limit
+from passdown_domain.text import one_line
+from passdown_domain.threads.events import Text
+from passdown_domain.withdrawals import Note
+
+TEXT_MAX = limit("notice_text_max_characters", 500)
+_LABEL_WIDTH = 160
+
+# A notice is passed on, to a chat or into an agent's context. So even an admin's holds no withdrawn text.
+ANY_READER = Caller("", SERVER, "reader")
+
+
+class Stretch(NamedTuple):
+    """All the wanted notices up to `through`, which is the next cursor. There may be more if it is below `view.seq`."""
+
+    notices: list[wire.Notice]
+    through: int
+
+
+def notices_after(
+    view: ReadView, after: int, limit: int, *, participant: str | None = None, kinds: Sequence[str] | None = None
+) -> Stretch:
+    """The next notices of a participant, or of the whole workspace, in order. `kinds` keeps some of those `limit`."""
+    found = stored_after(view, participant or EVERYONE, after, limit)
+    wanted = [each for each in found if not kinds or each.notice.is_of(kinds)]
+    return Stretch(present_notices(view, wanted, participant), found[-1].seq if len(found) == limit else view.seq)
+
+
+def present_notices(view: ReadView, some: Sequence[Stored], participant: str | None) -> list[wire.Notice]:
+    labels = labels_of(view, [each.notice.thread_id for each in some if each.notice.thread_id])
+    leases = {it.id: it for it in view.get_many(LEASES, filter(None, (each.notice.lease_id for each in some)))}
+    seen = visible_at(view, ANY_READER, [each.seq for each in some])
+    presented = []
+    for seq, notice in some:
+        entry, event = seen[seq].entry, seen[seq].data(Event)
+        lease, remark = leases.get(notice.lease_id or ""), seen[seq].content(Remark)
+        presented.append(
+            wire.Notice(
+                id=_id(view, seen[seq]),
+                seq=seq,
+                at=to_datetime(entry.at),
+                kind=notice.kind,
+                actor=entry.actor,
+                summary=summary_of(notice, event, entry.actor, lease.holder if lease else None, participant),
+                thread_id=notice.thread_id,
+                label=labels[notice.thread_id] if notice.thread_id else listed(lease.resources if lease else ()),
+                text=_text(seen[seq]),
+                options=remark.options if remark else (),
+                comment_id=event.comment_id if isinstance(event, CommentEvent) else None,
+                lease_id=notice.lease_id,
+            )
+        )
+    return presented
+
+
+def labels_of(view: ReadView, thread_ids: Sequence[str]) -> dict[str, str]:
+    threads = view.get_many(THREADS, thread_ids)
+    posts = visible_at(view, ANY_READER, [each.posted_seq for each in threads])
+    return {each.id: label(posts[each.posted_seq]) for each in threads}
+
+
+def listed(resources: Sequence[str]) -> str:
+    return one_line(", ".join(resources), _LABEL_WIDTH)
+
+
+def _id(view: ReadView, event: Visible) -> str:
+    """After a restore a `seq` may be used again, but at another time."""
+    return f"nt_{sha256(f'{view.workspace} {event.entry.seq} {event.entry.at}'.encode()).hexdigest()[:DIGITS]}"
+
+
+def _text(event: Visible) -> str | None:
+    said, note = event.content(Remark) or event.content(Text), event.content(Note)
+    text = said.body if said else note.note if note else None
+    return text if text is None or len(text) <= TEXT_MAX else f"{text[: TEXT_MAX - 1]}…"

@@ -1,0 +1,1 @@
+"""What a participant is told: notices, and how far each has read them."""
