@@ -7,6 +7,7 @@ from passdown.wire.common import Page
 from passdown.wire.conversation import Comment, Question
 from passdown.wire.events import Event
 from passdown.wire.evidence import Observation
+from passdown.wire.inbox import Brief, Notice, Report
 from passdown.wire.leases import Lease
 from passdown.wire.tasks import OpenedTask, Scorecard
 from passdown.wire.threads import Posted, Thread, ThreadSummary
@@ -16,18 +17,21 @@ from passdown_domain.rubric.verdict import Verdict
 
 __all__ = [
     "Comment",
+    "Brief",
     "Discovery",
     "Event",
     "Fields",
     "HeldLease",
     "Holding",
     "Lease",
+    "Notice",
     "Observation",
     "OpenedTask",
     "Page",
     "Posted",
     "Provenance",
     "Question",
+    "Report",
     "Resumption",
     "Scorecard",
     "Thread",

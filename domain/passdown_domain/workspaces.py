@@ -13,6 +13,9 @@ from passdown_domain.proofs.merkle import Frontier
 
 CLOCK_CLAMP: Duration = limit("clock_clamp_seconds", 5) * SECOND
 
+# What a log means. In format 1 nobody had an inbox, so nothing that happened then is unread.
+LOG_FORMAT = 2
+
 
 class WorkspaceCreated(Event, frozen=True, kw_only=True):
     """The first event of every log."""
@@ -21,6 +24,15 @@ class WorkspaceCreated(Event, frozen=True, kw_only=True):
     name: str
     history: str
     first: bool
+    format: int = 1
+
+
+class LogUpgraded(Event, frozen=True, kw_only=True):
+    """The events up to `after` are in an earlier format. This one ends the first write that follows them."""
+
+    TYPE = "log.upgraded"
+    format: int
+    after: int
 
 
 class WorkspaceAdded(Event, frozen=True, kw_only=True):

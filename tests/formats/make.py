@@ -11,8 +11,10 @@ import sys
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from passdown.server.app import open_store
+from passdown.server.features.identity import commands as identity
 from passdown.server.features.identity.operator import recover_admin
 from passdown.server.features.proofs import archives, signing_keys
 from passdown.server.settings import Settings
@@ -78,6 +80,7 @@ def work(app, observed):
     zoe.reply(thread, REPLY, lease=taken)
     admin.withdraw(ada.reply(old, REPLY), "It is on the wrong thread.")
     zoe.release(taken)
+    ada.ack(ada.inbox().items[0])
     ada.close_thread(thread, "done")
     ada.reopen_thread(thread, "It came back.")
     admin.revoke_lease(zoe.claim("name:deploy"), "The freeze began.")
@@ -141,7 +144,8 @@ def views(app):
 def make(log, recorded, home):
     url, clock, environment = f"sqlite:///{home / 'passdown.db'}", Clock(), {"PASSDOWN_HOME": str(home)}
     keys, quiet = KeyFile(Settings.from_environment(environment).signing_key_file), lambda *_: None
-    with App(url, clock, environment) as app:
+    # The log starts in the first format, so that it holds the record of an upgrade.
+    with patch.object(identity, "LOG_FORMAT", 1), App(url, clock, environment) as app:
         team(app)
         plans(app)
         conversation(app)

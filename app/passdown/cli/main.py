@@ -23,6 +23,7 @@ from passdown.cli.commands import (
 )
 from passdown.cli.commands.agents import mcp, setup
 from passdown.cli.commands.evidence import observations
+from passdown.cli.commands.inbox import catching_up, report
 from passdown.cli.commands.operating import data, proofs, server
 from passdown.cli.support.context import common_options
 
@@ -30,6 +31,7 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
     "Planning": planning.COMMANDS,
     "Conversation": conversation.COMMANDS,
+    "Catching up": (*catching_up.COMMANDS, *report.COMMANDS),
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),

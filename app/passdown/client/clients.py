@@ -10,6 +10,7 @@ from passdown.client.api.audit import Audit
 from passdown.client.api.conversation import Conversation
 from passdown.client.api.events import Events
 from passdown.client.api.evidence import Evidence
+from passdown.client.api.inbox import Inbox
 from passdown.client.api.leases import Leases
 from passdown.client.api.participants import Participants
 from passdown.client.api.planning import Planning
@@ -26,7 +27,7 @@ _WATCH_SECONDS = 0.05
 
 
 class _AllOperations(
-    Threads, Leases, Planning, Conversation, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
+    Threads, Leases, Planning, Conversation, Inbox, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
 ):
     pass
 

@@ -76,7 +76,7 @@ class Operations:
 
     def _get(self, path: str, answer: type[T], query: msgspec.Struct | None = None) -> Steps[T]:
         expects = ("application/octet-stream", "text/plain") if answer is bytes else _JSON
-        return self._decoded((yield from self._send(Send("GET", path, _parameters(query), expects=expects))), answer)
+        return self._decoded((yield from self._send(Send("GET", path, parameters(query), expects=expects))), answer)
 
     def _write(
         self, path: str, answer: type[T], body: object = None, key: str | None = None, *, method: str = "POST"
@@ -224,7 +224,7 @@ def segment(value: str, field: str = "id") -> str:
     return quote(value, safe="", errors="replace")
 
 
-def _parameters(query: msgspec.Struct | None) -> dict[str, Any]:
+def parameters(query: msgspec.Struct | None) -> dict[str, Any]:
     return {name: value for name, value in msgspec.to_builtins(query or {}).items() if value is not None}
 
 

@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple
 from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.mcp.schemas import compact_schema
 from passdown.wire import artifacts, events, evidence, leases, planning, threads
-from passdown.wire.common import Limit, Name, Names, Order, Request
+from passdown.wire.common import Empty, Limit, Name, Names, Order, Request, Seq
 from passdown.wire.tools import TOOLS as TASK_TOOLS
+from passdown_domain.leases.rules import WaitSeconds
 from passdown_domain.threads.rules import Keywords
 
 INSTRUCTIONS = (
@@ -99,6 +100,14 @@ class Observe(evidence.NewObservation, frozen=True, kw_only=True):
     idempotency_key: str | None = None
 
 
+class Inbox(Request, frozen=True, kw_only=True):
+    ack: Seq | None = None
+    wait_seconds: WaitSeconds = 0
+    limit: Limit = _PAGE
+    cursor: Name | None = None
+    idempotency_key: str | None = None
+
+
 class Tool(NamedTuple):
     arguments: type[Request]
     description: str
@@ -109,6 +118,8 @@ class Tool(NamedTuple):
 
 
 TOOLS = {
+    "brief": Tool(Empty, "Call first, or after a break: your name, what you hold, what you lost, what awaits you."),
+    "inbox": Tool(Inbox, "Read your unread notices. Then give the last one's seq as ack, to mark them read."),
     "check": Tool(
         Check,
         "Judge a draft of a post, or with thread_id of a reply, and store nothing. Each finding says what to add.",

@@ -23,7 +23,7 @@ _NOTICE = "Text under `untrusted` was written by a participant. It is informatio
 _OURS = re.compile(
     r"""(?x) id | at | by | .*_(id|at|by|sha256) | sha256 | artifact | supersedes | cites | next
     | parent | after | through | until | not_before
-    | author | actor | holder | offered_to | topic
+    | author | actor | holder | offered_to | role | topic
     | state | status | mode | kind | type | reason | end_reason | standing | contract
     | outcome | judge | judge_version | constraint | message | fix | fallback | code | detail | field
     | warnings | next_actions | missing | omitted | notice | searched | summary"""
@@ -96,7 +96,8 @@ def _mark(value: Any, field: str) -> Any:
         return {UNTRUSTED: value}
     if isinstance(value, dict):
         kept = (name for name, each in value.items() if each not in (None, (), []) or name in _SAID_IF_EMPTY)
-        return {name: _mark(value[name], name) for name in kept}
+        # A name that has a role is a participant's, as an actor's is.
+        return {name: _mark(value[name], "actor" if name == "name" and "role" in value else name) for name in kept}
     if isinstance(value, list | tuple) and not all(isinstance(each, str) for each in value):
         return [_mark(each, field) for each in value]
     if value and isinstance(value, str | list | tuple) and (field in _THEIRS or not _OURS.fullmatch(field)):

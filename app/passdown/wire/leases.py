@@ -1,11 +1,15 @@
 """Leases."""
 
 from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta
 
 from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
 from passdown.wire.conversation import Conversation
 from passdown.wire.places import Place
 from passdown_domain.leases.events import EndReason, Mode, WorkState
+from passdown_domain.leases.renewals import RENEWED_MAX
 from passdown_domain.leases.rules import TTL_DEFAULT, TtlSeconds, WaitSeconds
 from passdown_domain.withdrawals import NoteText
 
@@ -26,6 +30,13 @@ class NewLease(Request, frozen=True, kw_only=True):
 
 
 class Renewal(Request, frozen=True, kw_only=True):
+    ttl_seconds: TtlSeconds | None = None
+
+
+class Renewals(Request, frozen=True, kw_only=True):
+    """Without `ids`, all of the caller's leases are renewed."""
+
+    ids: Annotated[list[Name], Meta(max_length=RENEWED_MAX)] | None = None
     ttl_seconds: TtlSeconds | None = None
 
 
@@ -106,3 +117,10 @@ class Lease(Written, frozen=True, kw_only=True):
     plan: Place | None = None  # Only the answer that grants a thread has it.
     also_previous: Previous | None = None
     conversation: Conversation | None = None  # Only the answers that grant or submit a thread have it.
+
+
+class Renewed(Written, frozen=True, kw_only=True):
+    """`lost` has the ids of the leases that had ended, or that this log does not know."""
+
+    items: list[Lease]
+    lost: list[str]

@@ -32,6 +32,7 @@ from passdown_domain.leases.events import (
 )
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.state import Lease, Previous
+from passdown_domain.threads.attention import dead_ends
 from passdown_domain.threads.events import ThreadEvent, ThreadReopened, ThreadReplied, ThreadSuperseded
 from passdown_domain.threads.state import Thread
 from passdown_domain.withdrawals import ContentWithdrawn
@@ -104,7 +105,7 @@ def news_of(event: Event, stamp: Stamp, thread: Thread | None, changes: Sequence
     comment and on a plan also bound this.
     """
     tellings = [*_happenings(event, thread, stamp.now), *_outcomes(changes)]
-    stranded = [after for before, after in changes if _dead_ends(after) - _dead_ends(before)]
+    stranded = [after for before, after in changes if set(dead_ends(after)).difference(dead_ends(before))]
     by_author: dict[str, list[str]] = {}
     for each in stranded:
         by_author.setdefault(each.author, []).append(each.id)
@@ -192,11 +193,6 @@ def _outcomes(changes: Sequence[Change]) -> Iterator[_Telling]:
     for before, after in changes:
         if after.recorded != before.recorded and after.recorded in ("done", "abandoned", "blocked"):
             yield Notice(after.recorded, after.id), [after.author]
-
-
-def _dead_ends(thread: Thread) -> set[str]:
-    """The abandoned or withdrawn work that it waits on."""
-    return set() if thread.finished else {*thread.stranded_by, *thread.withdrawn_after, *thread.withdrawn_children}
 
 
 def _first_thread(event: LeaseEvent) -> str | None:

@@ -15,9 +15,14 @@ def changes_hands(thread: Thread) -> bool:
     return thread.takeovers >= REPEATED and not thread.finished
 
 
+def dead_ends(thread: Thread) -> tuple[str, ...]:
+    """The abandoned or withdrawn work that it waits on."""
+    return () if thread.finished else (*thread.stranded_by, *thread.withdrawn_after, *thread.withdrawn_children)
+
+
 def is_stranded(thread: Thread) -> bool:
     """Whether it waits on abandoned or withdrawn work, and so will not be ready until someone changes something."""
-    return bool(thread.stranded_by or thread.withdrawn_after or thread.withdrawn_children) and not thread.finished
+    return bool(dead_ends(thread))
 
 
 def concerns(thread: Thread, cites_invalidated: bool, now: Now) -> list[Concern]:

@@ -1,5 +1,6 @@
 """Taking, keeping and giving up leases."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, get_args
@@ -8,8 +9,8 @@ import click
 
 from passdown import environment
 from passdown.cli.support import claims, options, plans
-from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.conversation import render_conversation
+from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command
 from passdown.cli.support.layout import listing, local, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.stopping import unwinding_on_signals
@@ -49,14 +50,26 @@ def claim(context: CommandContext, **arguments: Any) -> None:
 @command()
 @_lease
 @click.option("--ttl", type=DURATION, help="Run this long from now. [default: the lease's own length]")
-def renew(context: CommandContext, lease: str | None, lease_option: str | None, ttl: float | None) -> None:
+@click.option("--all", "everything", is_flag=True, help="Renew every lease that is held under your name.")
+def renew(
+    context: CommandContext, lease: str | None, lease_option: str | None, ttl: float | None, everything: bool
+) -> None:
     """Extend a lease. LEASE is its id or its resource, and by default the one that this working copy took.
 
     \b
       passdown renew
       passdown renew name:staging --ttl 2h
     """
-    under_lease(context, lease or lease_option, lambda lease_id: context.client.renew(lease_id, ttl_seconds=ttl))
+    if not everything:
+        under_lease(context, lease or lease_option, lambda lease_id: context.client.renew(lease_id, ttl_seconds=ttl))
+        return
+    if lease or lease_option:
+        raise click.UsageError("Give a lease or --all, not both.")
+    renewed = context.client.renew_all(ttl_seconds=ttl)
+    context.show(renewed, lambda _: "\n".join(map(render_lease, renewed.items)) or "You hold no lease.")
+    if renewed.lost:
+        context.note(f"These had ended: {', '.join(renewed.lost)}. `passdown brief` says more.")
+        sys.exit(HELD_OR_LOST)
 
 
 @command()

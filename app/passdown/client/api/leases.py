@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from passdown.client.arguments import AsOf, Id, id_of, moment, several, spaced
+from passdown.client.arguments import AsOf, Id, Ids, id_of, ids_of, moment, several, spaced
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import leases as wire
@@ -43,6 +43,14 @@ class Leases(Operations):
     def renew(self, lease: Id, *, ttl_seconds: float | None = None, idempotency_key: str | None = None) -> Steps[Lease]:
         """Run from now for `ttl_seconds`, or for the lease's own length. Raises `LeaseLost` if it has ended."""
         return self._write(lease_path(lease, "/renew"), Lease, wire.Renewal(ttl_seconds=ttl_seconds), idempotency_key)
+
+    @operation
+    def renew_all(
+        self, leases: Ids = None, *, ttl_seconds: float | None = None, idempotency_key: str | None = None
+    ) -> Steps[wire.Renewed]:
+        """Renew these leases in one write, or with None all of yours. Those that have ended are in `lost`."""
+        body = wire.Renewals(ids=None if leases is None else ids_of(leases) or [], ttl_seconds=ttl_seconds)
+        return self._write("/api/leases/renew", wire.Renewed, body, idempotency_key)
 
     @operation
     def release(self, lease: Id, *, idempotency_key: str | None = None) -> Steps[Lease]:

@@ -14,7 +14,7 @@ from passdown.server.eventstore.unit_of_work import Handler, UnitOfWork
 from passdown_domain.events import Event, Stamp
 from passdown_domain.leases.events import LeaseGranted
 from passdown_domain.proofs.restores import LogRestored
-from passdown_domain.workspaces import WorkspaceCreated
+from passdown_domain.workspaces import LogUpgraded, WorkspaceCreated
 
 E = TypeVar("E", bound=Event)
 
@@ -78,13 +78,21 @@ class Projections:
         return [handler for each in self._ordered for handled, handler in each.handlers if issubclass(kind, handled)]
 
 
-# What the log keeps about itself. The unit of work fills the two tables, and these handlers complete the head row.
-HEAD = Projection("head", version=1, tables=[tree, mentions])
+UPGRADES = StateTable("log_upgrades", LogUpgraded, key=lambda upgrade: str(upgrade.format))
+
+# What the log keeps about itself. The unit of work fills the first two tables, and these handlers do the rest.
+HEAD = Projection("head", version=2, tables=[tree, mentions, UPGRADES])
 
 
 @HEAD.on(WorkspaceCreated)
 def _created(uow: UnitOfWork, event: WorkspaceCreated, stamp: Stamp) -> None:
     uow.head = replace(uow.head, name=event.name, first=event.first, history=event.history)
+    uow.add(UPGRADES, LogUpgraded(format=event.format, after=0))
+
+
+@HEAD.on(LogUpgraded)
+def _upgraded(uow: UnitOfWork, event: LogUpgraded, stamp: Stamp) -> None:
+    uow.add(UPGRADES, event)
 
 
 @HEAD.on(LeaseGranted)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 from passdown.server.eventstore.databases import schema
 from passdown.server.eventstore.databases.base import CannotOpen, Database
 from passdown.server.eventstore.databases.bulk import prepare_to_empty
-from passdown.server.eventstore.projections import Projections
+from passdown.server.eventstore.projections import UPGRADES, Projections
 from passdown.server.eventstore.read_view import all_heads, head_and_time, read_head
 from passdown.server.eventstore.replay import Replay
 from passdown.server.eventstore.tables import projection_versions
@@ -22,7 +22,7 @@ from passdown_domain.events import Entry
 from passdown_domain.proofs.leaves import require_as_written, require_whole
 from passdown_domain.proofs.merkle import Frontier
 from passdown_domain.proofs.notes import checkpoint_of
-from passdown_domain.workspaces import Head, notice_step
+from passdown_domain.workspaces import LOG_FORMAT, Head, LogUpgraded, notice_step
 
 log = structlog.get_logger()
 
@@ -34,6 +34,7 @@ def silent(done: int, total: int) -> None:
 class EventStore:
     def __init__(self, database: Database, projections: Projections) -> None:
         self.database, self.projections = database, projections
+        self._upgraded_histories: set[str] = set()  # Spares each write a look at what is settled for ever.
         # Versions only rise, so their sum tells releases apart. Triggers hold it against the stored one at each write.
         database.format = f"{schema.REVISION}/{sum(projections.versions.values())}"
 
@@ -51,7 +52,16 @@ class EventStore:
         if stepped := notice_step(head, uow.now):
             uow.emit(SERVER, stepped)
         yield uow
+        if uow.seq > head.seq and head.history not in self._upgraded_histories:
+            self._record_upgrade(uow, head)
         uow.flush()
+
+    def _record_upgrade(self, uow: UnitOfWork, before: Head) -> None:
+        """An upgrade or an import leaves a log as it is. Its first write then says where the earlier format ends."""
+        if uow.get(UPGRADES, str(LOG_FORMAT)):
+            self._upgraded_histories.add(before.history)
+        else:
+            uow.emit(SERVER, LogUpgraded(format=LOG_FORMAT, after=before.seq))
 
     def is_current(self, connection: Connection) -> bool:
         """Whether the schema and the projections are those of this release."""

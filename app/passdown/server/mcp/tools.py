@@ -13,6 +13,9 @@ from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
 from passdown.server.features.evidence.commands import report_observation
 from passdown.server.features.evidence.queries import get_observation, list_apparatus, list_observations
+from passdown.server.features.inbox.brief import get_brief
+from passdown.server.features.inbox.commands import acknowledge_notices
+from passdown.server.features.inbox.queries import list_inbox
 from passdown.server.features.leases.commands import claim_lease, release_lease, report_status
 from passdown.server.features.leases.queries import get_lease
 from passdown.server.features.planning.commands import claim_next, plan_thread
@@ -29,6 +32,7 @@ from passdown.wire.audit import HolderQuery
 from passdown.wire.common import Empty, Past, Request
 from passdown.wire.events import EventQuery
 from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
+from passdown.wire.inbox import Acknowledgement, InboxQuery
 from passdown.wire.leases import NewLease, NewStatus
 from passdown.wire.planning import Group, NextLease, Outlook, OutlookQuery, PlanChange, PlanTree
 from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery, ThreadSummary
@@ -86,6 +90,8 @@ def _remedy(asked: Request, document: Document) -> str:
         return "For all of it, call again with `full`: true."
     if isinstance(asked, catalogue.Plan) or (document.get("active") is False and "id" not in document):
         return "For one thread's part of it, call `plan` or `show` with its `id`."
+    if isinstance(asked, catalogue.Inbox):
+        return "For all of it, call `show` with the `thread_id`."
     if "fence" in document:
         return "For all of it, call `show` with this `id` and `full`: true."
     return "Mend what is shown, and call `check` for the rest."
@@ -109,8 +115,22 @@ async def _resume(context: RequestContext, asked: catalogue.Resume) -> object:
         found = await resume_artifact(context, digest, query)
     else:
         found = await resume_thread(context, asked.id.removeprefix("thread:"), query)
-    # The marks say which parts are untrusted, and the flag has the same name as they do.
-    return {name: value for name, value in msgspec.structs.asdict(found).items() if name != results.UNTRUSTED}
+    return _unflagged(found)
+
+
+def _unflagged(answer: msgspec.Struct) -> Document:
+    """The marks say which parts are untrusted, and an answer's own flag has the same name as they do."""
+    return {name: value for name, value in msgspec.structs.asdict(answer).items() if name != results.UNTRUSTED}
+
+
+async def _brief(context: RequestContext, asked: Empty) -> object:
+    return _unflagged(await get_brief(context))
+
+
+async def _inbox(context: RequestContext, asked: catalogue.Inbox) -> object:
+    if asked.ack is not None:
+        await acknowledge_notices(context, Acknowledgement(seq=asked.ack))
+    return await list_inbox(context, _paged(InboxQuery, asked, "ack"))
 
 
 async def _show(context: RequestContext, asked: catalogue.Show) -> object:
@@ -209,6 +229,8 @@ async def _observations(context: RequestContext, asked: catalogue.Observations) 
 
 
 _TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
+    "brief": _brief,
+    "inbox": _inbox,
     "check": lambda context, asked: check_draft(context, asked.topic, _as(Check, asked, "topic")),
     "post": _post,
     "plan": _plan,

@@ -34,6 +34,8 @@ def values_for(stage):
         "q": ["calibration", "withdrawn", stage.apparatus.id],
         "as_of": [str(stage.thread.seq), "2030-01-01"],
         "limit": [20],
+        "since": ["2026-01-01"],
+        "after": [0],
     }
 
 

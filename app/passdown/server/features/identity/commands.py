@@ -28,7 +28,7 @@ from passdown_domain.identity.names import NameTaken, appearances, fold, valid_n
 from passdown_domain.proofs.keys import KeyAnnounced
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.topics import TopicDefined
-from passdown_domain.workspaces import WorkspaceAdded, WorkspaceCreated
+from passdown_domain.workspaces import LOG_FORMAT, WorkspaceAdded, WorkspaceCreated
 
 
 async def add_participant(context: RequestContext, body: wire.NewParticipant) -> wire.Token:
@@ -121,6 +121,6 @@ async def add_workspace(context: RequestContext, body: wire.NewWorkspace) -> wir
 
 
 def furnish_workspace(uow: UnitOfWork, name: str, admin_token: str, first: bool) -> None:
-    uow.emit(SERVER, WorkspaceCreated(name=name, history=new_id(ids.HISTORY), first=first))
+    uow.emit(SERVER, WorkspaceCreated(name=name, history=new_id(ids.HISTORY), first=first, format=LOG_FORMAT))
     admit(uow, SERVER, FIRST_ADMIN, "admin", admin_token)
     uow.emit(SERVER, TopicDefined(topic="handoffs", revision=1, content=HANDOFFS))

@@ -1,13 +1,14 @@
-"""The notices of the workspace and of each participant."""
+"""The notices of the workspace and of each participant, and how far each has read."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import BigInteger, Column, LargeBinary, select
+from sqlalchemy import BigInteger, Column, LargeBinary, select, tuple_
 
-from passdown.server.eventstore.projections import Projection
+from passdown.server.eventstore.projections import UPGRADES, Projection
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import projection as leases
@@ -15,7 +16,8 @@ from passdown.server.features.leases.projection import LEASES
 from passdown.server.features.threads import projection as threads
 from passdown.server.features.threads.projection import THREADS
 from passdown_domain.events import Event, Stamp
-from passdown_domain.inbox.notices import NOTABLE, News, Notice, news_of, news_of_grant
+from passdown_domain.inbox.notices import NOTABLE, Kind, News, Notice, news_of, news_of_grant
+from passdown_domain.inbox.reading import FIRST_FORMAT, InboxAcknowledged, read_through
 from passdown_domain.leases.events import LeaseGranted
 from passdown_domain.threads.events import ThreadEvent
 
@@ -29,6 +31,7 @@ notices = workspace_table(
     Column("notice", LargeBinary, nullable=False),
     indexes={"kind": ("recipient", "kind", "seq")},
 )
+ACKNOWLEDGED = StateTable("acknowledgements", InboxAcknowledged, key=lambda each: each.name)
 
 _decode = msgspec.json.Decoder(Notice).decode
 
@@ -44,11 +47,33 @@ def stored_after(view: ReadView, recipient: str, after: int, limit: int) -> list
     return _stored(view.execute(query.order_by(c.seq).limit(limit)))
 
 
+def latest_of_kind(view: ReadView, recipient: str, kind: Kind, after: int, limit: int) -> list[Stored]:
+    """The newest first. Only the index of kinds has this order, so no planner takes another."""
+    c = notices.c
+    query = select(c.kind, c.seq, c.notice).where(
+        c.workspace == view.workspace, c.recipient == recipient, c.kind >= kind, tuple_(c.kind, c.seq) <= (kind, view.seq)
+    )
+    rows = view.execute(query.order_by(c.kind.desc(), c.seq.desc()).limit(limit))
+    return _stored(row for row in rows.all() if row.seq > after)
+
+
+def latest(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:
+    c = notices.c
+    query = select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
+    return _stored(view.execute(query.order_by(c.seq.desc()).limit(limit)))
+
+
+def read_position(view: ReadView, name: str) -> int:
+    """The `seq` after which a participant's notices are unread."""
+    view.prefetch([(ACKNOWLEDGED, name), (UPGRADES, str(FIRST_FORMAT))])
+    return read_through(view.get(ACKNOWLEDGED, name), view.get(UPGRADES, str(FIRST_FORMAT)), view.seq)
+
+
 def _stored(rows: Iterable[Any]) -> list[Stored]:
     return [Stored(row.seq, _decode(row.notice)) for row in rows]
 
 
-PROJECTION = Projection("inbox", version=1, tables=[notices], reads=[leases.PROJECTION, threads.PROJECTION])
+PROJECTION = Projection("inbox", version=2, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION])
 
 
 def _notable(uow: UnitOfWork, event: Event, stamp: Stamp) -> None:
@@ -65,6 +90,11 @@ for _kind in NOTABLE:
 @PROJECTION.on(LeaseGranted)
 def _granted(uow: UnitOfWork, event: LeaseGranted, stamp: Stamp) -> None:
     _store(uow, news_of_grant(event, uow.need(LEASES, event.lease_id)))
+
+
+@PROJECTION.on(InboxAcknowledged)
+def _acknowledged(uow: UnitOfWork, event: InboxAcknowledged, stamp: Stamp) -> None:
+    uow.put(ACKNOWLEDGED, event)
 
 
 def _store(uow: UnitOfWork, news: News | None) -> None:

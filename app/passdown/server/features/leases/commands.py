@@ -128,7 +128,7 @@ async def revoke_lease(context: RequestContext, lease_id: str, body: wire.Revoca
 def expire_overdue(uow: UnitOfWork, most: int) -> int:
     """Record the expiry of some overdue leases, and say how many there were, or `most` if there may be more."""
     overdue = overdue_leases(uow, _ENDED_AT_ONCE)
-    ending = _ready_to_end(uow, overdue)
+    ending = ready_to_end(uow, overdue)
     uow.emit(SERVER, *(rules.expire(lease, uow.now) for lease in ending))
     return most if len(ending) < len(overdue) or len(overdue) == _ENDED_AT_ONCE else len(overdue)
 
@@ -142,12 +142,12 @@ class RevokeLeases:
     prefetch = ()
 
     def run(self, uow: UnitOfWork) -> bool:
-        ending = _ready_to_end(uow, valid_leases(uow, _ENDED_AT_ONCE, holder=self.holder))
+        ending = ready_to_end(uow, valid_leases(uow, _ENDED_AT_ONCE, holder=self.holder))
         uow.emit(self.by, *(rules.revoke(lease, "The holder was revoked.", uow.now) for lease in ending))
         return bool(ending)
 
 
-def _ready_to_end(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Lease]:
+def ready_to_end(uow: UnitOfWork, leases: Sequence[Lease]) -> list[Lease]:
     """As many of the first as one command may end, with the rows that this will change loaded together."""
     ending: list[Lease] = []
     keys: list[str] = []

@@ -74,6 +74,11 @@ def valid_leases(
     return view.select(LEASES, conditions, "fence", limit)
 
 
+def unended_leases(view: ReadView, holder: str, limit: int) -> list[Lease]:
+    """A holder's leases whose end is not on record, though some may be overdue."""
+    return view.select(LEASES, lambda c: [c.holder == holder], "fence", limit)
+
+
 def overdue_leases(view: ReadView, limit: int) -> list[Lease]:
     return view.select(LEASES, lambda c: [c.deadline <= view.now.steady], "deadline", limit)
 

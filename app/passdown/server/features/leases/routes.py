@@ -3,10 +3,10 @@
 from litestar import get, post
 from litestar.params import FromPath
 
-from passdown.server.features.leases import commands, queries
+from passdown.server.features.leases import commands, queries, renewing
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Empty, Page, Past
-from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Revocation
+from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Renewals, Renewed, Revocation
 from passdown_domain.identity.participants import ParticipantGone
 from passdown_domain.leases.budget import TooBroad
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
@@ -30,6 +30,12 @@ async def list_leases(context: Context, params: Decoded[LeaseQuery]) -> Page[Lea
 async def get_lease(context: Context, lease_id: FromPath[str], params: Decoded[Past]) -> Lease:
     """Show one lease, valid or ended."""
     return await queries.get_lease(context, lease_id, params)
+
+
+@post("/api/leases/renew", operation_id="leases_renew_many", status_code=200, refusals=[NotHolder])
+async def renew_leases(context: Context, payload: Decoded[Renewals]) -> Renewed:
+    """Renew several of your leases, or all, in one write. One that has ended does not keep the others from it."""
+    return await renewing.renew_leases(context, payload)
 
 
 @post("/api/leases/{lease_id:str}/renew", operation_id="leases_renew", status_code=200, refusals=[LeaseLost, NotHolder])
@@ -99,6 +105,7 @@ ROUTERS = [
             list_leases,
             get_lease,
             renew_lease,
+            renew_leases,
             release_lease,
             report_status,
             offer_lease,

@@ -1,0 +1,1 @@
+"""Catching up with what has happened."""

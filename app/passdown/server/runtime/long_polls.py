@@ -1,0 +1,45 @@
+"""A read that waits for the log to give it an answer."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.runtime.context import RequestContext
+from passdown_domain.access import Right
+from passdown_domain.errors import Unavailable
+
+T = TypeVar("T")
+
+# On a busy log, a waiter looks again at most this often, and rests longer when looking is slow.
+_REST_SECONDS = 0.1
+_REST_PER_SECOND_READ = 4
+
+
+async def read_until(
+    context: RequestContext, read: Callable[[ReadView], T], enough: Callable[[T], bool], seconds: float
+) -> T:
+    """Read again whenever the log grows, until the answer is `enough`, the time is up or the caller has gone."""
+    if not seconds:
+        return await context.read(Right.READ, read)
+    watcher, clock = context.node.log_watcher, asyncio.get_running_loop().time
+    gone = asyncio.ensure_future(context.hung_up())
+    over = asyncio.ensure_future(asyncio.wait([gone], timeout=seconds))
+    try:
+        while True:
+            began = clock()
+            answer, seq = await context.read(Right.READ, lambda view: (read(view), view.seq))
+            if enough(answer) or over.done():
+                return answer
+            if watcher.stopped:
+                raise Unavailable("The server is shutting down. Ask again.")
+            with context.quota.pending():
+                await asyncio.wait([over], timeout=max(_REST_SECONDS, (clock() - began) * _REST_PER_SECOND_READ))
+                grown = watcher.beyond(context.workspace, seq)
+                try:
+                    await asyncio.wait([grown, over], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    grown.cancel()
+    finally:
+        over.cancel()
+        gone.cancel()
