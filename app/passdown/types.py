@@ -16,8 +16,8 @@ from passdown_domain.rubric.fields import Fields
 from passdown_domain.rubric.verdict import Verdict
 
 __all__ = [
-    "Comment",
     "Brief",
+    "Comment",
     "Discovery",
     "Event",
     "Fields",

@@ -27,7 +27,19 @@ _WATCH_SECONDS = 0.05
 
 
 class _AllOperations(
-    Threads, Leases, Planning, Conversation, Inbox, Topics, Artifacts, Evidence, Events, Audit, Proofs, Participants, SignIns
+    Threads,
+    Leases,
+    Planning,
+    Conversation,
+    Inbox,
+    Topics,
+    Artifacts,
+    Evidence,
+    Events,
+    Audit,
+    Proofs,
+    Participants,
+    SignIns,
 ):
     pass
 

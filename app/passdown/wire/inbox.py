@@ -30,7 +30,7 @@ class Notice(Answer, frozen=True, kw_only=True):
 
 
 class InboxQuery(Paged, frozen=True, kw_only=True):
-    """`after` is a `seq`, by default the acknowledged one. With `wait_seconds`, an empty list is held back that long."""
+    """`after` is a `seq`, by default the acknowledged one. `wait_seconds` holds back an empty list."""
 
     after: Seq | None = None
     wait_seconds: WaitSeconds = 0

@@ -125,9 +125,7 @@ def news_of_grant(event: LeaseGranted, lease: Lease) -> News | None:
     if not lost or event.mode != "exclusive":
         return None
     thread_id = _first_thread(event) if lost[0] is lease.previous else None
-    tellings = [
-        (Notice("taken_over", thread_id if each is lost[0] else None, each.id), [each.holder]) for each in lost
-    ]
+    tellings = [(Notice("taken_over", thread_id if each is lost[0] else None, each.id), [each.holder]) for each in lost]
     return _news(tellings[0][0], tellings, event.holder)
 
 

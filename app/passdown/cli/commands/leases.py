@@ -9,8 +9,8 @@ import click
 
 from passdown import environment
 from passdown.cli.support import claims, options, plans
-from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command
+from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.layout import listing, local, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.stopping import unwinding_on_signals

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.runtime.context import RequestContext
@@ -35,7 +35,7 @@ async def read_until(
                 raise Unavailable("The server is shutting down. Ask again.")
             with context.quota.pending():
                 await asyncio.wait([over], timeout=max(_REST_SECONDS, (clock() - began) * _REST_PER_SECOND_READ))
-                grown = watcher.beyond(context.workspace, seq)
+                grown: asyncio.Future[Any] = watcher.beyond(context.workspace, seq)
                 try:
                     await asyncio.wait([grown, over], return_when=asyncio.FIRST_COMPLETED)
                 finally:

@@ -51,7 +51,10 @@ def latest_of_kind(view: ReadView, recipient: str, kind: Kind, after: int, limit
     """The newest first. Only the index of kinds has this order, so no planner takes another."""
     c = notices.c
     query = select(c.kind, c.seq, c.notice).where(
-        c.workspace == view.workspace, c.recipient == recipient, c.kind >= kind, tuple_(c.kind, c.seq) <= (kind, view.seq)
+        c.workspace == view.workspace,
+        c.recipient == recipient,
+        c.kind >= kind,
+        tuple_(c.kind, c.seq) <= (kind, view.seq),
     )
     rows = view.execute(query.order_by(c.kind.desc(), c.seq.desc()).limit(limit))
     return _stored(row for row in rows.all() if row.seq > after)
@@ -73,7 +76,9 @@ def _stored(rows: Iterable[Any]) -> list[Stored]:
     return [Stored(row.seq, _decode(row.notice)) for row in rows]
 
 
-PROJECTION = Projection("inbox", version=2, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION])
+PROJECTION = Projection(
+    "inbox", version=1, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION]
+)
 
 
 def _notable(uow: UnitOfWork, event: Event, stamp: Stamp) -> None:
