@@ -30,13 +30,36 @@ def test_an_item_keeps_all_it_had_and_its_people_are_only_quoted(app, tmp_path):
     assert (found.title, found.priority, found.keywords, found.not_before.year) == ("Do a", 0, ("web",), 2100)
     body = lead.thread(found).post.body
     assert body.startswith('From beads: a, by "ada", dated "2025-02-01T00:00:00Z".\n\nWhat\n\n## Notes\n\nHow')
-    assert 'by "bo", dated "2025-02-03T00:00:00Z":\n\n> Seen\n> again \\x00' in body
+    assert [each.body for each in lead.thread(found).comments.items] == [
+        'In beads, by "bo", dated "2025-02-03T00:00:00Z":\n\nSeen\nagain \\x00'
+    ]
+    assert "Seen" not in body
     assert "estimated_minutes: 30" in body
     assert {event.actor for event in app.events() if event.type.startswith(("thread", "lease"))} == {"lead"}
     now = threads(lead)
     assert (now["shipped"].state, now["taken"].state, now["taken"].holder) == ("done", "blocked", None)
     assert (now["second"].after, now["second"].parent) == ((now["first"].id,), now["epic"].id)
     assert ready(lead) == ["first"]
+
+
+def test_comments_come_whole_and_once_and_mention_nobody(lite, tmp_path):
+    lead, long = lite.join("lead"), "A line of a log.\n" * 600 + "The end."
+    comments = [{"text": text} for text in ("+1", "+1", "@admin look", long)]
+
+    def bring():
+        report = move_in(lead, beads_file(tmp_path, bead("a", status="closed", comments=comments)))
+        return report, lead.thread(report.threads["a"]).comments.items
+
+    _, first = bring()
+    texts = [each.body.partition("\n\n")[2] for each in first]
+    assert (texts[:3], "".join(texts[3:])) == (["+1", "+1", "@admin look"], long)
+    assert not any(each.mentions for each in first)
+    report, again = bring()
+    assert (again, report.notices) == (first, [])
+    comments.append({"text": "Later"})
+    report, more = bring()
+    assert (more[:-1], more[-1].body) == (first, "In beads:\n\nLater")
+    assert "new comments" in said(report, "note")["a"]
 
 
 def test_next_goes_by_the_age_that_items_had(lite, tmp_path):

@@ -8,6 +8,7 @@ from passdown.client.clients import Client
 from passdown.importing.edges import Edges
 from passdown.importing.items import Item
 from passdown.importing.posts import Post
+from passdown.wire.common import PAGE_MAX
 from passdown.wire.threads import Thread
 from passdown_domain.leases.events import StatusReported
 from passdown_domain.threads.events import ThreadClosed, ThreadPlanned, ThreadReopened
@@ -41,6 +42,16 @@ def past_of(client: Client, thread_id: str) -> Past:
             case StatusReported.TYPE:
                 past.reported = True
     return past
+
+
+def comments_brought(client: Client, thread: Thread) -> set[str | None]:
+    """The source ids of a thread's comments."""
+    found, page = set(), thread.comments
+    while True:
+        found |= {comment.source_id for comment in page.items}
+        if page.next is None:
+            return found
+        page = client.thread(thread, limit=PAGE_MAX, cursor=page.next).comments
 
 
 def changes(client: Client, tracker: str, item: Item, post: Post, thread: Thread) -> Iterator[str]:

@@ -18,7 +18,7 @@ from passdown.client.clients import Client
 from passdown.importing.edges import Edges, edges_of
 from passdown.importing.items import Export, Item, Kind, Notice, State
 from passdown.importing.posts import Post, origin, post_of
-from passdown.importing.repeating import Past, changes, new_edges, past_of
+from passdown.importing.repeating import Past, changes, comments_brought, new_edges, past_of
 from passdown.wire.threads import Thread
 from passdown_domain.clock import parse_time
 from passdown_domain.errors import Conflict, Forbidden, Invalid, Refusal, TooManyRequests, Unauthenticated, Unavailable
@@ -52,6 +52,7 @@ class Move:
         self._notices = list(export.notices)
         self._items: list[Item] = []
         self._new: dict[str, Post] = {}
+        self._comments: dict[str, dict[str, str]] = {}
         self._threads: dict[str, Thread] = {}
         self._ids: dict[str, str] = {}
         self._edges: dict[str, Edges] = {}
@@ -84,7 +85,8 @@ class Move:
     def write(self, progress: Progress) -> None:
         self._written = True
         new = [item for item in self._items if item.id in self._new]
-        steps, total = count(), len(new) + 2 * len(self._arrivals())
+        commented = [item for item in self._items if self._comments.get(item.id)]
+        steps, total = count(), len(new) + len(commented) + 2 * len(self._arrivals())
 
         def each(step: Callable[[Item], None], items: Sequence[Item], refused: Kind) -> None:
             for item in items:
@@ -96,6 +98,7 @@ class Move:
         each(self._post, new, "left_out")
         if any(item.id not in self._ids for item in new):  # The server refused some.
             self._edges = edges_of(self._items, self._export, self._ids)
+        each(self._comment, commented, "parked")
         arriving = self._arrivals()  # Another run may have finished some.
         each(self._set_state, arriving, "parked")
         for item in self._items:
@@ -122,7 +125,7 @@ class Move:
         tracker = self._export.tracker
         post = post_of(item, tracker)
         if not (thread := self._thread_from(item.id)):
-            self._new[item.id] = post
+            self._new[item.id], self._comments[item.id] = post, post.comments
             if len(post.keywords) < len(set(item.labels)):
                 self._note(item, "Some of its labels are too many or too long for keywords, and are only in its text.")
             return
@@ -135,8 +138,15 @@ class Move:
             self._changed.update([item.id] if body != post.body else [])
             for change in changes(self._client, tracker, item, post, thread):
                 self._note(item, change)
+            self._survey_comments(item, post, thread)
         if item.finished and thread.state not in FINISHED and thread.not_before != PARKED:
             self._note(item, f"It is finished in {tracker} and not here. To agree: passdown close {thread.id}")
+
+    def _survey_comments(self, item: Item, post: Post, thread: Thread) -> None:
+        brought = comments_brought(self._client, thread) if post.comments else set()
+        self._comments[item.id] = {key: body for key, body in post.comments.items() if key not in brought}
+        if self._comments[item.id] and thread.not_before != PARKED:
+            self._note(item, f"It has new comments in {self._export.tracker}, which its thread gets too.")
 
     def _note_new_edges(self) -> None:
         """Those between two threads that are the workspace's own by now are only reported."""
@@ -178,6 +188,10 @@ class Move:
         except SourceExists as error:  # Another run has added it since the survey.
             self._ids[item.id], self._threads[item.id] = error.thread_id, self._client.thread(error.thread_id, limit=1)
             del self._new[item.id]
+
+    def _comment(self, item: Item) -> None:
+        for source_id, body in self._comments[item.id].items():
+            self._client.comment(self._ids[item.id], body, source_id=source_id)
 
     def _set_state(self, item: Item) -> None:
         thread_id, reason = self._ids[item.id], one_line(item.reason, _REASON_CHARACTERS)

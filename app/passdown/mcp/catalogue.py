@@ -11,6 +11,8 @@ from passdown.mcp.schemas import compact_schema
 from passdown.wire import artifacts, events, evidence, leases, planning, threads
 from passdown.wire.common import Empty, Limit, Name, Names, Order, Request, Seq
 from passdown.wire.tools import TOOLS as TASK_TOOLS
+from passdown_domain.conversation.rules import CommentText, Options
+from passdown_domain.leases.events import WorkState
 from passdown_domain.leases.rules import WaitSeconds
 from passdown_domain.threads.rules import Keywords
 
@@ -40,6 +42,15 @@ class Post(threads.NewPost, frozen=True, kw_only=True):
 
 class Reply(threads.NewReply, frozen=True, kw_only=True):
     thread_id: Name
+    idempotency_key: str | None = None
+
+
+class Comment(Request, frozen=True, kw_only=True):
+    id: Name
+    act: Literal["comment", "ask", "answer", "approve", "request_changes", "withdraw"] | None = None
+    body: CommentText | None = None
+    to: Name | None = None
+    options: Options | None = None
     idempotency_key: str | None = None
 
 
@@ -75,7 +86,8 @@ class Plan(planning.PlanChange, frozen=True, kw_only=True):
     idempotency_key: str | None = None
 
 
-class Status(leases.NewStatus, frozen=True, kw_only=True):
+class Status(threads.NewSubmission, frozen=True, kw_only=True):
+    state: Literal[WorkState, "submit"]
     lease_id: Name
     idempotency_key: str | None = None
 
@@ -141,6 +153,12 @@ TOOLS = {
         "Add to a thread, as body or fields: what you did about its step and the evidence, or exactly what you lack; "
         "then the next step or a conclusion. If you hold the thread, give lease_id.",
     ),
+    "comment": Tool(
+        Comment,
+        "Say anything on a thread, unjudged; @name tells someone. act ask (perhaps to someone, with options) makes "
+        "the thread wait for an answer, which show, resume and claim give. answer takes a question's id (qu_...), "
+        "approve and request_changes a submission's (su_...), and withdraw one of your own.",
+    ),
     "find": Tool(Find, "Find handoffs by any of the words in q, or list the newest. Let the user choose among them."),
     "resume": Tool(
         Resume,
@@ -149,8 +167,8 @@ TOOLS = {
     ),
     "show": Tool(
         Show,
-        "Read a thread (th_...) with its replies, a lease (ls_...) or an observation (ob_...), or see who holds "
-        "path:FILE or name:X. as_of is a past time or seq.",
+        "Read a thread (th_...) with its replies and comments, a question (qu_...) with its answer, a lease (ls_...) "
+        "or an observation (ob_...), or see who holds path:FILE or name:X. as_of is a past time or seq.",
     ),
     "claim": Tool(
         Claim,
@@ -162,7 +180,8 @@ TOOLS = {
     "status": Tool(
         Status,
         "Report on a lease, with a note for whoever takes over. working and blocked renew it, so report before it "
-        "expires. done and abandoned (not worth pursuing) end it.",
+        "expires. done and abandoned (not worth pursuing) end it. So does submit, which asks for a review, "
+        "perhaps of `to`.",
     ),
     "release": Tool(Release, "Give a lease up, and leave the work open for another."),
     "history": Tool(

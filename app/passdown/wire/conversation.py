@@ -61,7 +61,7 @@ class TimelineQuery(Paged, frozen=True, kw_only=True):
 
 
 class Commented(Written, frozen=True, kw_only=True):
-    """`mentions` are the participants that the text names. `warnings` tell of an `@name` that is nobody's."""
+    """`mentions` are the participants that the text names. `warnings` are about what may be a slip."""
 
     id: str
     thread_id: str

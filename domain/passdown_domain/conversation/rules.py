@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, Struct
 
 from passdown_domain.access import Right
-from passdown_domain.conversation.events import QuestionAnswered, QuestionAsked, Remark, ThreadCommented
+from passdown_domain.conversation.events import CommentEvent, QuestionAnswered, QuestionAsked, Remark, ThreadCommented
 from passdown_domain.conversation.state import Question
 from passdown_domain.errors import Conflict, invalid
 from passdown_domain.identity.participants import Participant
@@ -77,6 +77,17 @@ def ask(thread: Thread, draft: Draft, by: str, to: Participant | None) -> Questi
     return QuestionAsked(
         thread_id=thread.id, comment_id=draft.id, mentions=draft.mentions, content=remark, to=addressee(to, by)
     )
+
+
+def warnings(thread: Thread, event: CommentEvent, unknown: Sequence[str]) -> tuple[str, ...]:
+    """What was allowed, and is probably not what its author meant. `unknown` are mentions that name nobody."""
+    found = [f"No participant is called {name}, so @{name} tells nobody." for name in unknown]
+    if isinstance(event, QuestionAsked) and thread.recorded == "blocked":
+        found.append(
+            "The thread was blocked before you asked, so the answer will not lift that. "
+            "If the answer is all that it lacks, report it as blocked again, or as working."
+        )
+    return tuple(found)
 
 
 def answer(question: Question, draft: Draft) -> QuestionAnswered:

@@ -1,6 +1,7 @@
 """The decisions about leases. Each is given the time, and returns events or refuses."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, TypeAlias, TypedDict
@@ -134,7 +135,9 @@ def is_full(slot: Slot) -> bool:
 
 def held(resource: str, lease: Lease, now: Now, remedy: str | None = None) -> LeaseHeld:
     sharing = ", shared," if lease.mode == "shared" else ""
-    remedy = remedy or f"Wait for it, take other work, or ask {lease.holder} to release it or offer it to you."
+    remedy = remedy or (
+        f"Wait for it, take other work, or ask {lease.holder} to release it or offer it to you. {how_to_reach(lease)}"
+    )
     return LeaseHeld(
         f"{lease.holder} holds {resource}{sharing} until {rfc3339(lease.expiry(now))}. {remedy}",
         holder=lease.holder,
@@ -142,6 +145,13 @@ def held(resource: str, lease: Lease, now: Now, remedy: str | None = None) -> Le
         resource=resource,
         lease_id=lease.id,
     )
+
+
+def how_to_reach(lease: Lease) -> str:
+    """A mention reaches its participant from any thread, so one will do for a lease on none."""
+    text, threads = shlex.quote(f"@{lease.holder} TEXT"), threads_of(lease.resources)
+    where = "on their thread" if threads else "on any thread, such as the one that you need this for"
+    return f"To reach them, mention them in a comment {where}: passdown comment {(*threads, 'THREAD')[0]} {text}"
 
 
 def grant(

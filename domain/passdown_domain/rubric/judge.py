@@ -8,6 +8,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from passdown_domain.conversation.remarks import advice_on
 from passdown_domain.limits import limit
 from passdown_domain.rubric import claim_checks, reply_checks, step_checks, work_checks
 from passdown_domain.rubric.builtin import HANDOFFS
@@ -132,7 +133,8 @@ def admit(topic: TopicDocument, draft: Draft, verdict: Verdict) -> None:
             " ".join(filter(None, (f"Rule {finding.rule}:" if finding.rule else "", finding.message, finding.fix)))
             for finding in refusing
         )
-        lines = (f"The {draft.kind} was not published.", *reasons, verdict.fallback)
+        advice = advice_on(draft.body, verdict.words) if draft.kind == "reply" else None
+        lines = (f"The {draft.kind} was not published.", *reasons, verdict.fallback, advice)
         raise RubricRejected("\n".join(filter(None, lines)), verdict=verdict)
 
 

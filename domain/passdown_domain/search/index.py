@@ -1,6 +1,6 @@
 """The layout of a stored search index.
 
-Each post, reply and artifact is a numbered document, written as one row. The latest documents are scanned by every
+Each post, reply, comment and artifact is a numbered document, written as one row. The latest are scanned by every
 query. Once there are enough of them they are sealed into a block, which has one posting for each distinct term.
 So a write adds a few rows on average, and a query reads one row a block however common its word is.
 """
@@ -37,6 +37,7 @@ _LETTERS = {
     "keywords": "k",
     "body": "b",
     "reply": "r",
+    "comment": "c",
     "summary": "s",
     "resume_focus": "f",
     "source_refs": "p",

@@ -11,6 +11,9 @@ from passdown.mcp import catalogue, results
 from passdown.mcp.results import Document, Result
 from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
+from passdown.server.features.conversation.commands import submit_work
+from passdown.server.features.conversation.presenting import briefer_conversation
+from passdown.server.features.conversation.queries import get_comment, get_question
 from passdown.server.features.evidence.commands import report_observation
 from passdown.server.features.evidence.queries import get_observation, list_apparatus, list_observations
 from passdown.server.features.inbox.brief import get_brief
@@ -25,17 +28,20 @@ from passdown.server.features.threads.commands import post_thread, reply_to_thre
 from passdown.server.features.threads.queries import get_thread
 from passdown.server.features.threads.resuming import resume_artifact, resume_thread
 from passdown.server.features.topics.judging import check_draft
+from passdown.server.mcp import conversation
+from passdown.server.mcp.arguments import as_request
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_json
 from passdown.wire.artifacts import DiscoveryQuery, ResumeQuery
 from passdown.wire.audit import HolderQuery
 from passdown.wire.common import Empty, Past, Request
+from passdown.wire.conversation import AnswerWait
 from passdown.wire.events import EventQuery
 from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
 from passdown.wire.inbox import Acknowledgement, InboxQuery
 from passdown.wire.leases import NewLease, NewStatus
 from passdown.wire.planning import Group, NextLease, Outlook, OutlookQuery, PlanChange, PlanTree
-from passdown.wire.threads import Check, NewPost, NewReply, RepliesQuery, ThreadSummary
+from passdown.wire.threads import Check, NewPost, NewReply, NewSubmission, RepliesQuery, ThreadSummary
 from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.errors import NotFound, invalid
@@ -78,6 +84,8 @@ async def _fitting_page(context: RequestContext, name: str, asked: Any) -> Docum
 
 async def _answer(context: RequestContext, name: str, asked: Request) -> Document:
     document = results.marked(await _TOOLS[name](context, asked))
+    if "next" in document.get("comments", ()):
+        document = results.leaving_out(document, "More comments: call again with their `next` as `cursor`.")
     if "next" in document.get("replies", document):
         return results.leaving_out(document, "The next page: call again with `next` as `cursor`.")
     if document.get("more"):
@@ -97,16 +105,9 @@ def _remedy(asked: Request, document: Document) -> str:
     return "Mend what is shown, and call `check` for the rest."
 
 
-def _as(kind: type[R], asked: Request, *spent: str) -> R:
-    """The route's own request, made of what the tool has not `spent`. An argument that it cannot take is refused."""
-    given = msgspec.to_builtins(asked)
-    kept = {name: value for name, value in given.items() if name not in (*spent, "idempotency_key", "full")}
-    return decode_json(msgspec.json.encode(kept), kind)
-
-
 def _paged(kind: type[R], asked: Any, *spent: str) -> R:
-    """The same for a list, where a tool's default `limit` is not the route's."""
-    return replace(_as(kind, asked, *spent), limit=asked.limit)
+    """`as_request` for a list, where a tool's default `limit` is not the route's."""
+    return replace(as_request(kind, asked, *spent), limit=asked.limit)
 
 
 async def _resume(context: RequestContext, asked: catalogue.Resume) -> object:
@@ -136,18 +137,27 @@ async def _inbox(context: RequestContext, asked: catalogue.Inbox) -> object:
 async def _show(context: RequestContext, asked: catalogue.Show) -> object:
     name = asked.id.strip().removeprefix("thread:")
     if ids.THREAD.starts(name):
-        thread = msgspec.to_builtins(await get_thread(context, name, _paged(RepliesQuery, asked, "id")))
+        found_thread = await get_thread(context, name, _paged(RepliesQuery, asked, "id"))
+        if found_thread.conversation and not asked.full:  # The comments have it whole, and need the room.
+            found_thread = replace(found_thread, conversation=briefer_conversation(found_thread.conversation, 200, 2))
+        thread = msgspec.to_builtins(found_thread)
         # How a post was judged is no help in continuing it, and quotes it again.
         del thread["post"]["verdict"], thread["post"]["judgement"]
         thread["plan"].pop("waiting_on", None)  # The thread itself says it.
-        return thread
-    past = _as(Past, asked, "id", "repository", "repository_aliases", "limit")
+        return thread if thread["comment_count"] else thread | {"comments": None}
+    past = as_request(Past, asked, "id", "repository", "repository_aliases", "limit")
+    if ids.QUESTION.starts(name):
+        return await get_question(context, name, AnswerWait(as_of=past.as_of))
+    if ids.is_comment(name):
+        return await get_comment(context, name)
     if ids.LEASE.starts(name):
         return await get_lease(context, name, past)
     if ids.OBSERVATION.starts(name):
         return await get_observation(context, name, past)
     if ":" not in name:  # It would be taken for a file, which nobody holds.
-        raise invalid("id", "must start with th_, ls_, ob_, path: or name:. For an artifact, call `resume`.")
+        raise invalid(
+            "id", "must start with th_, qu_, cm_, su_, ls_, ob_, path: or name:. For an artifact, call `resume`."
+        )
     repository, aliases = _repository(asked.repository), asked.repository_aliases
     found = await find_holder(
         context, HolderQuery(resource=name, at=past.as_of, repository=repository, repository_aliases=aliases)
@@ -160,16 +170,24 @@ async def _claim(context: RequestContext, asked: catalogue.Claim) -> object:
         resource = asked.resource and _resource(asked.resource)
         named = replace(asked, resource=resource, resources=asked.resources and [*map(_resource, asked.resources)])
         _require_repository_for_paths(asked)
-        return await claim_lease(context, _as(NewLease, replace(named, repository=_repository(asked.repository))))
-    lease = await claim_next(context, _as(NextLease, asked, "next"))
+        return await claim_lease(
+            context, as_request(NewLease, replace(named, repository=_repository(asked.repository)))
+        )
+    lease = await claim_next(context, as_request(NextLease, asked, "next"))
     if lease:
         return lease
     wanted = OutlookQuery(topic=asked.topic, keywords=spaced(asked.keywords), parent=asked.parent)
     return {"active": False, "detail": "Nothing was claimed.", **_briefly(await get_outlook(context, wanted))}
 
 
+async def _status(context: RequestContext, asked: catalogue.Status) -> object:
+    if asked.state == "submit":
+        return await submit_work(context, asked.lease_id, as_request(NewSubmission, asked, "lease_id", "state"))
+    return await report_status(context, asked.lease_id, as_request(NewStatus, asked, "lease_id"))
+
+
 async def _plan(context: RequestContext, asked: catalogue.Plan) -> object:
-    change = _as(PlanChange, asked, "id")
+    change = as_request(PlanChange, asked, "id")
     if asked.id is None:
         if change != PlanChange():
             raise invalid("id", "is needed, to say whose plan changes.")
@@ -183,7 +201,7 @@ async def _plan(context: RequestContext, asked: catalogue.Plan) -> object:
 
 
 async def _post(context: RequestContext, asked: catalogue.Post) -> object:
-    post = replace(_as(NewPost, asked, "topic"), repository=_repository(asked.repository))
+    post = replace(as_request(NewPost, asked, "topic"), repository=_repository(asked.repository))
     return await post_thread(context, asked.topic, post)
 
 
@@ -231,17 +249,18 @@ async def _observations(context: RequestContext, asked: catalogue.Observations) 
 _TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
     "brief": _brief,
     "inbox": _inbox,
-    "check": lambda context, asked: check_draft(context, asked.topic, _as(Check, asked, "topic")),
+    "check": lambda context, asked: check_draft(context, asked.topic, as_request(Check, asked, "topic")),
     "post": _post,
     "plan": _plan,
-    "reply": lambda context, asked: reply_to_thread(context, asked.thread_id, _as(NewReply, asked, "thread_id")),
+    "reply": lambda context, asked: reply_to_thread(context, asked.thread_id, as_request(NewReply, asked, "thread_id")),
+    "comment": conversation.comment,
     "find": lambda context, asked: discover(context, _paged(DiscoveryQuery, asked)),
     "resume": _resume,
     "show": _show,
     "claim": _claim,
-    "status": lambda context, asked: report_status(context, asked.lease_id, _as(NewStatus, asked, "lease_id")),
+    "status": _status,
     "release": lambda context, asked: release_lease(context, asked.lease_id, Empty()),
     "history": lambda context, asked: list_events(context, _paged(EventQuery, asked)),
     "observations": _observations,
-    "observe": lambda context, asked: report_observation(context, _as(NewObservation, asked)),
+    "observe": lambda context, asked: report_observation(context, as_request(NewObservation, asked)),
 }

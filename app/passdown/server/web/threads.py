@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from litestar.response.base import ASGIResponse
 from msgspec.structs import replace
 
 from passdown.server.features.artifacts.queries import get_artifact
+from passdown.server.features.conversation import queries as conversation
 from passdown.server.features.leases.commands import (
     accept_offer,
     claim_lease,
@@ -26,6 +28,7 @@ from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.wording import url
 from passdown.wire.common import PAGE_DEFAULT, Empty
+from passdown.wire.conversation import TimelineQuery
 from passdown.wire.leases import NewLease, NewStatus, Renewal, Revocation
 from passdown.wire.threads import Closing, NewReply, Reopening, RepliesQuery
 from passdown_domain.artifacts.encoding import artifact_text
@@ -45,7 +48,7 @@ _ACTIONS: dict[str, tuple[Callable[[RequestContext, str, Any], Awaitable[object]
 
 
 async def _thread(visit: Visit) -> ASGIResponse:
-    """The latest replies come first from the query, and are shown in the order in which they were written."""
+    """What was said last comes first from the query, and is shown in the order in which it was written."""
     context, query = visit.context, replace(visit.query(RepliesQuery), limit=PAGE_DEFAULT, order="desc")
     await visit.at(query.as_of)
     thread, actions = await get_thread_with_actions(context, visit.id, query)
@@ -56,6 +59,9 @@ async def _thread(visit: Visit) -> ASGIResponse:
     return await visit.show(
         "thread.html",
         thread=thread,
+        said=await conversation.get_timeline(
+            context, thread.id, msgspec.convert(query, TimelineQuery, from_attributes=True)
+        ),
         actions=actions,
         paged=query.cursor is not None,
         artifact=artifact,

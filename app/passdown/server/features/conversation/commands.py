@@ -112,7 +112,7 @@ async def _say(
         named, unknown = _mentioned(uow, readings)
         event = decide(uow, Draft(new_id(kind), remark, named))
         uow.emit(context.caller.name, event)
-        warnings = tuple(f"No participant is called {name}, so @{name} tells nobody." for name in unknown)
+        warnings = rules.warnings(uow.need(THREADS, event.thread_id), event, unknown)
         return wire.Commented(
             seq=uow.seq, id=event.comment_id, thread_id=event.thread_id, mentions=named, warnings=warnings
         )

@@ -22,7 +22,7 @@ from passdown_domain.conversation.events import (
     ThreadReviewed,
     ThreadSubmitted,
 )
-from passdown_domain.conversation.state import Question, Submission
+from passdown_domain.conversation.state import ANSWERS_KEPT, Question, Submission
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.limits import limit
 from passdown_domain.threads.state import Thread
@@ -120,7 +120,7 @@ def conversation_of_lease(view: ReadView, caller: Caller, resources: Sequence[st
     """That of the first thread among a lease's resources, with long texts cut."""
     held = view.get_many(THREADS, threads_of(resources)[:1])
     whole = present_conversation(view, caller, held[0]) if held else None
-    return whole and briefer_conversation(whole, _GRANT_TEXT_MAX, most=5)
+    return whole and briefer_conversation(whole, _GRANT_TEXT_MAX, most=ANSWERS_KEPT)
 
 
 def briefer_conversation(whole: wire.Conversation, chars: int, most: int) -> wire.Conversation:

@@ -1,4 +1,4 @@
-"""The index that finds posts, replies and artifacts by their words. A withdrawal removes all of a text's terms."""
+"""The index that finds posts, replies, comments and artifacts by their words. A withdrawal removes a text's terms."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -13,6 +13,7 @@ from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.artifacts.discovery import described, searchable
 from passdown_domain.artifacts.orientation import read_source
 from passdown_domain.artifacts.published import ArtifactPublished
+from passdown_domain.conversation.events import CommentEvent
 from passdown_domain.events import Stamp
 from passdown_domain.limits import limit
 from passdown_domain.search import index as layout
@@ -99,7 +100,7 @@ def _unsealed(view: ReadView, extent: Extent) -> list[Any]:
     return list(view.execute(_FROM_NUMBER, span).all())
 
 
-PROJECTION = Projection("search", version=2, tables=[EXTENT, documents, postings])
+PROJECTION = Projection("search", version=3, tables=[EXTENT, documents, postings])
 
 
 @PROJECTION.on(ThreadPosted)
@@ -118,6 +119,12 @@ def _planned(uow: UnitOfWork, event: ThreadPlanned, stamp: Stamp) -> None:
 @PROJECTION.on(ThreadReplied)
 def _replied(uow: UnitOfWork, event: ThreadReplied, stamp: Stamp) -> None:
     _add(uow, stamp.seq, event.thread_id, {"reply": event.content.body})
+
+
+@PROJECTION.on(CommentEvent)
+def _commented(uow: UnitOfWork, event: CommentEvent, stamp: Stamp) -> None:
+    if remark := event.content:
+        _add(uow, stamp.seq, event.thread_id, {"comment": "\n".join([remark.body, *remark.options])})
 
 
 @PROJECTION.on(ArtifactPublished)

@@ -46,7 +46,7 @@ def shortlist(view: ReadView, caller: Caller, query: wire.DiscoveryQuery) -> wir
         candidates=candidates,
         selection_required=bool(candidates),
         more=more,
-        searched=f"the posts, replies and artifact headers of the workspace {view.head.name} "
+        searched=f"the posts, replies, comments and artifact headers of the workspace {view.head.name} "
         f"({counted(index.extent.documents, 'text')})",
     )
 
