@@ -108,7 +108,7 @@ class Observations(evidence.ObservationQuery, frozen=True, kw_only=True):
     full: bool = False
 
 
-class Observe(evidence.NewObservation, frozen=True, kw_only=True):
+class Observe(evidence.NewMeasurement, frozen=True, kw_only=True):
     idempotency_key: str | None = None
 
 

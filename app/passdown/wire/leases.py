@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
 from passdown.wire.conversation import Conversation
+from passdown.wire.evidence import Cites
 from passdown.wire.places import Place
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.renewals import RENEWED_MAX
@@ -41,8 +42,11 @@ class Renewals(Request, frozen=True, kw_only=True):
 
 
 class NewStatus(Request, frozen=True, kw_only=True):
+    """`cites` holds the ids of observations, such as runs."""
+
     state: WorkState
     note: NoteText | None = None
+    cites: Cites | None = None
 
 
 class Offer(Request, frozen=True, kw_only=True):
@@ -76,6 +80,7 @@ class Status(Answer, frozen=True, kw_only=True):
     by: str
     at: datetime
     seq: int
+    cites: tuple[str, ...] = ()
 
 
 class Previous(Answer, frozen=True, kw_only=True):

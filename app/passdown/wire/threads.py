@@ -7,7 +7,7 @@ from msgspec import Meta, field
 
 from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Page, Paged, Request, Time, Written
 from passdown.wire.conversation import Comment, Conversation
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence import Citation, Cites
 from passdown.wire.leases import Lease, Status
 from passdown.wire.places import Place, Wait
 from passdown_domain.limits import limit
@@ -21,7 +21,6 @@ from passdown_domain.withdrawals import NoteText
 
 REPLIES_DEFAULT = limit("replies_default_items", 10)
 
-Cites: TypeAlias = Annotated[list[Name], Meta(max_length=limit("cites_max", 20))]
 ThreadIds: TypeAlias = Annotated[list[Name], Meta(max_length=AFTER_MAX)]
 
 
@@ -188,7 +187,7 @@ class ThreadSummary(Answer, frozen=True, kw_only=True):
 
 
 class Thread(ThreadSummary, frozen=True, kw_only=True):
-    """`evidence` gives the standing of what the post, these replies and the last submission cite."""
+    """`evidence` gives the standing of what the post, these replies, the statuses and the last submission cite."""
 
     conversation: Conversation | None = None
     post: Post

@@ -9,6 +9,8 @@ from passdown_domain.clock import Instant
 Contract: TypeAlias = Literal["CERTIFIED_VERSION", "NO_CONTINUITY_CERTIFICATE"]
 Standing: TypeAlias = Literal["certified", "invalidated", "uncertified"]
 
+WORST_FIRST: tuple[Standing, ...] = ("invalidated", "uncertified", "certified")
+
 
 class Origin(Struct, frozen=True):
     """Where and when an observation was made. Only a calibration has a task."""
@@ -26,6 +28,15 @@ def standing(contract: Contract, measured: str | None, current: str | None) -> S
     if contract == "NO_CONTINUITY_CERTIFICATE":
         return "uncertified"
     return "certified" if measured == current else "invalidated"
+
+
+def standing_on_files(by_apparatus: Standing, measured: str, here: str | None) -> Standing:
+    """How an observation that is tied to files stands, given their digest then and here. None is a reader with no files.
+
+    Both the apparatus and the files must vouch for it, and either can invalidate it.
+    """
+    by_files = "uncertified" if here is None else standing("CERTIFIED_VERSION", measured, here)
+    return min(by_apparatus, by_files, key=WORST_FIRST.index)
 
 
 def applies(origin: Origin, task_id: str, version: str | None) -> bool:

@@ -8,9 +8,11 @@ from msgspec import Struct
 from passdown_domain.errors import invalid
 from passdown_domain.events import Event
 from passdown_domain.evidence.apparatus import Apparatus, valid_version
-from passdown_domain.evidence.contracts import Origin
+from passdown_domain.evidence.contracts import Origin, Standing, standing, standing_on_files
 from passdown_domain.evidence.dynamics import Endpoints
 from passdown_domain.evidence.numbers import Exact, as_written
+from passdown_domain.evidence.runs import Outcome
+from passdown_domain.evidence.snapshots import Snapshot, valid_snapshot
 from passdown_domain.text import normal_text
 
 ObservationKind: TypeAlias = Literal["calibration", "reported"]
@@ -26,12 +28,21 @@ class Measurement(Struct, frozen=True):
     method: str
 
 
+class Report(Measurement, frozen=True, omit_defaults=True):
+    """A measurement, with the files that it is tied to."""
+
+    files: Snapshot | None = None
+
+    def measurement(self) -> Measurement:
+        return Measurement(self.quantity, self.value, self.unit, self.uncertainty, self.method)
+
+
 class ObservationReported(Event, frozen=True, kw_only=True):
     TYPE = "observation.reported"
     observation_id: str
     apparatus_id: str
     version: str | None
-    content: Measurement
+    content: Report
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -39,14 +50,23 @@ class ObservationReported(Event, frozen=True, kw_only=True):
 
 
 class Observation(Struct, frozen=True):
+    """Only a run has an `outcome`. `digest` is that of the files that it is tied to."""
+
     origin: Origin
     seq: int
     author: str
     endpoints: Endpoints | None = None
+    outcome: Outcome | None = None
+    digest: str | None = None
 
     @property
     def kind(self) -> ObservationKind:
         return "reported" if self.endpoints is None else "calibration"
+
+    def standing_at(self, version: str | None) -> Standing:
+        """How it stands at its apparatus's version, to a reader who has no working copy."""
+        stands = standing(self.origin.contract, self.origin.version, version)
+        return standing_on_files(stands, self.digest, None) if self.digest else stands
 
 
 def measurement(quantity: str, value: Decimal, unit: str, uncertainty: Decimal | None, method: str) -> Measurement:
@@ -60,12 +80,15 @@ def measurement(quantity: str, value: Decimal, unit: str, uncertainty: Decimal |
     return Measurement(texts["quantity"], as_written(value, "value"), texts["unit"], margin, texts["method"].strip())
 
 
-def report(observation_id: str, apparatus: Apparatus, version: str | None, what: Measurement) -> ObservationReported:
+def report(
+    observation_id: str, apparatus: Apparatus, version: str | None, what: Measurement, files: Snapshot | None = None
+) -> ObservationReported:
     """Record a measurement of an external apparatus, by default at its current version."""
     if apparatus.kind == "simulated":
         raise invalid("apparatus_id", "is simulated, so only a task's calibration observes it. Name an external one.")
     version = valid_version(version, "version") or apparatus.version
-    return ObservationReported(observation_id=observation_id, apparatus_id=apparatus.id, version=version, content=what)
+    told = Report(what.quantity, what.value, what.unit, what.uncertainty, what.method, valid_snapshot(files))
+    return ObservationReported(observation_id=observation_id, apparatus_id=apparatus.id, version=version, content=told)
 
 
 def labels(origin: Origin) -> str:

@@ -54,6 +54,7 @@ class StatusReported(LeaseEvent, frozen=True, kw_only=True):
     TYPE = "lease.status"
     state: WorkState
     expires_at: datetime | None
+    cites: tuple[str, ...] = ()
     content: Note | None = None
 
 

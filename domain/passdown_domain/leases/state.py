@@ -25,13 +25,14 @@ from passdown_domain.leases.repositories import ALIASES_MAX, Scope, comparable, 
 from passdown_domain.leases.resources import compared_as, pattern_of, slot_key
 
 
-class Status(Struct, frozen=True):
+class Status(Struct, frozen=True, omit_defaults=True):
     """A report. Its note stays in the content of the event at `seq`, where it can be withdrawn."""
 
     state: WorkState
     by: str
     at: Instant
     seq: int
+    cites: tuple[str, ...] = ()
 
 
 class End(Struct, frozen=True):
@@ -181,7 +182,7 @@ def evolve(lease: Lease, event: LeaseEvent, stamp: Stamp) -> Lease:
     match event:
         case StatusReported(state=state):
             end = End(state, at, stamp.seq) if state in FINAL else None
-            return replace(lease, status=Status(state, lease.holder, at, stamp.seq), end=end)
+            return replace(lease, status=Status(state, lease.holder, at, stamp.seq, event.cites), end=end)
         case LeaseOffered():
             return replace(lease, offered_to=event.to)
         case OfferDeclined():

@@ -11,6 +11,7 @@ from passdown_domain.conversation.state import Conversation
 from passdown_domain.events import Stamp
 from passdown_domain.identity.names import fold
 from passdown_domain.leases.state import Lease, Status
+from passdown_domain.limits import limit
 from passdown_domain.planning.plan import Plan
 from passdown_domain.threads.events import (
     ClosedState,
@@ -32,6 +33,7 @@ FINISHED: tuple[ThreadState, ...] = (*CLOSED, "superseded")
 UNFINISHED = tuple(state for state in STATES if state not in FINISHED)
 
 _SEQ_BITS = 53
+_STATUS_CITES_KEPT = limit("status_cites_kept", 20)
 
 
 def state_of(recorded: ThreadState, held: bool) -> ThreadState:
@@ -106,6 +108,7 @@ class Thread(Struct, frozen=True, omit_defaults=True):
     withdrawn_children: tuple[str, ...] = ()
     inherited: Inherited = Inherited()
     conversation: Conversation = Conversation()
+    status_cites: tuple[str, ...] = ()  # The observations that its holders' reports cited, the latest first.
 
     def hold_at(self, now: Now) -> Hold | None:
         return self.hold if self.hold and now.steady < self.hold.deadline else None
@@ -233,7 +236,8 @@ def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
         thread = replace(thread, conversation=thread.conversation.out_of_review())
     elif lease.status and lease.status.seq == stamp.seq:
         state = "claimed" if lease.status.state == "working" else lease.status.state
-        thread = replace(thread, status=lease.status, reopening=None, updated_at=stamp.now.wall)
+        cites = tuple(dict.fromkeys((*lease.status.cites, *thread.status_cites)))[:_STATUS_CITES_KEPT]
+        thread = replace(thread, status=lease.status, status_cites=cites, reopening=None, updated_at=stamp.now.wall)
     elif lease.end and state == "claimed":
         state = "open"
     return replace(

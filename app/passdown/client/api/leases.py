@@ -58,10 +58,11 @@ class Leases(Operations):
 
     @operation
     def status(
-        self, lease: Id, state: WorkState, note: str | None = None, *, idempotency_key: str | None = None
+        self, lease: Id, state: WorkState, note: str | None = None, *, cites: Words = None, idempotency_key: str | None = None
     ) -> Steps[Lease]:
         """Report on the work. Working and blocked renew the lease; done and abandoned end it."""
-        return self._write(lease_path(lease, "/status"), Lease, wire.NewStatus(state=state, note=note), idempotency_key)
+        body = wire.NewStatus(state=state, note=note, cites=several(cites))
+        return self._write(lease_path(lease, "/status"), Lease, body, idempotency_key)
 
     @operation
     def offer(self, lease: Id, to: str, *, idempotency_key: str | None = None) -> Steps[Lease]:

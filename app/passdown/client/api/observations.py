@@ -1,5 +1,7 @@
 """Apparatus and their observations. Wherever one is needed, its id does as well."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -11,6 +13,7 @@ from passdown.wire.common import PAGE_DEFAULT, Order, Page, Past
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.evidence.apparatus import Kind
 from passdown_domain.evidence.contracts import Contract
+from passdown_domain.evidence.snapshots import Snapshot
 
 Amount: TypeAlias = Decimal | str | float
 
@@ -98,6 +101,7 @@ class Observations(Operations):
         method: str,
         uncertainty: Amount | None = None,
         version: str | None = None,
+        files: Snapshot | None = None,
         idempotency_key: str | None = None,
     ) -> Steps[wire.Observed]:
         """Record a measurement, by default of the current version. A post or a reply can cite its id."""
@@ -109,8 +113,41 @@ class Observations(Operations):
             method=method,
             uncertainty=amount(uncertainty),
             version=version,
+            files=files,
         )
         return self._write("/api/observations", wire.Observed, body, idempotency_key)
+
+    @operation
+    def record_run(
+        self,
+        command: str,
+        exit_status: int,
+        *,
+        started_at: datetime | str,
+        duration_seconds: float,
+        output: str = "",
+        folder: str | None = None,
+        files: Snapshot | None = None,
+        changed: Sequence[str] = (),
+        idempotency_key: str | None = None,
+    ) -> Steps[wire.Observation]:
+        """Record what a command did, as `passdown attest` does. A post, a reply or a status can cite its id."""
+        body = wire.NewRun(
+            command=command,
+            exit_status=exit_status,
+            started_at=moment(started_at) or "",
+            duration_seconds=duration_seconds,
+            output=output,
+            folder=folder,
+            files=files,
+            changed=tuple(changed),
+        )
+        return self._write("/api/runs", wire.Observation, body, idempotency_key)
+
+    @operation
+    def observed_files(self, observation: Id) -> Steps[Snapshot]:
+        """The files that an observation is tied to."""
+        return self._get(f"/api/observations/{segment(id_of(observation))}/files", Snapshot)
 
     @operation
     def observation(self, observation: Id, *, as_of: AsOf | None = None) -> Steps[wire.Observation]:

@@ -17,6 +17,8 @@ from passdown.server.features.threads.projection import THREADS
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.apparatus import ApparatusChanged
 from passdown_domain.evidence.contracts import standing
+from passdown_domain.leases.events import StatusReported
+from passdown_domain.leases.resources import threads_of
 from passdown_domain.threads.events import ThreadPosted, ThreadReplied
 from passdown_domain.threads.state import UNFINISHED, Thread
 
@@ -26,7 +28,7 @@ _citations = workspace_table(
     Column("apparatus_id", Key, primary_key=True),
     Column("version", Key, primary_key=True),
     Column("seq", BigInteger, primary_key=True),
-    Column("thread_id", Key, nullable=False),
+    Column("thread_id", Key, primary_key=True),
     Column("posted_seq", BigInteger, nullable=False),
     Column("invalidated", BigInteger, nullable=True),
     indexes={"invalidated": ("invalidated", "thread_id")},
@@ -51,29 +53,39 @@ def invalidated_threads(
     return view.get_many(THREADS, [row.thread_id for row in rows])
 
 
-PROJECTION = Projection("citations", version=1, tables=[_citations], reads=[evidence.PROJECTION, threads.PROJECTION])
+PROJECTION = Projection("citations", version=2, tables=[_citations], reads=[evidence.PROJECTION, threads.PROJECTION])
 
 
-def _cited(uow: UnitOfWork, event: ThreadPosted | ThreadReplied, stamp: Stamp) -> None:
-    origins = [each.origin for each in uow.get_many(OBSERVATIONS, event.cites)]
+def _written(uow: UnitOfWork, event: ThreadPosted | ThreadReplied, stamp: Stamp) -> None:
+    _cited(uow, event.thread_id, event.cites, stamp)
+
+
+@PROJECTION.on(StatusReported)
+def _reported(uow: UnitOfWork, event: StatusReported, stamp: Stamp) -> None:
+    for thread_id in threads_of(event.resources) if event.cites else ():
+        _cited(uow, thread_id, event.cites, stamp)
+
+
+def _cited(uow: UnitOfWork, thread_id: str, cites: tuple[str, ...], stamp: Stamp) -> None:
+    origins = [each.origin for each in uow.get_many(OBSERVATIONS, cites) if each.outcome is None]
     for apparatus_id, version in {(origin.apparatus_id, origin.version) for origin in origins}:
         apparatus = uow.need(APPARATUS, apparatus_id)
         stands = standing(apparatus.contract, version, apparatus.version)
         if stands != "uncertified":
-            posted_seq = uow.need(THREADS, event.thread_id).posted_seq
+            posted_seq = uow.need(THREADS, thread_id).posted_seq
             uow.insert(
                 _citations,
                 apparatus_id=apparatus_id,
                 version=version,
                 seq=stamp.seq,
-                thread_id=event.thread_id,
+                thread_id=thread_id,
                 posted_seq=posted_seq,
                 invalidated=posted_seq if stands == "invalidated" else None,
             )
 
 
-PROJECTION.on(ThreadPosted)(_cited)
-PROJECTION.on(ThreadReplied)(_cited)
+PROJECTION.on(ThreadPosted)(_written)
+PROJECTION.on(ThreadReplied)(_written)
 
 
 @PROJECTION.on(ApparatusChanged)

@@ -1,13 +1,15 @@
-"""Registering and changing apparatus, and reporting observations."""
+"""Registering and changing apparatus, and reporting measurements and runs."""
 
 from fractions import Fraction
+from hashlib import sha256
 from secrets import randbelow
 
+import msgspec
+
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown.server.features.evidence.projection import APPARATUS, certified_coefficient
-from passdown.server.features.evidence.queries import (
-    find_apparatus,
-)
+from passdown.server.features.evidence.projection import APPARATUS, OBSERVATIONS, certified_coefficient
+from passdown.server.features.evidence.queries import find_apparatus, present_observations
 from passdown.server.features.tasks.projection import tasks_open_on
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
@@ -18,10 +20,13 @@ from passdown_domain.access import Right, require
 from passdown_domain.evidence import apparatus as rules
 from passdown_domain.evidence import observations
 from passdown_domain.evidence.apparatus import Settings, TaskOpen
-from passdown_domain.evidence.contracts import standing
 from passdown_domain.evidence.dynamics import K_LEAST, K_MOST
 from passdown_domain.evidence.events import TaskCancelled
 from passdown_domain.evidence.numbers import spelled
+from passdown_domain.evidence.runs import RunRecorded, Transcript
+from passdown_domain.evidence.snapshots import valid_snapshot
+from passdown_domain.text import normal_text
+from passdown_domain.clock import to_datetime, parse_time
 
 _TASKS_AT_ONCE = 500
 _COEFFICIENTS = 5 * 10**8
@@ -86,16 +91,52 @@ async def report_observation(context: RequestContext, body: wire.NewObservation)
     def decide(uow: UnitOfWork) -> wire.Observed:
         measured = find_apparatus(uow, body.apparatus_id)
         what = observations.measurement(body.quantity, body.value, body.unit, body.uncertainty, body.method)
-        reported = observations.report(new_id(ids.OBSERVATION), measured, body.version, what)
+        reported = observations.report(new_id(ids.OBSERVATION), measured, body.version, what, body.files)
         uow.emit(context.caller.name, reported)
         return wire.Observed(
             seq=uow.seq,
             id=reported.observation_id,
             kind="reported",
-            standing=standing(measured.contract, reported.version, measured.version),
+            standing=uow.need(OBSERVATIONS, reported.observation_id).standing_at(measured.version),
             version=reported.version,
             current_version=measured.version,
         )
 
     prefetch = [(APPARATUS, body.apparatus_id)]
     return await context.write(Right.WORK, Write(("observations.report", body), decide, wire.Observed, prefetch))
+
+
+async def record_run(context: RequestContext, body: wire.NewRun) -> wire.Observation:
+    recorded = RunRecorded(
+        observation_id=_id_of_run(context, body),
+        exit_status=body.exit_status,
+        started_at=to_datetime(parse_time(body.started_at, "started_at")),
+        duration_seconds=body.duration_seconds,
+        content=Transcript(
+            command=body.command,
+            folder=body.folder,
+            output=normal_text(body.output),
+            changed=body.changed,
+            files=valid_snapshot(body.files),
+        ),
+    )
+
+    def shown(view: ReadView) -> wire.Observation:
+        return present_observations(view, context.caller, [view.need(OBSERVATIONS, recorded.observation_id)])[0]
+
+    def decide(uow: UnitOfWork) -> wire.Observation:
+        if uow.get(OBSERVATIONS, recorded.observation_id) is None:
+            uow.emit(context.caller.name, recorded)
+        return shown(uow)
+
+    prefetch = [(OBSERVATIONS, recorded.observation_id)]
+    write = Write(("runs.record", body), decide, wire.Observation, prefetch, refresh=lambda view, _: shown(view))
+    return await context.write(Right.WORK, write)
+
+
+def _id_of_run(context: RequestContext, body: wire.NewRun) -> str:
+    """A client may keep an unanswered run for longer than a key lasts, so the key decides the id."""
+    if context.key is None:
+        return new_id(ids.OBSERVATION)
+    digest = sha256(msgspec.json.encode([context.caller.name, context.key, body])).hexdigest()
+    return f"{ids.OBSERVATION.prefix}_{digest[: ids.DIGITS]}"

@@ -11,12 +11,13 @@ from passdown.server.eventstore.read_view import ReadView, page_conditions
 from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
-from passdown_domain.clock import Instant
+from passdown_domain.clock import Instant, to_instant
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.apparatus import Apparatus, ApparatusChanged, ApparatusRegistered, CoefficientSet, Kind
-from passdown_domain.evidence.contracts import Origin
+from passdown_domain.evidence.contracts import Contract, Origin
 from passdown_domain.evidence.events import TaskCalibrated
 from passdown_domain.evidence.observations import Observation, ObservationReported, labels
+from passdown_domain.evidence.runs import NO_APPARATUS, Outcome, RunRecorded
 from passdown_domain.search.query import terms
 
 
@@ -122,7 +123,7 @@ def calibrations(view: ReadView, scopes: Sequence[str | None], wanted: Sequence[
     return sorted(view.get_many(OBSERVATIONS, ids), key=lambda found: -found.seq)
 
 
-PROJECTION = Projection("evidence", version=1, tables=[APPARATUS, _BOUNDARIES, _CERTIFICATES, OBSERVATIONS, _catalogue])
+PROJECTION = Projection("evidence", version=2, tables=[APPARATUS, _BOUNDARIES, _CERTIFICATES, OBSERVATIONS, _catalogue])
 
 
 @PROJECTION.on(ApparatusRegistered)
@@ -159,7 +160,17 @@ def _coefficient_set(uow: UnitOfWork, event: CoefficientSet, stamp: Stamp) -> No
 
 @PROJECTION.on(ObservationReported)
 def _reported(uow: UnitOfWork, event: ObservationReported, stamp: Stamp) -> None:
-    uow.add(OBSERVATIONS, Observation(_origin(uow, event, None, stamp), stamp.seq, stamp.actor))
+    digest = event.content.files.digest if event.content.files else None
+    uow.add(OBSERVATIONS, Observation(_origin(uow, event, None, stamp), stamp.seq, stamp.actor, digest=digest))
+
+
+@PROJECTION.on(RunRecorded)
+def _ran(uow: UnitOfWork, event: RunRecorded, stamp: Stamp) -> None:
+    digest = event.content.files.digest if event.content.files else None
+    contract: Contract = "CERTIFIED_VERSION" if digest else "NO_CONTINUITY_CERTIFICATE"
+    origin = Origin(event.observation_id, NO_APPARATUS, contract, None, None, stamp.now.wall)
+    outcome = Outcome(event.exit_status, to_instant(event.started_at))
+    uow.add(OBSERVATIONS, Observation(origin, stamp.seq, stamp.actor, outcome=outcome, digest=digest))
 
 
 @PROJECTION.on(TaskCalibrated)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.evidence.projection import (
     APPARATUS,
@@ -18,12 +20,14 @@ from passdown.wire import evidence as wire
 from passdown.wire.common import Page, Past
 from passdown.wire.evidence import Citation
 from passdown_domain.access import Caller, Right
+from passdown_domain.artifacts.format import shorten
 from passdown_domain.clock import to_datetime
 from passdown_domain.errors import NotFound, invalid
 from passdown_domain.evidence.apparatus import Apparatus, Coefficient, Naming
-from passdown_domain.evidence.contracts import standing
 from passdown_domain.evidence.events import Reading
-from passdown_domain.evidence.observations import Measurement, Observation
+from passdown_domain.evidence.observations import Measurement, Observation, Report
+from passdown_domain.evidence.runs import NO_APPARATUS, Outcome, RunRecorded, Transcript
+from passdown_domain.evidence.snapshots import Snapshot
 
 
 async def list_observations(context: RequestContext, query: wire.ObservationQuery) -> Page[wire.Observation]:
@@ -45,26 +49,49 @@ async def list_observations(context: RequestContext, query: wire.ObservationQuer
 async def get_observation(context: RequestContext, observation_id: str, query: Past) -> wire.Observation:
 
     def read(view: ReadView) -> wire.Observation:
-        found = view.get(OBSERVATIONS, observation_id)
-        if found is None or found.seq > view.seq:
-            when = "is" if view.as_of is None else "was then"
-            raise NotFound(f"There {when} no such observation. List them to find its id, which starts with ob_.")
-        return present_observations(view, context.caller, [found])[0]
+        return present_observations(view, context.caller, [_find_observation(view, observation_id)])[0]
 
     return await context.read(Right.READ, read, query.as_of)
 
 
+async def get_snapshot(context: RequestContext, observation_id: str) -> Snapshot:
+
+    def read(view: ReadView) -> Snapshot:
+        seq = _find_observation(view, observation_id).seq
+        if snapshot := _snapshot(visible_at(view, context.caller, [seq])[seq]):
+            return snapshot
+        raise NotFound("This observation is tied to no files, or it was withdrawn.")
+
+    return await context.read(Right.READ, read)
+
+
+def _find_observation(view: ReadView, observation_id: str) -> Observation:
+    found = view.get(OBSERVATIONS, observation_id)
+    if found is None or found.seq > view.seq:
+        when = "is" if view.as_of is None else "was then"
+        raise NotFound(f"There {when} no such observation. List them to find its id, which starts with ob_.")
+    return found
+
+
+def _snapshot(seen: Visible) -> Snapshot | None:
+    told = seen.content(Transcript) or seen.content(Report)
+    return told.files if told else None
+
+
 def present_observations(view: ReadView, caller: Caller, found: Sequence[Observation]) -> list[wire.Observation]:
     seen = visible_at(view, caller, (each.seq for each in found))
-    measured = view.get_many(APPARATUS, (each.origin.apparatus_id for each in found))
-    return [_shown(each, of.version, seen[each.seq]) for each, of in zip(found, measured, strict=True)]
+    measured = view.get_many(APPARATUS, {each.origin.apparatus_id for each in found} - {NO_APPARATUS})
+    versions = {each.id: each.version for each in measured}
+    return [_shown(each, versions.get(each.origin.apparatus_id), seen[each.seq]) for each in found]
 
 
 def _shown(observation: Observation, current_version: str | None, seen: Visible) -> wire.Observation:
     origin, reading = observation.origin, seen.content(Reading)
+    report, snapshot = seen.content(Report), _snapshot(seen)
+    run = _run(observation.outcome, seen) if observation.outcome else None
     return wire.Observation(
         id=origin.observation_id,
-        standing=standing(origin.contract, origin.version, current_version),
+        standing=observation.standing_at(current_version),
         kind=observation.kind,
         apparatus_id=origin.apparatus_id,
         version=origin.version,
@@ -72,12 +99,33 @@ def _shown(observation: Observation, current_version: str | None, seen: Visible)
         author=observation.author,
         observed_at=to_datetime(origin.at),
         withdrawn=seen.withdrawn,
-        measurement=seen.content(Measurement),
+        measurement=report.measurement() if report else _as_measurement(run),
+        run=run,
+        files=snapshot.summary() if snapshot else None,
         seq=observation.seq,
         contract=origin.contract,
         task_id=origin.task_id,
         endpoints=reading.endpoints if reading else None,
     )
+
+
+def _run(outcome: Outcome, seen: Visible) -> wire.Run:
+    event, told = seen.data(RunRecorded), seen.content(Transcript)
+    return wire.Run(
+        passed=outcome.passed,
+        exit_status=outcome.exit_status,
+        command=told.command if told else None,
+        folder=told.folder if told else None,
+        started_at=event.started_at,
+        duration_seconds=event.duration_seconds,
+        output=told.output if told else None,
+        changed=told.changed if told else (),
+    )
+
+
+def _as_measurement(run: wire.Run | None) -> Measurement | None:
+    """A released client knows no runs, and takes an observation without a measurement for a calibration."""
+    return Measurement("exit status", str(run.exit_status), "", None, run.command) if run and run.command else None
 
 
 async def list_apparatus(context: RequestContext, query: wire.ApparatusQuery) -> Page[wire.Apparatus]:
@@ -170,5 +218,17 @@ def citable(view: ReadView, caller: Caller, ids: Sequence[str]) -> tuple[str, ..
 
 def standings(view: ReadView, caller: Caller, ids: Sequence[str]) -> list[Citation]:
     """How each cited observation stands in the view, which may be a past one."""
-    shown = present_observations(view, caller, view.get_many(OBSERVATIONS, ids))
+    shown = present_observations(view, caller, view.get_many(OBSERVATIONS, dict.fromkeys(ids)))
     return [Citation(**{field: getattr(each, field) for field in Citation.__struct_fields__}) for each in shown]
+
+
+def briefer_citation(cited: Citation, chars: int) -> Citation:
+    """The same with shorter texts. Its paths are then fit only to be shown; the snapshot has them whole."""
+    what, run, files = cited.measurement, cited.run, cited.files
+    if run and run.command and run.output is not None:
+        output = run.output if len(run.output) <= chars else f"…{run.output[-chars:]}"
+        changed = tuple(shorten(name, chars) for name in run.changed[: 1 + chars // 200])
+        run = replace(run, command=shorten(run.command, chars), output=output, changed=changed)
+    if files and sum(map(len, files.paths)) > chars:
+        files = replace(files, paths=(shorten(", ".join(files.paths), chars),))
+    return replace(cited, measurement=what and replace(what, method=shorten(what.method, chars)), run=run, files=files)

@@ -15,11 +15,13 @@ from passdown.wire.evidence import (
     NewApparatus,
     NewChange,
     NewObservation,
+    NewRun,
     Observation,
     ObservationQuery,
     Observed,
 )
 from passdown_domain.evidence.apparatus import CertificateBroken, TaskOpen
+from passdown_domain.evidence.snapshots import Snapshot
 
 
 @post("/api/apparatus", operation_id="apparatus_register", status_code=201)
@@ -79,6 +81,18 @@ async def get_observation(context: Context, observation_id: FromPath[str], param
     return await queries.get_observation(context, observation_id, params)
 
 
+@get("/api/observations/{observation_id:str}/files", operation_id="observations_files")
+async def get_snapshot(context: Context, observation_id: FromPath[str]) -> Snapshot:
+    """Show the files that an observation is tied to, so that a clone can tell which of its own differ."""
+    return await queries.get_snapshot(context, observation_id)
+
+
+@post("/api/runs", operation_id="runs_record", status_code=201)
+async def record_run(context: Context, payload: Decoded[NewRun]) -> Observation:
+    """Record what a command did, as an observation. The server vouches only for who reported it, and when."""
+    return await commands.record_run(context, payload)
+
+
 ROUTERS = [
     api_router(
         "evidence",
@@ -91,6 +105,8 @@ ROUTERS = [
             report_observation,
             list_observations,
             get_observation,
+            get_snapshot,
+            record_run,
         ],
     )
 ]

@@ -11,6 +11,7 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.conversation.presenting import conversation_of_lease
+from passdown.server.features.evidence.queries import citable
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.granting import THE_LINE, Turn, grant_claim, grant_in_turn
 from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases, valid_leases
@@ -86,7 +87,8 @@ async def release_lease(context: RequestContext, lease_id: str, body: Empty) -> 
 
 async def report_status(context: RequestContext, lease_id: str, body: wire.NewStatus) -> wire.Lease:
     def decide(view: ReadView, lease: Lease) -> list[LeaseEvent]:
-        reported = rules.report(lease, context.caller.name, body.state, body.note, view.now)
+        cites = citable(view, context.caller, body.cites) if body.cites else ()
+        reported = rules.report(lease, context.caller.name, body.state, body.note, view.now, cites)
         if body.state == "done":
             require_threads_finishable(view, lease.resources)
         return [reported]

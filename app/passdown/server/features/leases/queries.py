@@ -82,6 +82,7 @@ def present_status(status: Status | None, notes: dict[int, str]) -> wire.Status 
         by=status.by,
         at=to_datetime(status.at),
         seq=status.seq,
+        cites=status.cites,
     )
 
 

@@ -45,6 +45,7 @@ def _citing_invalidated(view: ReadView, caller: Caller, some: Sequence[Thread]) 
         if isinstance(each, ThreadPosted | ThreadReplied)
         for cite in each.cites
     ]
+    cited += [(thread.id, cite) for thread in some for cite in thread.status_cites]
     stands = standings(view, caller, list({cite for _, cite in cited}))
     invalidated = {each.id for each in stands if each.standing == "invalidated"}
     return view.get_many(THREADS, {thread_id for thread_id, cite in cited if cite in invalidated})

@@ -150,7 +150,7 @@ def present_thread(view: ReadView, caller: Caller, thread: Thread, query: wire.R
         conversation=conversation,
         lease=present_lease(view, caller, lease) if lease else None,
         status=present_status(thread.status, notes_at(view, caller, [thread.status.seq] if thread.status else [])),
-        evidence=standings(view, caller, list(cited)),
+        evidence=standings(view, caller, [*cited, *thread.status_cites]),
         plan=present_place(view, caller, thread),
     )
 

@@ -13,7 +13,7 @@ from passdown.server.features.artifacts.orientations import orientation_of
 from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.features.artifacts.queries import open_artifact
 from passdown.server.features.conversation.presenting import briefer_conversation, present_conversation
-from passdown.server.features.evidence.queries import standings
+from passdown.server.features.evidence.queries import briefer_citation, standings
 from passdown.server.features.leases.queries import present_status
 from passdown.server.features.threads.places import present_place
 from passdown.server.features.threads.projection import THREADS, replies_of
@@ -29,6 +29,7 @@ from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.format import shorten
 from passdown_domain.artifacts.orientation import CHECK_PROGRESS, NOTICE, WEIGH_STEP, read_source
 from passdown_domain.clock import to_datetime
+from passdown_domain.evidence.contracts import WORST_FIRST
 from passdown_domain.limits import limit
 from passdown_domain.planning import backlog
 from passdown_domain.rubric.fields import next_step, sections
@@ -42,8 +43,6 @@ _REPLIES_READ = limit("resume_replies_read", 50)
 _REPLIES_QUOTED = 3
 _SUCCESSORS_FOLLOWED = limit("resume_successors_followed", 50)
 _EXCERPTS = ("title", "objective", "progress", "blockers", "proposed_next")
-# What no longer holds matters most, so it is the last to be left out.
-_STANDINGS = ("invalidated", "uncertified", "certified")
 
 
 class _Step(NamedTuple):
@@ -109,7 +108,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
         blockers=said.get("blockers"),
         proposed_next=step.text,
         proposed_by=step.by,
-        evidence=standings(view, caller, list(cited)),
+        evidence=standings(view, caller, [*cited, *thread.status_cites]),
         missing=[] if unbegun else resuming.unsaid(said if text else None, step.text is not None, step.replies_since),
         omitted=omitted,
     )
@@ -228,8 +227,8 @@ def _cut(whole: Resumption, quotations: list[_Quotation], chars: int) -> Resumpt
     if conversation != whole.conversation:
         shortened.append("`conversation`")
     kept, dropped = _most_telling(whole.evidence, chars // 100)
-    if (evidence := [_briefer(each, excerpt_chars) for each in kept]) != kept:
-        shortened.append("the methods in `evidence`")
+    if (evidence := [briefer_citation(each, excerpt_chars) for each in kept]) != kept:
+        shortened.append("the texts in `evidence`")
     omitted = [f"The end of {', '.join(shortened)}: ask for `full`."] if shortened else []
     if dropped:
         tally = ", ".join(f"{count:,} {name}" for name, count in Counter(each.standing for each in dropped).items())
@@ -271,14 +270,9 @@ def _briefer_place(place: Place, chars: int) -> Place:
 
 def _most_telling(evidence: list[Citation], most: int) -> tuple[list[Citation], list[Citation]]:
     """The citations to keep, and the rest."""
-    if len(evidence) > most:
-        evidence = sorted(evidence, key=lambda each: _STANDINGS.index(each.standing))
+    if len(evidence) > most:  # What no longer holds matters most, and then what is latest.
+        evidence = sorted(evidence, key=lambda each: (WORST_FIRST.index(each.standing), -each.observed_at.timestamp()))
     return evidence[:most], evidence[most:]
-
-
-def _briefer(cited: Citation, chars: int) -> Citation:
-    what = cited.measurement
-    return replace(cited, measurement=replace(what, method=shorten(what.method, chars))) if what else cited
 
 
 def _quoted(quotations: list[_Quotation], cut: Callable[[str], str]) -> str | None:
