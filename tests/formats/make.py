@@ -19,6 +19,7 @@ from passdown.server.features.identity.operator import recover_admin
 from passdown.server.features.proofs import archives, signing_keys
 from passdown.server.settings import Settings
 from passdown.signing import KeyFile
+from passdown_domain.evidence.snapshots import Snapshot, digest_of, listing
 from passdown_domain.evidence.tools import InvalidCall
 from tests.support.handoffs import artifact
 from tests.support.servers import App, Clock
@@ -126,6 +127,25 @@ def conversation(app):
     ada.approve(thread)
 
 
+def runs(app):
+    ada, commit = app.join("ada"), "4be91c2" + "0" * 33
+    manifest = {"billing/retry.py": f"100644 {'e' * 40}"}
+    files = Snapshot(
+        digest=digest_of(manifest),
+        count=1,
+        paths=("billing",),
+        commit=commit,
+        uncommitted=True,
+        repositories=("example.com/shop",),
+        listed=listing(manifest, {}),
+    )
+    ran = {"started_at": "2026-03-02T09:00:00Z", "duration_seconds": 1.5, "output": "3 passed", "files": files}
+    run = ada.record_run("pytest tests/billing", 0, **ran, folder="billing", changed=["billing/retry.py"])
+    queue = ada.register_apparatus("CERTIFIED_VERSION", kind="external", name="queue", certified_version=commit)
+    tied = ada.observe(queue, "depth", 3, "jobs", method="queue stats", files=files)
+    ada.status(ada.claim(f"thread:{ada.add('Bound the retries').id}"), "done", cites=[run, tied])
+
+
 def views(app):
     http, events = app.http(), app.events()
     paths = ["threads", "leases", "participants", "topics", "apparatus", "observations", "tasks", "log/key"]
@@ -149,6 +169,7 @@ def make(log, recorded, home):
         team(app)
         plans(app)
         conversation(app)
+        runs(app)
         work(app, evidence(app))
         signing_keys.rotate_all(app.store, keys, lost=False)
         archives.write(app.database, keys, home / "backup", "backup", None, quiet)

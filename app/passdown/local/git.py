@@ -1,7 +1,8 @@
 """Questions to git that change nothing and run nothing of the repository's.
 
 Only these calls are made: `config`, `rev-parse`, `symbolic-ref`, `status`, `ls-files`, `cat-file`,
-`rev-list`, `diff-tree`, `worktree list`, `hash-object` and `ls-remote --get-url`.
+`rev-list`, `diff-tree`, `worktree list`, `hash-object` and `ls-remote --get-url`; and on a scratch copy of the index,
+`update-index`, `diff-files`, `diff-index` and `check-attr`.
 `git diff` is not among them because it rewrites the index whatever it is told.
 """
 
@@ -102,11 +103,11 @@ class Repository:
             "--untracked-files=all",
             "--ignore-submodules=dirty",
         )
-        entries = run_git(self.folder, "status", *options, settings=self._without_filters()).split("\0")[:-1]
+        entries = run_git(self.folder, "status", *options, settings=self.without_filters()).split("\0")[:-1]
         paths = self._from_top([entry[3:].rstrip("/") for entry in entries])
         return tuple(dict.fromkeys(path for path in paths if not covers("/".join(FOLDER), path)))
 
-    def _without_filters(self) -> dict[str, str]:
+    def without_filters(self) -> dict[str, str]:
         """Git has no switch for filters, so each one that is configured is emptied by name."""
         keys = run_git(self.folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_lack=True)
         drivers = {key.rpartition(".")[0] for key in keys.split("\0")[:-1]}
@@ -125,14 +126,15 @@ def run_git(
     stdin: str = "",
     may_lack: bool = False,
     settings: dict[str, str] | None = None,
+    index: Path | None = None,
 ) -> str:
     """Git's output. With `may_lack`, status 1 means that there is no such thing."""
     try:
         done = subprocess.run(
             ["git", "--no-pager", *arguments],
             cwd=folder,
-            env=_environment(_SETTINGS | (settings or {})),
-            input=stdin.encode(),
+            env=_environment(_SETTINGS | (settings or {})) | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            input=os.fsencode(stdin),
             capture_output=True,
             timeout=MAX_GIT_SECONDS,
             check=False,

@@ -1,5 +1,6 @@
 """Running a command that must not outlive a deadline, with its signals, terminal and exit status passed through."""
 
+import math
 import os
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from passdown.local import guard
 from passdown.local.terminal import Terminal
+from passdown_domain.client_limits import GRACE_MAX
 
 _FORWARDED = (
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
@@ -49,7 +51,25 @@ def supervise(
             stopped = watcher.stop(job) or not in_time
             status = job.process.wait()
         terminal.take_back(reset=stopped or status < 0)
-    return None if stopped else status if status >= 0 else 128 - status
+    return None if stopped else _as_in_a_shell(status)
+
+
+def run_to_the_end(command: Sequence[str], environment: Mapping[str, str], mark: str, outputs: tuple[int, int]) -> int:
+    """The same with no deadline. What the command leaves in the background stays, unless this process dies first."""
+    family, never = guard.Family(mark, environment[mark], os.getsid(0), os.getpgrp()), Deadline(math.inf, GRACE_MAX)
+    with closing(Terminal()) as terminal, closing(_Guard(family, lambda: never, time.CLOCK_MONOTONIC)) as watcher:
+        job = _Job(terminal, watcher)
+        with job.forwarding():
+            job.start(command, environment, outputs)
+            while job.running():
+                time.sleep(guard.TICK_SECONDS)
+        watcher.dismiss()
+        terminal.take_back(reset=job.process.returncode < 0)
+    return _as_in_a_shell(job.process.returncode)
+
+
+def _as_in_a_shell(status: int) -> int:
+    return status if status >= 0 else 128 - status
 
 
 class _Guard:
@@ -101,6 +121,9 @@ class _Guard:
             guard.stop(self._family, {job.process.pid}, kill_at, self._clock)
         return self._process.returncode == guard.TIMED_OUT
 
+    def dismiss(self) -> None:
+        self._process.kill()
+
     def close(self) -> None:
         self._pipe.close()
         self._process.wait()
@@ -126,7 +149,12 @@ class _Job:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
+    def start(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        outputs: tuple[int | None, int | None] = (None, None),
+    ) -> None:
         def prepare() -> None:
             # The new process does these itself, so there is no moment at which it runs without them.
             self._watcher.tell(f"group {os.getpid()}")
@@ -136,7 +164,15 @@ class _Job:
         if self._terminal.ours_alone:
             self._terminal.lend()
         # Descriptors that were passed in, as by `<(...)` or `make`, are the command's. Our own are not inheritable.
-        self.process = subprocess.Popen(command, env=environment, process_group=0, preexec_fn=prepare, close_fds=False)
+        self.process = subprocess.Popen(
+            command,
+            env=environment,
+            stdout=outputs[0],
+            stderr=outputs[1],
+            process_group=0,
+            preexec_fn=prepare,
+            close_fds=False,
+        )
 
     def running(self) -> bool:
         """Pass on signals and follow job control."""

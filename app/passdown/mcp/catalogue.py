@@ -191,7 +191,7 @@ TOOLS = {
     ),
     "observations": Tool(
         Observations,
-        "List measurements with their standing (certified, invalidated or uncertified), or the apparatus measured.",
+        "List runs and measurements with their standing (certified, invalidated or uncertified), or the apparatus.",
     ),
     "observe": Tool(Observe, "Record a measurement that you made of an external apparatus, so that posts can cite it."),
 }

@@ -31,9 +31,9 @@ def standing(contract: Contract, measured: str | None, current: str | None) -> S
 
 
 def standing_on_files(by_apparatus: Standing, measured: str, here: str | None) -> Standing:
-    """How an observation that is tied to files stands, given their digest then and here. None is a reader with no files.
+    """How an observation that is tied to files stands, given their digest then and here.
 
-    Both the apparatus and the files must vouch for it, and either can invalidate it.
+    Both the apparatus and the files must vouch for it, and either can invalidate it. A server has no `here`.
     """
     by_files = "uncertified" if here is None else standing("CERTIFIED_VERSION", measured, here)
     return min(by_apparatus, by_files, key=WORST_FIRST.index)

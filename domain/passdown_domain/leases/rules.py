@@ -213,7 +213,9 @@ def renew(lease: Lease, by: str, now: Now, ttl_seconds: float | None = None) -> 
     return LeaseRenewed(**_about(lease), expires_at=to_datetime(now.wall + remaining))
 
 
-def report(lease: Lease, by: str, state: WorkState, note: str | None, now: Now, cites: tuple[str, ...] = ()) -> StatusReported:
+def report(
+    lease: Lease, by: str, state: WorkState, note: str | None, now: Now, cites: tuple[str, ...] = ()
+) -> StatusReported:
     """A sign of life counts as a heartbeat, because agents forget to send those."""
     require_held(lease, by, now)
     expires_at = None if state in FINAL else to_datetime(now.wall + _refreshed(lease, now))

@@ -7,6 +7,7 @@ native code, and spent 6 s compiling its rules at first start.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -50,17 +51,23 @@ def find_secret(text: str) -> Found | None:
     """The first secret in the text, found in time linear in its length."""
     if len(text) < _SHORTEST_CHARACTERS and "@" not in text:
         return None
+    for kind, start, _ in secrets_in(text):
+        before = normal_text(text[:start])
+        return Found(kind, before.count("\n") + 1, len(before) - before.rfind("\n"))
+    return None
+
+
+def secrets_in(text: str) -> Iterator[tuple[str, int, int]]:
+    """The kind of each secret, its start, and the end of as much of it as its rule reads."""
     scanner, rule_of_group = _scanner()
     at = 0
     while match := _search(scanner, text, at):
         group = match.lastindex or 0
         rule, value = rule_of_group[group], match[group]
         if rule.confirm(match, value):
-            before = normal_text(text[: match.start(group if value else 0)])
-            return Found(rule.kind, before.count("\n") + 1, len(before) - before.rfind("\n"))
+            yield rule.kind, *match.span(group if value else 0)
         # A real secret may start inside the match that was turned down.
         at = match.start() + 1
-    return None
 
 
 def _search(scanner: re.Pattern[str], text: str, at: int) -> re.Match[str] | None:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 
 from passdown import environment
+from passdown.cli.commands.evidence.citing import cite, cited
 from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command
 from passdown.cli.support.conversation import render_conversation
@@ -89,8 +90,11 @@ def release(context: CommandContext, lease: str | None, lease_option: str | None
 @command()
 @click.argument("words", metavar="[LEASE] STATE [NOTE]", nargs=-1, required=True)
 @click.option("-m", "--note", help="What whoever takes over should know.")
+@cite
 @click.option("--lease", hidden=True)
-def status(context: CommandContext, words: tuple[str, ...], note: str | None, lease: str | None) -> None:
+def status(
+    context: CommandContext, words: tuple[str, ...], note: str | None, cites: tuple[str, ...], lease: str | None
+) -> None:
     """Report working, blocked, done or abandoned. The first two renew the lease, and the others end it.
 
     \b
@@ -106,7 +110,9 @@ def status(context: CommandContext, words: tuple[str, ...], note: str | None, le
     reported = under_lease(
         context,
         lease,
-        lambda lease_id: context.client.status(lease_id, state, note or " ".join(words[1:]) or None),
+        lambda lease_id: context.client.status(
+            lease_id, state, note or " ".join(words[1:]) or None, cites=cited(context, cites)
+        ),
     )
     if state == "abandoned":
         for thread_id in threads_of(reported.resources):

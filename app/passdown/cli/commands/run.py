@@ -19,14 +19,16 @@ from passdown_domain.leases.rules import LeaseLost
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # As in a shell.
 
 
-class _WithCommand(click.Command):
+class WithCommand(click.Command):
     """Click drops the `--`, and with it the line between the resources and the command."""
+
+    example = "passdown run name:staging -- ./deploy.sh"
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = args.index("--") if "--" in args else len(args)
         rest = super().parse_args(ctx, args[:at])
         if not args[at + 1 :] and not ctx.resilient_parsing:
-            raise click.UsageError("Put the command after --, as in: passdown run name:staging -- ./deploy.sh", ctx)
+            raise click.UsageError(f"Put the command after --, as in: {self.example}", ctx)
         ctx.params["words"] = args[at + 1 :]
         return rest
 
@@ -34,7 +36,7 @@ class _WithCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "-- COMMAND..."]
 
 
-@command(cls=_WithCommand)
+@command(cls=WithCommand)
 @click.argument("resources", metavar="RESOURCE...", nargs=-1, required=True)
 @claims.claiming
 @click.option("-q", "--quiet", is_flag=True, help="Do not say what was claimed.")

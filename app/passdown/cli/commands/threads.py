@@ -3,8 +3,10 @@
 from typing import Any, get_args
 
 import click
+from msgspec.structs import replace
 
-from passdown.cli.commands.evidence.observations import render_citations
+from passdown.cli.commands.evidence.observations import here
+from passdown.cli.commands.evidence.rendering import render_citations
 from passdown.cli.commands.leases import render_lease, render_status
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import CommandContext, command
@@ -86,7 +88,8 @@ def show(context: CommandContext, thread: str, latest: bool, limit: int | None, 
         "order": "desc" if latest else "asc",
         "limit": limit or (REPLIES_DEFAULT if context.as_json else PAGE_DEFAULT),
     }
-    shown = context.client.thread(thread, **query)
+    served = context.client.thread(thread, **query)
+    shown = replace(served, evidence=here(context, served.evidence))
     return context.show(shown, lambda _: render_thread(shown, context.client.timeline(thread, **query)))
 
 

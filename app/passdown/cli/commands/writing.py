@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from passdown.cli.commands.artifacts import publish_file
+from passdown.cli.commands.evidence.citing import LocalRuns, cite, cited
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import FAILED, CommandContext, command
 from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
@@ -21,7 +22,7 @@ _text = options.together(
     click.argument("text", required=False),
     click.option("-f", "--file", metavar="FILE", help="Read the text from a file, or with - from standard input."),
     click.option("--fields", metavar="FILE", help="Write in fields instead: a JSON object, in any language."),
-    click.option("--cite", "cites", metavar="ID", multiple=True, help="An observation that the text rests on."),
+    cite,
 )
 _heading = options.together(
     click.option("--title"),
@@ -55,7 +56,7 @@ def post(
     """
     draft = _draft(text, file, fields, "post")
     with draft_kept(draft):
-        content = {**_content(draft, cites), "keywords": options.words(keywords)}
+        content = {**_content(draft, cited(context, cites)), "keywords": options.words(keywords)}
         content |= plans.placed(paths, repository)
         digest = publish_file(context, artifact, content | rest) if artifact else None
         posted = context.client.post(**content, artifact=digest, **rest)
@@ -89,8 +90,9 @@ def reply(
     with draft_kept(draft):
         local_leases = LocalLeases(context.client)
         lease_id = local_leases.choose(lease) if lease else None if no_lease else local_leases.on_thread(thread)
+        content = _content(draft, cited(context, cites, offer=True))
         with local_leases.watching(lease_id, "To reply without the lease, add --no-lease."):
-            posted = context.client.reply(thread, **_content(draft, cites), lease=lease_id)
+            posted = context.client.reply(thread, **content, lease=lease_id)
     context.show(posted, lambda _: _posted(f"Replied as {posted.id}", posted))
 
 
@@ -123,7 +125,8 @@ def check(
     from_editor = text is None and file is None and fields is None and sys.stdin.isatty()
     if from_editor:
         context.note(keep_draft(draft))
-    verdict = context.client.check(**_content(draft, cites), keywords=options.words(keywords), **rest)
+    content = _content(draft, LocalRuns(context.client, context.note).resolved(options.words(cites)))
+    verdict = context.client.check(**content, keywords=options.words(keywords), **rest)
     context.show(verdict, render_verdict)
     sys.exit(FAILED if verdict.outcome == "reject" else 0)
 
@@ -159,8 +162,8 @@ def _draft(text: str | None, file: str | None, fields: str | None, kind: Kind) -
     return read_json(fields) if fields else read_body(text, file, kind)
 
 
-def _content(draft: str | dict[str, Any], cites: tuple[str, ...]) -> dict[str, Any]:
-    return {"body" if isinstance(draft, str) else "fields": draft, "cites": options.words(cites)}
+def _content(draft: str | dict[str, Any], cites: list[str]) -> dict[str, Any]:
+    return {"body" if isinstance(draft, str) else "fields": draft, "cites": cites}
 
 
 COMMANDS = (post, reply, check)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from passdown import Client
+from passdown.cli.commands.evidence.bridging import with_latest_run, with_standing
 from passdown.cli.support import claims, plans
 from passdown.cli.support.context import RETRY_SECONDS
 from passdown.cli.support.local_leases import LocalLeases
@@ -41,6 +42,9 @@ class Bridge:
         """For what has a fallback. An agent's start must not wait for a server that is down."""
         return Relay(profile=self._profile, timeout=_GLANCE_SECONDS, retry_seconds=0)
 
+    def _client(self) -> Client:
+        return Client(profile=self._profile, retry_seconds=RETRY_SECONDS)
+
     async def _tools(self) -> list[dict[str, Any]]:
         try:
             async with self._glance() as relay:
@@ -51,6 +55,7 @@ class Bridge:
     async def _use(self, name: str, arguments: bytes) -> Result:
         try:
             arguments = await asyncio.to_thread(_in_this_working_copy, name, arguments)
+            arguments = await asyncio.to_thread(with_latest_run, self._client, arguments)
             async with Relay(profile=self._profile, retry_seconds=RETRY_SECONDS) as relay:
                 result = await relay.use(name, arguments)
         except Refusal as refusal:
@@ -63,6 +68,8 @@ class Bridge:
             # The write has been made, and its answer matters more than the note of it.
             with suppress(PassdownError, OSError):
                 await asyncio.to_thread(self._keep_track, name, arguments, json.loads(result.text))
+        with suppress(PassdownError, OSError):  # The server's answer is true without it, and claims nothing of here.
+            result = await asyncio.to_thread(with_standing, self._client, name, arguments, result)
         return result
 
     def _keep_track(self, name: str, arguments: bytes, answer: dict[str, Any]) -> None:
@@ -70,7 +77,7 @@ class Bridge:
         taken = name == "claim" and answer.get("active")
         ended = "id" in answer and not answer["active"]
         if taken or ended or (name == "release" and answer.get("code") == LeaseLost.code):
-            with Client(profile=self._profile, retry_seconds=RETRY_SECONDS) as client:
+            with self._client() as client:
                 if taken:
                     LocalLeases(client).add(client.get_lease(answer["id"]))
                 else:

@@ -7,12 +7,13 @@ import click
 import msgspec
 
 from passdown import Client
-from passdown.cli.commands.evidence.observations import render_citations
+from passdown.cli.commands.evidence.rendering import render_citations
 from passdown.cli.spec_handoff.text import bullets, excerpts_text, orientation_text
 from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.layout import local
 from passdown.cli.support.plans import render_place
 from passdown.local.resume import resume
+from passdown.local.runs.standing import judged_here
 from passdown.wire.artifacts import Resumption
 from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.orientation import Orientation, quoted_chars
@@ -58,6 +59,7 @@ class Resumed(NamedTuple):
 def resume_published(client: Client, name: str, root: Path | None, sha256: str | None, full: bool | None) -> Resumed:
     """Resume a thread or a digest. The artifact's bytes are checked against their digest, or against `sha256`."""
     served = client.resume(name, full=bool(full))
+    served = msgspec.structs.replace(served, evidence=judged_here(served.evidence, root, client.observed_files))
     if full is False:
         served = msgspec.structs.replace(served, source_text=None)
     if served.artifact is None:

@@ -58,10 +58,16 @@ class Leases(Operations):
 
     @operation
     def status(
-        self, lease: Id, state: WorkState, note: str | None = None, *, cites: Words = None, idempotency_key: str | None = None
+        self,
+        lease: Id,
+        state: WorkState,
+        note: str | None = None,
+        *,
+        cites: Ids = None,
+        idempotency_key: str | None = None,
     ) -> Steps[Lease]:
         """Report on the work. Working and blocked renew the lease; done and abandoned end it."""
-        body = wire.NewStatus(state=state, note=note, cites=several(cites))
+        body = wire.NewStatus(state=state, note=note, cites=ids_of(cites))
         return self._write(lease_path(lease, "/status"), Lease, body, idempotency_key)
 
     @operation

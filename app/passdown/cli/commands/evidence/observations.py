@@ -1,16 +1,24 @@
 """Recording and reading observations, and the wiring of the commands of evidence."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from passdown.cli.commands.evidence.apparatus import apparatus, narrowed, of_apparatus, resolve
+from passdown.cli.commands.evidence.attest import attest
+from passdown.cli.commands.evidence.citing import LocalRuns
+from passdown.cli.commands.evidence.rendering import covered, lines_of, standing_of, value_of
 from passdown.cli.commands.evidence.tasks import task
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
-from passdown.cli.support.layout import faint, listing, local, quoted, strong
-from passdown.wire.evidence import Citation, Observation, Observed
+from passdown.cli.support.layout import listing
+from passdown.local.git import Repository
+from passdown.local.runs.snapshots import take_snapshot
+from passdown.local.runs.standing import C, judged_here
+from passdown.wire.evidence import Observation
 from passdown_domain.text import one_line, printable
 
 
@@ -23,7 +31,8 @@ from passdown_domain.text import one_line, printable
 @click.option("-m", "--method", required=True, help="How it was measured, so that another can repeat it.")
 @click.option("-u", "--uncertainty", metavar="AMOUNT", help="Plus or minus this much, in the same unit.")
 @click.option("--version", help="The version that was measured. [default: the apparatus's current one]")
-def observe(context: CommandContext, which: str, **measured: Any) -> None:
+@click.option("--path", "paths", metavar="PATH", multiple=True, help="Tie it to these files, as `attest` does a run.")
+def observe(context: CommandContext, which: str, paths: tuple[str, ...], **measured: Any) -> None:
     """Record a measurement that posts and replies can cite.
 
     APPARATUS is an id or a name.
@@ -31,8 +40,10 @@ def observe(context: CommandContext, which: str, **measured: Any) -> None:
     \b
       passdown observe billing "p99 latency" 212 ms -u 8 -m "wrk, 60 s, 64 connections"
     """
-    made = context.client.observe(resolve(context, which), **measured)
-    context.show(made, lambda _: printable(f"Recorded {made.id}, {_standing(made)}. Cite it with --cite {made.id}"))
+    files = take_snapshot(Repository.around(Path.cwd()), paths)[0] if paths else None
+    made = context.client.observe(resolve(context, which), **measured, files=files)
+    told = covered(files) if files and made.standing != "invalidated" else standing_of(made)
+    context.show(made, lambda _: printable(f"Recorded {made.id}, {told}. Cite it with --cite {made.id}"))
 
 
 @command()
@@ -46,50 +57,30 @@ def observations(context: CommandContext, observation: str | None, apparatus: st
     \b
       passdown observations --apparatus billing
     """
+    LocalRuns(context.client, context.note).send_waiting()
     if observation is not None:
-        context.show(context.client.observation(observation, as_of=query["as_of"]), lambda one: "\n".join(_lines(one)))
+        [found] = here(context, [context.client.observation(observation, as_of=query["as_of"])])
+        context.show(found, lambda one: "\n".join(lines_of(one, whole=True)))
         return
     page = options.fetch(
         context, context.client.observations, apparatus=narrowed(context, apparatus), order="desc", **query
     )
+    page = replace(page, items=here(context, page.items))
     rows = (
-        (each.id, each.standing, each.apparatus_id, one_line(each.version or "", 20), one_line(_value(each), 60))
+        (each.id, each.standing, each.apparatus_id, one_line(_version(each), 20), one_line(value_of(each), 60))
         for each in page.items
     )
     headings = ("OBSERVATION", "STANDING", "APPARATUS", "VERSION", "VALUE")
-    context.show(page, lambda _: listing(page, headings, rows, "There is none. `passdown observe` records one."))
+    context.show(page, lambda _: listing(page, headings, rows, "There is none. `passdown attest` records one."))
 
 
-def render_citations(citations: Sequence[Citation]) -> list[str]:
-    return ["", faint("Evidence"), *(line for each in citations for line in _lines(each))] if citations else []
+def _version(observation: Observation) -> str:
+    return observation.version or ((observation.files and observation.files.commit) or "")[:12]
 
 
-def _lines(cited: Citation) -> list[str]:
-    heading = one_line(f"{cited.id} is {_standing(cited)}")
-    how = "reported" if cited.kind == "reported" else "calibrated"
-    origin = f"{cited.apparatus_id}, {how} by {cited.author} at {local(cited.observed_at)}"
-    return [
-        strong(heading) if cited.standing == "invalidated" else heading,
-        faint(f"  {origin}{' [withdrawn]' if cited.withdrawn else ''}"),
-        quoted(_value(cited)),
-        *([quoted(f"Method: {cited.measurement.method}")] if cited.measurement else []),
-    ]
+def here(context: CommandContext, cited: Sequence[C]) -> list[C]:
+    """The citations, with their standing in the current folder's working copy."""
+    return judged_here(cited, Path.cwd(), context.client.observed_files)
 
 
-def _standing(of: Citation | Observed) -> str:
-    return {
-        "certified": f"certified: it was measured at {of.version}, the current version",
-        "invalidated": f"invalidated: it was measured at {of.version}, and the version is now {of.current_version}",
-        "uncertified": "uncertified: nothing vouches that it still holds",
-    }[of.standing]
-
-
-def _value(cited: Citation) -> str:
-    if what := cited.measurement:
-        return f"{what.quantity}: {what.value}{f' ± {what.uncertainty}' if what.uncertainty else ''} {what.unit}"
-    if isinstance(cited, Observation) and cited.endpoints:
-        return f"calibration: from {cited.endpoints.before} m to {cited.endpoints.after} m"
-    return "(withdrawn)" if cited.withdrawn else "(calibration)"
-
-
-COMMANDS = (observe, observations, apparatus, task)
+COMMANDS = (attest, observe, observations, apparatus, task)

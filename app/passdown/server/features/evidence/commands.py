@@ -17,6 +17,7 @@ from passdown.server.runtime.ids import new_id
 from passdown.wire import evidence as wire
 from passdown_domain import ids
 from passdown_domain.access import Right, require
+from passdown_domain.clock import parse_time, to_datetime
 from passdown_domain.evidence import apparatus as rules
 from passdown_domain.evidence import observations
 from passdown_domain.evidence.apparatus import Settings, TaskOpen
@@ -26,7 +27,6 @@ from passdown_domain.evidence.numbers import spelled
 from passdown_domain.evidence.runs import RunRecorded, Transcript
 from passdown_domain.evidence.snapshots import valid_snapshot
 from passdown_domain.text import normal_text
-from passdown_domain.clock import to_datetime, parse_time
 
 _TASKS_AT_ONCE = 500
 _COEFFICIENTS = 5 * 10**8
