@@ -4,6 +4,7 @@ import base64
 import html
 import re
 
+from passdown_domain.evidence.snapshots import Snapshot
 from passdown_domain.identity.participants import hash_token
 from tests.support.evidence import CERTIFIED, UNCERTIFIED, Solver
 from tests.support.handoffs import artifact
@@ -27,7 +28,7 @@ class Stage:
         )
 
         self.service = ada.register_apparatus(UNCERTIFIED, kind="external")
-        self.reported = ada.observe(self.service, "latency", 212, "ms", method="wrk")
+        self.reported = ada.observe(self.service, "latency", 212, "ms", method="wrk", files=Snapshot(digest="0" * 64, count=0))
         self.thread = ada.post(HANDOFF, cites=[self.calibration.id], keywords=["calibration"])
         ada.reply(self.thread, REPLY, cites=[self.reported.id])
         self.artifact, self.lease = ada.publish(artifact()), ada.claim(f"thread:{self.thread.id}")

@@ -38,7 +38,7 @@ def masked(text: str, known: Collection[str] = ()) -> str:
 
 
 def _masked_once(text: str) -> str:
-    parts, at = [], 0
+    parts, at = list[str](), 0
     for kind, start, end in secrets_in(text):
         if start >= at:
             of_lines = kind == "private key" and not text.startswith("AGE-", start)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from passdown.cli.commands.evidence.citing import cite, cited
 from passdown.cli.commands.leases import under_lease
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import FAILED, HELD_OR_LOST, CommandContext, command
@@ -128,7 +129,7 @@ def questions(context: CommandContext, what: str | None, closed: bool, wait: flo
 @click.argument("lease", required=False)
 @click.option("--to", metavar="NAME", help="Who is told. Anyone else may decide. [default: the thread's author]")
 @click.option("-m", "--note", help="What the reviewer should know, such as the branch.")
-@click.option("--cite", "cites", metavar="ID", multiple=True, help="A run or other observation that shows the work.")
+@cite
 def submit(
     context: CommandContext, lease: str | None, to: str | None, note: str | None, cites: tuple[str, ...]
 ) -> None:
@@ -139,7 +140,8 @@ def submit(
 
     LEASE is its id or its thread, and by default the one that this working copy took.
     """
-    under_lease(context, lease, lambda held: context.client.submit(held, note, to=to, cites=options.words(cites)))
+    shown = cited(context, cites, offer=True)
+    under_lease(context, lease, lambda held: context.client.submit(held, note, to=to, cites=shown))
 
 
 @command()

@@ -36,7 +36,7 @@ class _WorkingCopy:
 
     @cached_property
     def _repository(self) -> Repository | None:
-        return self._folder and Repository.around(self._folder)
+        return Repository.around(self._folder) if self._folder else None
 
     def judged(self, cited: C, snapshot: Snapshot) -> C:
         try:

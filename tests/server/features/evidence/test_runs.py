@@ -106,7 +106,10 @@ def test_resume_stays_small_and_keeps_the_end_of_the_latest_output(lite):
 
 def test_a_cited_run_is_evidence_for_the_judge(lite):
     ada = lite.join("ada")
-    thread = ada.post(HANDOFF)
-    claim = "I added the jitter to the retry loop and it works now. Next step: watch the queue depth for a day."
-    assert ada.check(claim, thread=thread).outcome == "reject"
-    assert ada.check(claim, thread=thread, cites=ran(ada).id).outcome == "accept"
+    bare = (
+        "Goal: stop the billing worker from retrying declined cards. Done: I fixed the retry loop and the tests pass. "
+        "Still open: refunds are retried too. Nothing that I tried has failed. "
+        "Next step: add a case for refunds to the classifier. Progress means one attempt for a declined refund."
+    )
+    assert ada.check(bare).outcome == "reject"
+    assert ada.check(bare, cites=ran(ada).id).outcome == "accept"
