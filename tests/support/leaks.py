@@ -28,7 +28,9 @@ class Stage:
         )
 
         self.service = ada.register_apparatus(UNCERTIFIED, kind="external")
-        self.reported = ada.observe(self.service, "latency", 212, "ms", method="wrk", files=Snapshot(digest="0" * 64, count=0))
+        self.reported = ada.observe(
+            self.service, "latency", 212, "ms", method="wrk", files=Snapshot(digest="0" * 64, count=0)
+        )
         self.thread = ada.post(HANDOFF, cites=[self.calibration.id], keywords=["calibration"])
         ada.reply(self.thread, REPLY, cites=[self.reported.id])
         self.artifact, self.lease = ada.publish(artifact()), ada.claim(f"thread:{self.thread.id}")
