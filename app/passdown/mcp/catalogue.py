@@ -181,7 +181,7 @@ TOOLS = {
         Status,
         "Report on a lease, with a note for whoever takes over. working and blocked renew it, so report before it "
         "expires. done and abandoned (not worth pursuing) end it. So does submit, which asks for a review, "
-        "perhaps of `to`.",
+        "perhaps of `to`. cites: runs from `passdown attest`.",
     ),
     "release": Tool(Release, "Give a lease up, and leave the work open for another."),
     "history": Tool(
