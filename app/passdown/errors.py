@@ -19,6 +19,7 @@ from passdown_domain.errors import (
 from passdown_domain.evidence.apparatus import TaskOpen
 from passdown_domain.evidence.tasks import TaskEnded
 from passdown_domain.evidence.tools import InvalidCall
+from passdown_domain.identity.agents import AgentsOff, TooManyAgents
 from passdown_domain.identity.names import NameTaken
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost
 from passdown_domain.planning.graph import Cycle, PlanTooLarge
@@ -30,6 +31,7 @@ from passdown_domain.secrets.scan import SecretDetected
 from passdown_domain.threads.rules import WrongState
 
 __all__ = [
+    "AgentsOff",
     "AlreadyAnswered",
     "CannotSign",
     "Conflict",
@@ -55,6 +57,7 @@ __all__ = [
     "TaskEnded",
     "TaskOpen",
     "TooLarge",
+    "TooManyAgents",
     "TooManyRequests",
     "Unauthenticated",
     "Unavailable",

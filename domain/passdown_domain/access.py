@@ -26,13 +26,19 @@ class Right(Enum):
 
 
 class Caller(Struct, frozen=True):
-    """What one token stands for. `deadline` is in steady time."""
+    """What one token stands for. `deadline` is in steady time. An agent has `owners`, the nearest first."""
 
     token_hash: str
     name: str
     role: Role | Literal["task"]
     deadline: Instant | None = None
     ended_seq: int | None = None
+    owners: tuple[str, ...] = ()
+
+    @property
+    def principal(self) -> str:
+        """Whose quotas it uses: its own, or for an agent those of the participant at the top."""
+        return self.owners[-1] if self.owners else self.name
 
     def may(self, right: Right) -> bool:
         return self.role in right.value

@@ -34,7 +34,10 @@ def team(app):
     admin = app.admin
     for name in ("gone", "forgetful"):
         app.join(name)
+    app.client(app.join("gone").add_agent("gone's agent").token).add_agent("its agent")
     admin.revoke_participant("gone")
+    admin.set_agent_policy(allowed=False)
+    admin.add_agent("butler")
     admin.rotate_token("forgetful")
     app.join("deputy", "admin")
     recover_admin(app.store, None, "deputy")

@@ -11,15 +11,32 @@ class NewParticipant(Request, frozen=True, kw_only=True):
     role: Role
 
 
+class NewAgent(Request, frozen=True, kw_only=True):
+    name: Name
+
+
+class NewAgentPolicy(Request, frozen=True, kw_only=True):
+    allowed: bool
+
+
+class AgentPolicy(Answer, frozen=True, kw_only=True):
+    """Whether members may make agents."""
+
+    allowed: bool
+
+
 class NewWorkspace(Request, frozen=True, kw_only=True):
     name: Name
 
 
 class Participant(Answer, frozen=True, kw_only=True):
+    """An agent is a member with an `owner`, who made it."""
+
     name: str
     role: Role
     added_at: datetime
     revoked_at: datetime | None
+    owner: str | None = None
 
 
 class Token(Written, frozen=True, kw_only=True):
@@ -28,6 +45,7 @@ class Token(Written, frozen=True, kw_only=True):
     name: str
     role: Role
     token: str
+    owner: str | None = None
 
 
 class Workspace(Written, frozen=True, kw_only=True):
@@ -43,3 +61,4 @@ class Identity(Answer, frozen=True, kw_only=True):
     role: str
     workspace: str
     workspace_id: str
+    owner: str | None = None

@@ -1,5 +1,6 @@
 """Participants and their tokens. Each participant has one valid token at a time."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 
 from msgspec import Struct
@@ -14,12 +15,28 @@ TOKEN_MIN = limit("admin_token_min_characters", 32)
 
 
 class Participant(Struct, frozen=True):
+    """An agent has `owners`, the nearest first. `revoked_with` are the agents that were revoked with it."""
+
     name: str
     role: Role
     token_hash: str
     added_seq: int
     added_at: Instant
     revoked_at: Instant | None = None
+    owners: tuple[str, ...] = ()
+    revoked_with: tuple[str, ...] = ()
+
+    @property
+    def owner(self) -> str | None:
+        return self.owners[0] if self.owners else None
+
+    @property
+    def principal(self) -> str:
+        return self.caller.principal
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.token_hash, self.name, self.role, owners=self.owners)
 
 
 class TokenHash(Struct, frozen=True):
@@ -39,11 +56,15 @@ class ParticipantAdded(ParticipantEvent, frozen=True, kw_only=True):
     TYPE = "participant.added"
     role: Role
     appearances: tuple[str, ...]
+    owner: str | None = None
     content: TokenHash
 
 
 class ParticipantRevoked(ParticipantEvent, frozen=True, kw_only=True):
+    """Each of its `agents` has such an event of its own, right after this one."""
+
     TYPE = "participant.revoked"
+    agents: tuple[str, ...] = ()
 
 
 class TokenRotated(ParticipantEvent, frozen=True, kw_only=True):
@@ -83,16 +104,23 @@ def present(participant: Participant | None, name: str) -> Participant:
 
 
 def rotate(participant: Participant, by: Caller, token: str) -> TokenRotated:
-    """Replace a token. Anyone may replace their own, and an admin anyone's."""
-    if by.name != participant.name:
+    """Replace a token. Anyone may replace their own and their agents', and an admin anyone's."""
+    if by.name not in (participant.name, *participant.owners):
         require(by, Right.ADMINISTER)
     return TokenRotated(name=participant.name, content=TokenHash(hash_token(token)))
 
 
-def revoke(participant: Participant, admins: int) -> ParticipantRevoked:
+def require_may_revoke(participant: Participant | None, by: Caller) -> None:
+    """An agent may be revoked by its owners and by itself. Anyone else only by an admin."""
+    if not (participant and participant.owners and by.name in (participant.name, *participant.owners)):
+        require(by, Right.ADMINISTER)
+
+
+def revoke(participant: Participant, agents: Sequence[Participant], admins: int) -> list[ParticipantRevoked]:
     if participant.role == "admin" and admins <= 1:
         raise LastAdmin(f"{participant.name} is the last admin. Add another admin first.")
-    return ParticipantRevoked(name=participant.name)
+    names = tuple(agent.name for agent in agents)
+    return [ParticipantRevoked(name=participant.name, agents=names), *(ParticipantRevoked(name=name) for name in names)]
 
 
 def recover(admin: Participant, token: str) -> TokenRecovered:

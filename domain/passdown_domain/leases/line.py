@@ -40,6 +40,7 @@ class Wish(Struct, frozen=True, array_like=True):
     tags: frozenset[str]
     starts: tuple[str, ...]
     size: int  # In characters.
+    principal: str = ""  # Whose room in the line it takes.
 
 
 class Place(Struct, frozen=True, array_like=True):
@@ -66,13 +67,13 @@ class Line(Struct, frozen=True):
     tickets: int = 0
 
 
-def wish_of(claim: Claim) -> Wish:
+def wish_of(claim: Claim, principal: str) -> Wish:
     names = frozenset(resource for resource in claim.resources if not pattern_of(resource))
     forms = dict.fromkeys(form for each in claim.resources for form in map(pattern_of, compared_as(each)) if form)
     starts = tuple(dict.fromkeys(literal_ends(form)[0] for form in forms))
     tags = tags_of(claim.scope) if forms else frozenset()
     size = sum(map(len, (*names, *forms, *tags, *starts)))
-    return Wish(claim.holder, claim.mode, names, tuple(forms), tags, starts, size)
+    return Wish(claim.holder, claim.mode, names, tuple(forms), tags, starts, size, principal)
 
 
 def vouched_for(line: Line, requests: Collection[str], now: Now) -> Line:
@@ -141,11 +142,11 @@ def stand(line: Line, place: Place, now: Now) -> Line:
 
 def _require_room(others: tuple[Place, ...], wish: Wish) -> None:
     everyone = [wish, *(place.wish for place in others)]
-    own = [each for each in everyone if each.participant == wish.participant]
+    own = [each for each in everyone if each.principal == wish.principal]
     if len(own) > WAITERS_EACH_MAX or sum(each.size for each in own) > CHARACTERS_MAX // 2:
         raise TooManyRequests(
             f"You may have {WAITERS_EACH_MAX:,} claims waiting, which name {CHARACTERS_MAX // 2:,} characters in all. "
-            "Let some end, then claim again."
+            "An owner and their agents count as one. Let some end, then claim again."
         )
     if len(everyone) > WAITERS_MAX or sum(each.size for each in everyone) > CHARACTERS_MAX:
         raise Unavailable("Too many claims are waiting. Retry shortly.")

@@ -9,7 +9,7 @@ from passdown.server.features.leases.commands import claim_lease
 from passdown.server.http import requests, server
 from passdown.server.runtime import quotas
 from passdown.server.runtime.context import create_context
-from passdown.server.runtime.quotas import TokenQuota
+from passdown.server.runtime.quotas import Quota
 from passdown.wire.leases import NewLease
 from passdown_domain.errors import TooManyRequests
 from tests.support.servers import App
@@ -17,7 +17,7 @@ from tests.support.servers import App
 
 def test_a_share_holds_one_second_of_requests_and_refills():
     now = [0.0]
-    quota = TokenQuota(10, lambda: now[0])
+    quota = Quota("ada", 10, lambda: now[0])
 
     def spendable():
         for count in range(100):

@@ -88,8 +88,10 @@ def add(context: CommandContext, name: str, role: Role) -> None:
 def list_(context: CommandContext, **paging: Any) -> None:
     """List the participants."""
     page = options.fetch(context, context.client.participants, **paging)
-    rows = ((p.name, p.role, local(p.added_at), p.revoked_at and local(p.revoked_at)) for p in page.items)
-    context.show(page, lambda _: listing(page, ("NAME", "ROLE", "ADDED", "REVOKED"), rows, "There are no more."))
+    rows = ((p.name, p.role, p.owner, local(p.added_at), p.revoked_at and local(p.revoked_at)) for p in page.items)
+    context.show(
+        page, lambda _: listing(page, ("NAME", "ROLE", "OWNER", "ADDED", "REVOKED"), rows, "There are no more.")
+    )
 
 
 @command(group=participant)
@@ -110,16 +112,23 @@ def rotate(context: CommandContext, name: str | None) -> None:
 @command(group=participant)
 @click.argument("name")
 def revoke(context: CommandContext, name: str) -> None:
-    """Revoke a participant for good, and end their leases."""
+    """Revoke a participant and their agents for good, and end their leases.
+
+    An admin may revoke anyone, and a member their own agents.
+    """
     context.show(context.client.revoke_participant(name), lambda _: printable(f"Revoked {name}."))
 
 
+def _role(who: Identity | Token) -> str:
+    return f"{who.role}, an agent of {who.owner}" if who.owner else who.role
+
+
 def _identity(identity: Identity) -> str:
-    return printable(f"You are {identity.name} ({identity.role}) in the workspace {identity.workspace}.")
+    return printable(f"You are {identity.name} ({_role(identity)}) in the workspace {identity.workspace}.")
 
 
 def _token(made: Token) -> str:
-    return printable(f"The token of {made.name} ({made.role}), shown this once:\n{made.token}")
+    return printable(f"The token of {made.name} ({_role(made)}), shown this once:\n{made.token}")
 
 
 COMMANDS = (login, whoami, participant)

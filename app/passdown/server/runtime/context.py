@@ -13,11 +13,11 @@ from passdown.server.eventstore.read_view import ReadView, current_view
 from passdown.server.eventstore.state_tables import Ref
 from passdown.server.runtime.idempotency import KeyedWrite, Write
 from passdown.server.runtime.node import Node
-from passdown.server.runtime.quotas import TokenQuota
+from passdown.server.runtime.quotas import Quota
 from passdown.server.runtime.tokens import TOKENS
 from passdown_domain.access import Caller, Right, require, require_valid
 from passdown_domain.clock import parse_time
-from passdown_domain.errors import invalid
+from passdown_domain.errors import Unauthenticated, invalid
 from passdown_domain.idempotency import valid_key
 from passdown_domain.secrets.scan import refuse_secrets
 
@@ -38,7 +38,7 @@ class RequestContext:
     node: Node
     workspace: str
     caller: Caller
-    quota: TokenQuota
+    quota: Quota
     token: str
     key: str | None = None
     hung_up: Callable[[], Awaitable[None]] = _never
@@ -52,16 +52,16 @@ class RequestContext:
 
         with self.quota.pending():
             async with self.quota.reading:
-                return await self.node.database.read(work, "searches")
+                return await self._outcome(self.node.database.read(work, "searches"))
 
     async def read_by_key(
         self, right: Right, read: Callable[[ReadView], T], prefetch: Sequence[Ref], as_of: str | None = None
     ) -> T:
         """The same for a read that searches nothing, and so can run in a batch. It expects to need `prefetch`."""
-        who = self.caller.token_hash
+        rows = [(TOKENS, self.caller.token_hash), *prefetch]
         with self.quota.pending():
             look = partial(self._authorized, right, read, as_of)
-            return await self.node.reader.submit(self.workspace, who, look, [(TOKENS, who), *prefetch])
+            return await self._outcome(self.node.reader.submit(self.workspace, self.quota.holder, look, rows))
 
     async def compute(self, size: int, work: Callable[[], T]) -> T:
         """Do work on `size` bytes that the caller sent. If they are many, it is kept off the event loop."""
@@ -81,15 +81,22 @@ class RequestContext:
         """Queue a write at once. Its answer comes when it is durable."""
         keyed = KeyedWrite(write, right, self.caller, self.token, self.key)
         self.quota.begin()
-        outcome = self.node.writer.submit(self.workspace, keyed, self.caller.name, urgent=write.urgent)
+        outcome = self.node.writer.submit(self.workspace, keyed, self.quota.holder, urgent=write.urgent)
         outcome.add_done_callback(self.quota.end)
         return self._answer(keyed, outcome)
 
     async def _answer(self, keyed: KeyedWrite[T], outcome: Awaitable[T]) -> T:
         try:
-            return await outcome
+            return await self._outcome(outcome)
         finally:
             self.replayed = keyed.replayed
+
+    async def _outcome(self, outcome: Awaitable[T]) -> T:
+        try:
+            return await outcome
+        except Unauthenticated:
+            self.node.set_apart(self.workspace, self.caller)
+            raise
 
 
 async def create_context(node: Node, token: str, key: str | None = None) -> RequestContext:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from passdown.server.eventstore.databases.base import Connection
 from passdown.server.eventstore.reader import Reader
@@ -11,7 +12,7 @@ from passdown.server.eventstore.store import EventStore
 from passdown.server.eventstore.writer import Writer
 from passdown.server.runtime.feature import Feature
 from passdown.server.runtime.log_watcher import LogWatcher
-from passdown.server.runtime.quotas import TokenQuota
+from passdown.server.runtime.quotas import Quota
 from passdown.server.runtime.sweeper import Sweeper
 from passdown.server.runtime.tokens import find_token
 from passdown.server.settings import Settings
@@ -45,7 +46,8 @@ class Node:
         self.reader = Reader(self.database)
         self.sweeper = Sweeper(self.database, self.writer, [sweep for each in features for sweep in each.sweeps])
         self._services: dict[type[NodeService], Any] = {}
-        self._tokens: dict[str, tuple[str, Caller, TokenQuota]] = {}
+        self._tokens: dict[str, tuple[str, Caller, Quota]] = {}
+        self._quotas: WeakValueDictionary[tuple[str, str], Quota] = WeakValueDictionary()
         self._strangers = asyncio.Semaphore(1)  # So that a flood of wrong secrets takes one thread, and not all.
         self._large = asyncio.Semaphore(1)
 
@@ -73,20 +75,29 @@ class Node:
             await self.reader.finish()
             await self.writer.finish()
 
-    async def identify(self, token: str) -> tuple[str, Caller, TokenQuota]:
-        """A token's workspace, name and role, none of which ever changes, and its quota on this node.
+    async def identify(self, token: str) -> tuple[str, Caller, Quota]:
+        """A token's workspace, name, role and owners, none of which ever changes, and its quota on this node.
 
         Whether it is still valid is not decided here, but inside the transaction of each read and write.
         """
         return await self.identify_hash(hash_token(token))
 
-    async def identify_hash(self, token_hash: str) -> tuple[str, Caller, TokenQuota]:
+    async def identify_hash(self, token_hash: str) -> tuple[str, Caller, Quota]:
         if token_hash not in self._tokens:
             found = await self.read_for_stranger(lambda connection: find_token(connection, token_hash))
             if len(self._tokens) >= REMEMBERED_MAX:
                 self._tokens.clear()
-            self._tokens.setdefault(token_hash, (*require_known(found), TokenQuota(self.settings.rate_limit)))
+            workspace, caller = require_known(found)
+            self._remember(workspace, caller, caller.principal if caller.ended_seq is None else token_hash)
         return self._tokens[token_hash]
+
+    def set_apart(self, workspace: str, caller: Caller) -> None:
+        """Give a token that has ended a quota of its own, so that whoever still sends it cannot use up another's."""
+        self._remember(workspace, caller, caller.token_hash)
+
+    def _remember(self, workspace: str, caller: Caller, holder: str) -> None:
+        quota = self._quotas.setdefault((workspace, holder), Quota(holder, self.settings.rate_limit))
+        self._tokens[caller.token_hash] = workspace, caller, quota
 
     async def read_for_stranger(self, work: Callable[[Connection], T]) -> T:
         """Look up a secret that may be anyone's guess."""

@@ -137,5 +137,6 @@ def _require_room(context: RequestContext) -> None:
     here = {workspace: fanout.followers for (workspace, _), fanout in context.node.service(Fanouts).open.items()}
     if sum(map(len, here.values())) >= STREAMS_MAX:
         raise TooManyRequests(f"This server has {STREAMS_MAX:,} feeds open, which is its limit. Try again later.")
-    if sum(each.caller.name == context.caller.name for each in here.get(context.workspace, ())) >= STREAMS_EACH_MAX:
+    callers = (each.caller for each in here.get(context.workspace, ()))
+    if sum(each.principal == context.caller.principal for each in callers) >= STREAMS_EACH_MAX:
         raise TooManyRequests(f"You may have {STREAMS_EACH_MAX:,} feeds open. Close some, or share one.")

@@ -1,28 +1,33 @@
-"""Adding participants and workspaces, and changing tokens."""
+"""Adding participants, agents and workspaces, and changing tokens."""
 
 from functools import cache
 from unicodedata import normalize
 
+from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.identity.projection import (
     APPEARANCES,
+    PARTICIPANTS,
     WORKSPACE_NAMES,
+    agent_policy,
+    agents_under,
     longest_standing_admins,
     participant_named,
-    spelling,
 )
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.commands import RevokeLeases
-from passdown.server.features.leases.projection import valid_leases
+from passdown.server.features.leases.projection import leases_held_by
 from passdown.server.features.proofs.projection import signing_key
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id, new_token
+from passdown.server.runtime.tokens import TOKENS
 from passdown.wire import participants as wire
 from passdown.wire.common import Empty, Written
 from passdown_domain import ids
 from passdown_domain.access import SERVER, Right, Role
 from passdown_domain.errors import Forbidden
+from passdown_domain.identity import agents
 from passdown_domain.identity import participants as rules
 from passdown_domain.identity.names import NameTaken, appearances, fold, valid_name
 from passdown_domain.proofs.keys import KeyAnnounced
@@ -43,42 +48,76 @@ async def add_participant(context: RequestContext, body: wire.NewParticipant) ->
     )
 
 
+async def add_agent(context: RequestContext, body: wire.NewAgent) -> wire.Token:
+    name, token, owner = valid_name(body.name), new_token(), context.caller
+
+    def decide(uow: UnitOfWork) -> wire.Token:
+        agents.require_may_add(owner, agent_policy(uow), agents_under(uow, owner.principal))
+        admit(uow, owner.name, name, "member", token, owner.name)
+        return wire.Token(seq=uow.seq, name=name, role="member", owner=owner.name, token=token)
+
+    return await context.write(Right.WORK, Write(("agents.add", body), decide, wire.Token, holds_token=True))
+
+
+async def set_agent_policy(context: RequestContext, body: wire.NewAgentPolicy) -> Written:
+    def decide(uow: UnitOfWork) -> Written:
+        uow.emit(context.caller.name, agents.AgentPolicySet(allowed=body.allowed))
+        return Written(seq=uow.seq)
+
+    return await context.write(Right.ADMINISTER, Write(("agents.set_policy", body), decide, Written))
+
+
 async def rotate_token(context: RequestContext, name: str, body: Empty) -> wire.Token:
     token = new_token()
 
     def decide(uow: UnitOfWork) -> wire.Token:
         participant = find_participant(uow, name)
         uow.emit(context.caller.name, rules.rotate(participant, context.caller, token))
-        return wire.Token(seq=uow.seq, name=participant.name, role=participant.role, token=token)
+        return wire.Token(
+            seq=uow.seq,
+            name=participant.name,
+            role=participant.role,
+            owner=participant.owner,
+            token=token,
+        )
 
     return await context.write(Right.READ, Write(("participants.rotate", name), decide, wire.Token, holds_token=True))
 
 
 async def revoke_participant(context: RequestContext, name: str, body: Empty) -> Written:
-    """The token stops working at once. If its leases are many, they end in further commands, before the answer."""
+    """Its token and its agents' stop at once. Many leases end in further commands, before the answer."""
+    by = context.caller.name
 
     def decide(uow: UnitOfWork) -> Written:
-        participant = participant_named(uow, name)
+        rules.require_may_revoke(participant_named(uow, name), context.caller)
         # Asking again finishes a revocation that was cut short.
-        if not (participant and participant.revoked_at and valid_leases(uow, 1, holder=participant.name)):
+        if not leases_held_by(uow, _revoked_together(uow, name), 1):
             participant = find_participant(uow, name)
-            uow.emit(context.caller.name, rules.revoke(participant, admins=len(longest_standing_admins(uow, 2))))
-        RevokeLeases(participant.name, context.caller.name).run(uow)
+            own = agents.made_by(participant.name, agents_under(uow, participant.principal))
+            uow.prefetch(ref for each in own for ref in ((PARTICIPANTS, fold(each.name)), (TOKENS, each.token_hash)))
+            uow.emit(by, *rules.revoke(participant, own, admins=len(longest_standing_admins(uow, 2))))
+        RevokeLeases(_revoked_together(uow, name), by).run(uow)
         return Written(seq=uow.seq)
 
-    written = await context.write(Right.ADMINISTER, Write(("participants.revoke", name), decide, Written))
-    holder = await context.node.reader.submit(context.workspace, name, lambda view: spelling(view, name), ())
-    while await context.node.writer.submit(context.workspace, RevokeLeases(holder, context.caller.name), holder):
+    written = await context.write(Right.WORK, Write(("participants.revoke", name), decide, Written))
+    node, workspace, turn = context.node, context.workspace, context.quota.holder
+    holders = await node.reader.submit(workspace, turn, lambda view: _revoked_together(view, name), ())
+    while await node.writer.submit(workspace, RevokeLeases(holders, by), turn):
         pass
     return written
 
 
-def admit(uow: UnitOfWork, actor: str, name: str, role: Role, token: str) -> None:
+def _revoked_together(view: ReadView, name: str) -> tuple[str, ...]:
+    participant = participant_named(view, name)
+    return (participant.name, *participant.revoked_with) if participant and participant.revoked_at else ()
+
+
+def admit(uow: UnitOfWork, actor: str, name: str, role: Role, token: str, owner: str | None = None) -> None:
     looks = appearances(name, _look_alikes())
     for taken in uow.get_many(APPEARANCES, looks):
         raise NameTaken(f"The name {name!r} is, or looks like, that of {taken.name!r}. Choose another.")
     content = rules.TokenHash(rules.hash_token(token))
-    uow.emit(actor, rules.ParticipantAdded(name=name, role=role, appearances=looks, content=content))
+    uow.emit(actor, rules.ParticipantAdded(name=name, role=role, appearances=looks, owner=owner, content=content))
 
 
 @cache

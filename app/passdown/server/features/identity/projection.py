@@ -14,6 +14,7 @@ from passdown_domain.access import Caller
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.events import TaskOpened
 from passdown_domain.evidence.tasks import caller_name, deadline_of
+from passdown_domain.identity.agents import AGENTS_MAX, AgentPolicy, AgentPolicySet
 from passdown_domain.identity.names import fold
 from passdown_domain.identity.participants import Participant, ParticipantAdded, ParticipantRevoked, TokenRotated
 from passdown_domain.workspaces import WorkspaceAdded, WorkspaceCreated
@@ -36,9 +37,11 @@ PARTICIPANTS: StateTable[Participant] = StateTable(
     columns={
         "added_seq": Derived(BigInteger, lambda participant: participant.added_seq),
         "role": Derived(Key, lambda each: None if each.revoked_at else each.role, nullable=True),
+        "principal": Derived(Key, lambda each: each.principal if each.owner and not each.revoked_at else None, True),
     },
-    indexes={"age": ("added_seq",), "role": ("role", "added_seq")},
+    indexes={"age": ("added_seq",), "role": ("role", "added_seq"), "principal": ("principal", "added_seq")},
 )
+AGENT_POLICY = StateTable("agent_policy", AgentPolicy, key=lambda _: "")
 APPEARANCES = StateTable("appearances", Appearance, key=lambda appearance: appearance.looks_like)
 
 
@@ -64,7 +67,18 @@ def longest_standing_admins(view: ReadView, limit: int) -> list[Participant]:
     return view.select(PARTICIPANTS, lambda c: [c.role == "admin"], "added_seq", limit)
 
 
-PROJECTION = Projection("identity", version=2, tables=[PARTICIPANTS, APPEARANCES, TOKENS, WORKSPACE_NAMES])
+def agents_under(view: ReadView, principal: str) -> list[Participant]:
+    """All the agents that use a participant's quotas and are not revoked, the oldest first."""
+    return view.select(PARTICIPANTS, lambda c: [c.principal == principal], "added_seq", AGENTS_MAX)
+
+
+def agent_policy(view: ReadView) -> AgentPolicy:
+    return view.get(AGENT_POLICY, "") or AgentPolicy()
+
+
+PROJECTION = Projection(
+    "identity", version=3, tables=[PARTICIPANTS, APPEARANCES, TOKENS, WORKSPACE_NAMES, AGENT_POLICY]
+)
 
 
 def _end_token(uow: UnitOfWork, token_hash: str) -> None:
@@ -73,9 +87,10 @@ def _end_token(uow: UnitOfWork, token_hash: str) -> None:
 
 @PROJECTION.on(ParticipantAdded)
 def _added(uow: UnitOfWork, event: ParticipantAdded, stamp: Stamp) -> None:
-    token_hash = event.content.token_hash
-    uow.add(PARTICIPANTS, Participant(event.name, event.role, token_hash, stamp.seq, stamp.now.wall))
-    uow.add(TOKENS, Caller(token_hash, event.name, event.role))
+    owners = (event.owner, *uow.need(PARTICIPANTS, fold(event.owner)).owners) if event.owner else ()
+    added = Participant(event.name, event.role, event.content.token_hash, stamp.seq, stamp.now.wall, owners=owners)
+    uow.add(PARTICIPANTS, added)
+    uow.add(TOKENS, added.caller)
     for looks_like in event.appearances:
         uow.add(APPEARANCES, Appearance(looks_like, event.name))
 
@@ -84,15 +99,20 @@ def _added(uow: UnitOfWork, event: ParticipantAdded, stamp: Stamp) -> None:
 def _rotated(uow: UnitOfWork, event: TokenRotated, stamp: Stamp) -> None:
     participant = uow.need(PARTICIPANTS, fold(event.name))
     _end_token(uow, participant.token_hash)
-    uow.put(PARTICIPANTS, replace(participant, token_hash=event.content.token_hash))
-    uow.add(TOKENS, Caller(event.content.token_hash, participant.name, participant.role))
+    uow.put(PARTICIPANTS, rotated := replace(participant, token_hash=event.content.token_hash))
+    uow.add(TOKENS, rotated.caller)
 
 
 @PROJECTION.on(ParticipantRevoked)
 def _revoked(uow: UnitOfWork, event: ParticipantRevoked, stamp: Stamp) -> None:
     participant = uow.need(PARTICIPANTS, fold(event.name))
     _end_token(uow, participant.token_hash)
-    uow.put(PARTICIPANTS, replace(participant, revoked_at=stamp.now.wall))
+    uow.put(PARTICIPANTS, replace(participant, revoked_at=stamp.now.wall, revoked_with=event.agents))
+
+
+@PROJECTION.on(AgentPolicySet)
+def _agent_policy_set(uow: UnitOfWork, event: AgentPolicySet, stamp: Stamp) -> None:
+    uow.put(AGENT_POLICY, AgentPolicy(event.allowed))
 
 
 @PROJECTION.on(WorkspaceCreated)

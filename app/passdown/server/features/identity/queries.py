@@ -1,7 +1,7 @@
 """Participants as readers see them."""
 
 from passdown.server.eventstore.read_view import ReadView
-from passdown.server.features.identity.projection import participant_named, participants_after
+from passdown.server.features.identity.projection import agent_policy, participant_named, participants_after
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.node import Node, NodeService
@@ -34,9 +34,17 @@ async def whoami(context: RequestContext) -> wire.Identity:
     return await context.read(
         Right.READ,
         lambda view: wire.Identity(
-            name=caller.name, role=caller.role, workspace=view.head.name, workspace_id=view.workspace
+            name=caller.name,
+            role=caller.role,
+            owner=next(iter(caller.owners), None),
+            workspace=view.head.name,
+            workspace_id=view.workspace,
         ),
     )
+
+
+async def get_agent_policy(context: RequestContext) -> wire.AgentPolicy:
+    return await context.read(Right.READ, lambda view: wire.AgentPolicy(allowed=agent_policy(view).allowed))
 
 
 def find_participant(view: ReadView, name: str) -> rules.Participant:
@@ -47,6 +55,7 @@ def _shown(participant: rules.Participant) -> wire.Participant:
     return wire.Participant(
         name=participant.name,
         role=participant.role,
+        owner=participant.owner,
         added_at=to_datetime(participant.added_at),
         revoked_at=None if participant.revoked_at is None else to_datetime(participant.revoked_at),
     )

@@ -14,7 +14,7 @@ from passdown.server.features.conversation.presenting import conversation_of_lea
 from passdown.server.features.evidence.queries import citable
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.granting import THE_LINE, Turn, grant_claim, grant_in_turn
-from passdown.server.features.leases.projection import LEASES, SLOTS, overdue_leases, valid_leases
+from passdown.server.features.leases.projection import LEASES, SLOTS, leases_held_by, overdue_leases
 from passdown.server.features.leases.queries import find_lease, present_lease
 from passdown.server.features.leases.waiting import wait_in_line
 from passdown.server.features.leases.waiting_room import WaitingRoom
@@ -54,7 +54,7 @@ async def claim_lease(context: RequestContext, body: wire.NewLease) -> wire.Leas
         return context.write(Right.WORK, claim)
 
     def attempt(turn: Turn) -> Awaitable[wire.Lease]:
-        return write(lambda uow: grant_in_turn(uow, wanted, turn), THE_LINE)
+        return write(lambda uow: grant_in_turn(uow, wanted, context.caller.principal, turn), THE_LINE)
 
     async def give_back(lease: wire.Lease) -> None:
         # With a key, a retry on another node may already have been told that the lease is its own.
@@ -137,14 +137,14 @@ def expire_overdue(uow: UnitOfWork, most: int) -> int:
 
 @dataclass(frozen=True)
 class RevokeLeases:
-    """A command that ends some of a revoked participant's leases, and says whether there were any."""
+    """A command that ends some of the leases of revoked participants, and says whether there were any."""
 
-    holder: str
+    holders: Sequence[str]
     by: str
     prefetch = ()
 
     def run(self, uow: UnitOfWork) -> bool:
-        ending = ready_to_end(uow, valid_leases(uow, _ENDED_AT_ONCE, holder=self.holder))
+        ending = ready_to_end(uow, leases_held_by(uow, self.holders, _ENDED_AT_ONCE))
         uow.emit(self.by, *(rules.revoke(lease, "The holder was revoked.", uow.now) for lease in ending))
         return bool(ending)
 

@@ -59,10 +59,11 @@ def grant_claim(uow: UnitOfWork, wanted: Claim, budget: Budget | None = None) ->
     return _grant(uow, wanted, new_id(ids.LEASE), budget or Budget())
 
 
-def grant_in_turn(uow: UnitOfWork, wanted: Claim, turn: Turn) -> str:
+def grant_in_turn(uow: UnitOfWork, wanted: Claim, principal: str, turn: Turn) -> str:
     """The same for a claim that waits. It raises `MustWait`, or at its last try the refusal."""
     _require_claimable(uow, wanted)
-    line, wish, budget = lines.remembered(line_of(uow), turn.present, uow.now), lines.wish_of(wanted), Budget()
+    line = lines.remembered(line_of(uow), turn.present, uow.now)
+    wish, budget = lines.wish_of(wanted, principal), Budget()
     kept = lines.place_for(line, turn.request, wish, turn.key)
     lease_id, ticket = (kept.id, kept.ticket) if kept else (new_id(ids.LEASE), turn.ticket or line.tickets + 1)
     place = Place(lease_id, ticket, wish, turn.key, turn.request, uow.now.steady + lines.PLACE_LIFE)

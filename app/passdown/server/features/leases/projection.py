@@ -1,6 +1,6 @@
 """Leases, and the slots through which a resource leads to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, or_
@@ -77,6 +77,11 @@ def valid_leases(
 def unended_leases(view: ReadView, holder: str, limit: int) -> list[Lease]:
     """A holder's leases whose end is not on record, though some may be overdue."""
     return view.select(LEASES, lambda c: [c.holder == holder], "fence", limit)
+
+
+def leases_held_by(view: ReadView, holders: Sequence[str], limit: int) -> list[Lease]:
+    """Some of the valid leases of any of these, in the order of an index so that many cost no more than few."""
+    return view.select(LEASES, lambda c: [c.holder.in_(holders), c.deadline + 0 > view.now.steady], "holder", limit)
 
 
 def overdue_leases(view: ReadView, limit: int) -> list[Lease]:
