@@ -42,6 +42,7 @@ VERSION = IdKind("cv")
 TARGET = IdKind("tg")
 EXPERIMENT = IdKind("ex")
 FACT = IdKind("fa")
+WEBHOOK = IdKind("wh", "webhook")
 
 
 def kind_of(text: str) -> IdKind | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_args
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 from passdown.environment import home, named_path, variable
 from passdown_domain.errors import invalid
 from passdown_domain.limits import limit
+from passdown_domain.webhooks.networks import Network
 
 RATE_DEFAULT = limit("requests_per_token_default_per_second", 20_000)
 
@@ -29,6 +31,7 @@ class Settings:
     public_url: str | None
     log_level: LogLevel
     rate_limit: float
+    webhook_allow: tuple[Network, ...]
     judge_url: str | None = field(repr=False)
     judge_model: str | None
     judge_key: str | None = field(repr=False)
@@ -45,6 +48,7 @@ class Settings:
             public_url=_public_url(get("PUBLIC_URL")),
             log_level=_log_level(get("LOG_LEVEL") or "info"),
             rate_limit=_rate(get("RATE_LIMIT")),
+            webhook_allow=_networks(get("WEBHOOK_ALLOW") or ""),
             judge_url=get("JUDGE_URL"),
             judge_model=get("JUDGE_MODEL"),
             judge_key=get("JUDGE_KEY"),
@@ -76,3 +80,10 @@ def _rate(typed: str | None) -> float:
         if 0 < (rate := float(typed or RATE_DEFAULT)) < float("inf"):
             return rate
     raise invalid("PASSDOWN_RATE_LIMIT", "must be a number above 0.")
+
+
+def _networks(typed: str) -> tuple[Network, ...]:
+    try:
+        return tuple(ip_network(each, strict=False) for each in typed.replace(",", " ").split())
+    except ValueError:
+        raise invalid("PASSDOWN_WEBHOOK_ALLOW", "must list networks with commas, as in 127.0.0.0/8,::1.") from None

@@ -1,0 +1,1 @@
+"""Webhooks, which send notices to other programs and to chat."""
