@@ -43,6 +43,7 @@ TARGET = IdKind("tg")
 EXPERIMENT = IdKind("ex")
 FACT = IdKind("fa")
 WEBHOOK = IdKind("wh", "webhook")
+TEST_MESSAGE = IdKind("test")
 
 
 def kind_of(text: str) -> IdKind | None:

@@ -35,6 +35,7 @@ FEATURE_NAMES = (
     "audit",
     "proofs",
     "identity",
+    "webhooks",
 )
 FEATURES: list[Feature] = [import_module(f"passdown.server.features.{name}.feature").FEATURE for name in FEATURE_NAMES]
 PROJECTIONS = Projections(projection for feature in FEATURES for projection in feature.projections)

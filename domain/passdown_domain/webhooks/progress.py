@@ -1,4 +1,4 @@
-"""How far a webhook has got, whose turn it is to send, and when a message is tried again. Times are steady."""
+"""How far a webhook has got, whose turn it is to send, and when a message is tried again."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -7,6 +7,7 @@ from passdown_domain.clock import SECOND, Instant, Now
 from passdown_domain.limits import limit
 
 TURN_SECONDS = limit("webhook_takeover_seconds", 5)
+ATTEMPT_SECONDS = limit("webhook_attempt_max_seconds", 15)
 RETRY_MAX = limit("webhook_retry_max_seconds", 300)
 RETRY_AFTER_MAX = limit("webhook_retry_after_max_seconds", 3600)
 
@@ -22,8 +23,8 @@ class Failure(Struct, frozen=True):
 class Progress(Struct, frozen=True, kw_only=True):
     """Every notice up to the seq `position` is dealt with.
 
-    No new turn starts before `not_before`, which is the end of the `sender`'s turn, or the time of the next try. It is
-    None while the webhook is stopped.
+    No new turn starts before `not_before`, in steady time: the end of the `sender`'s turn, or the time of the next try.
+    It is None while the webhook is stopped.
     """
 
     position: int
@@ -34,17 +35,34 @@ class Progress(Struct, frozen=True, kw_only=True):
     error: str | None = None
     error_at: Instant | None = None
 
+    @property
+    def state(self) -> str:
+        return "stopped" if self.not_before is None else "failing" if self.failures else "ok"
+
+    def retry_at(self, now: Now) -> Instant | None:
+        """By the wall clock. None unless it is waiting to try again."""
+        return self.not_before - now.lag if self.not_before and self.sender is None else None
+
 
 def take_turn(progress: Progress, sender: str, now: Now) -> Progress | None:
-    """Start or extend a sender's turn. None if it is another's, or too early."""
-    due = progress.not_before is not None and progress.not_before <= now.steady
-    if not due and progress.sender != sender:
+    """None if it is another's turn, or too early."""
+    if progress.not_before is None or now.steady < progress.not_before:
         return None
-    return replace(progress, sender=sender, not_before=now.steady + TURN_SECONDS * SECOND)
+    return extend_turn(replace(progress, sender=sender), sender, now)
+
+
+def extend_turn(progress: Progress, sender: str, now: Now) -> Progress | None:
+    """None if another has taken over."""
+    return replace(progress, not_before=now.steady + TURN_SECONDS * SECOND) if progress.sender == sender else None
 
 
 def end_turn(progress: Progress) -> Progress:
     return replace(progress, sender=None, not_before=0)
+
+
+def skipped(progress: Progress, seq: int) -> Progress:
+    """No notice up to `seq` is wanted."""
+    return replace(progress, position=seq)
 
 
 def delivered(progress: Progress, seq: int, now: Now) -> Progress:

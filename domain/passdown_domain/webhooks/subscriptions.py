@@ -1,13 +1,16 @@
 """What the log knows of a webhook. Its address and secret are credentials, and no event holds them."""
 
-from typing import Literal, TypeAlias
+from collections.abc import Iterable
+from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
 
 from passdown_domain.clock import Instant
-from passdown_domain.errors import Conflict, NotFound
+from passdown_domain.errors import Conflict, NotFound, invalid
 from passdown_domain.events import Event
 from passdown_domain.limits import limit
+from passdown_domain.inbox.notices import Kind
+from passdown_domain.text import one_line
 
 WEBHOOKS_MAX = limit("webhooks_per_workspace_max", 50)
 
@@ -58,3 +61,25 @@ def present(webhook: Webhook | None) -> Webhook:
 def require_room(count: int) -> None:
     if count >= WEBHOOKS_MAX:
         raise Conflict(f"A workspace may have {WEBHOOKS_MAX} webhooks. Remove one first.")
+
+
+def format_for(host: str, path: str) -> Format:
+    """The format that a receiver expects, where the admin names none. Discord has a path that takes Slack's."""
+    if f".{host}".endswith((".discord.com", ".discordapp.com")):
+        return "slack" if path.rstrip("/").endswith("/slack") else "discord"
+    return "slack" if host in ("hooks.slack.com", "hooks.slack-gov.com") else "standard"
+
+
+def valid_kinds(typed: Iterable[str], participant: str | None) -> tuple[str, ...]:
+    kinds = tuple(dict.fromkeys(each.strip().lower().replace("-", "_") for each in typed))
+    if not set(kinds) <= set(get_args(Kind)):
+        raise invalid("kinds", f"must each be one of: {', '.join(get_args(Kind))}.")
+    if "mention" in kinds and participant is None:
+        raise invalid("kinds", "can have mention only with a `participant`. For the workspace it is a comment.")
+    return kinds
+
+
+def valid_label(typed: str | None) -> str | None:
+    if typed and "://" in typed:
+        raise invalid("name", "must not be an address, since every reader can see it in the log.")
+    return one_line(typed or "") or None

@@ -28,7 +28,7 @@ def decode_json(raw: bytes, kind: type[T], charset: str | None = None) -> T:
     text = decode_text(raw, "The request body", charset).strip() or "{}"
     try:
         # The standard parser shows what msgspec passes over or cannot place: repeated keys and lone surrogates.
-        inspect_values(_parse(text))
+        inspect_values(_parse(text), kind)
         return msgspec.json.decode(text, type=kind)
     except msgspec.ValidationError as error:
         raise _explained(error, kind) from None
@@ -51,7 +51,7 @@ def decode_query(pairs: Iterable[tuple[str, str]], kind: type[T]) -> T:
         raise _explained(error, kind) from None
 
 
-def inspect_values(document: object) -> None:
+def inspect_values(document: object, kind: type[Any] = object) -> None:
     """Refuse what no field may hold: a secret, a NUL, a lone surrogate, NaN, or too much structure."""
     pending, seen = [(document, "", 1)], 0
     unstorable = None
@@ -69,6 +69,8 @@ def inspect_values(document: object) -> None:
             unstorable = place, "holds a NUL or half of a surrogate pair, which is not text. Remove it."
         elif isinstance(value, float) and value - value != 0:
             unstorable = place, "must be a finite number."
+    if isinstance(document, dict) and (is_credential := getattr(kind, "is_credential", None)):
+        document = {name: value for name, value in document.items() if not is_credential(name, value)}
     refuse_secrets(document)  # First, because the other refusals repeat names from the request.
     if unstorable:
         raise invalid(_shown(unstorable[0].removeprefix(".")), unstorable[1])

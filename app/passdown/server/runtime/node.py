@@ -58,10 +58,14 @@ class Node:
 
     @asynccontextmanager
     async def running(self, *, sweeping: bool = True) -> AsyncIterator[None]:
-        """Run the background tasks. Leaving ends all waits and finishes the writes in hand."""
+        """Run the background tasks, and with `sweeping` those that act unasked.
+
+        Leaving ends all waits and finishes the writes in hand.
+        """
         tasks = [asyncio.create_task(self.log_watcher.poll()), asyncio.create_task(self.log_watcher.hints.exchange())]
         if sweeping:
             tasks.append(asyncio.create_task(self.sweeper.keep_sweeping()))
+            tasks += [asyncio.create_task(work(self)) for feature in self.features for work in feature.workers]
         try:
             yield
         finally:

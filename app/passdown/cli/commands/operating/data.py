@@ -105,6 +105,7 @@ def import_(context: CommandContext, file: Path) -> None:
         loaded = archives.import_file(store, file, shown)
     context.show({"workspaces": loaded.workspaces}, lambda _: _listed(f"Imported {file}.", loaded.workspaces))
     context.note(f"Warning: the server that this came from must never serve these workspaces again. {_TWO_SERVERS}")
+    _note_webhooks(context, loaded.webhooks_disconnected)
 
 
 @command()
@@ -132,6 +133,15 @@ def restore(context: CommandContext, file: Path, replace: bool, drop: tuple[str,
     heading += f" What it replaced is in {loaded.replaced_file}." if loaded.replaced_file else ""
     context.show(loaded, lambda _: _listed(heading, loaded.workspaces))
     context.note(_RESTORED)
+    _note_webhooks(context, loaded.webhooks_disconnected)
+
+
+def _note_webhooks(context: CommandContext, disconnected: int) -> None:
+    if disconnected:
+        context.note(
+            f"Webhooks that will send nothing, since no file holds their addresses: {disconnected:,}. "
+            "`passdown webhook list` shows them. Remove each, and add it again."
+        )
 
 
 @unwinding_on_signals()

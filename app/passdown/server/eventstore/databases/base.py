@@ -24,8 +24,8 @@ LOCK_WAIT = limit("lock_wait_max_seconds", 10)
 WRITE_SECONDS = limit("write_max_seconds", 20)
 
 # Each kind of read has threads of its own, so that readiness and a holder's writes never queue behind searches.
-Reads: TypeAlias = Literal["searches", "by_key", "upkeep"]
-_READ_THREADS: dict[Reads, int] = {"searches": 4, "by_key": 3, "upkeep": 2}
+Reads: TypeAlias = Literal["searches", "by_key", "upkeep", "webhooks"]
+_READ_THREADS: dict[Reads, int] = {"searches": 4, "by_key": 3, "upkeep": 2, "webhooks": 1}
 READERS = sum(_READ_THREADS.values())
 
 _PROGRAMMING_FAULTS = (exc.IntegrityError, exc.ProgrammingError, exc.DataError)

@@ -17,6 +17,7 @@ from passdown.server.eventstore.tree import stored_entries
 from passdown.server.features.leases.projection import overdue_leases, valid_leases
 from passdown.server.features.proofs.maintenance import Summary, chosen, summary
 from passdown.server.features.proofs.signing_keys import signed_checkpoint
+from passdown.server.features.webhooks.projection import webhooks_after
 from passdown.server.runtime.ids import new_id
 from passdown.server.runtime.tokens import find_token
 from passdown.signing import KeyFile, check_signature
@@ -51,6 +52,7 @@ class Loaded(Struct, frozen=True):
     workspaces: list[Summary]
     leases_ended: int = 0
     replaced_file: str | None = None
+    webhooks_disconnected: int = 0
 
 
 def write(
@@ -78,7 +80,8 @@ def import_file(store: EventStore, path: Path, progress: archive.Progress) -> Lo
                 "this is a backup, and its log may have gone on since. `passdown restore` takes it, "
                 "and makes sure that no fence is given out twice."
             )
-        return Loaded([summary(_load(store, connection, section, progress)) for section in reader.sections()])
+        loaded = [_load(store, connection, section, progress) for section in reader.sections()]
+        return Loaded([summary(head) for head in loaded], webhooks_disconnected=_webhooks(store, connection, loaded))
 
 
 def restore_file(
@@ -118,7 +121,12 @@ def restore_file(
         fences = {head.id: head.fence for head in replaced}
         ended = sum(_start_history(store, connection, head.id, fences.get(head.id, 0)) for head in loaded)
         unless_done.pop_all()
-        return Loaded([summary(head) for head in all_heads(connection)], ended, str(kept) if kept else None)
+        workspaces = [summary(head) for head in all_heads(connection)]
+        return Loaded(workspaces, ended, str(kept) if kept else None, _webhooks(store, connection, loaded))
+
+
+def _webhooks(store: EventStore, connection: Connection, heads: Sequence[Head]) -> int:
+    return sum(len(webhooks_after(current_view(store.database, connection, head.id))) for head in heads)
 
 
 def _write(

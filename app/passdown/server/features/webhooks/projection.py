@@ -7,6 +7,8 @@ from passdown.server.eventstore.projections import Projection
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Derived, StateTable
 from passdown.server.eventstore.unit_of_work import UnitOfWork
+from passdown.server.eventstore.tables import Key
+from passdown.server.features.inbox.projection import EVERYONE
 from passdown_domain.events import Stamp
 from passdown_domain.webhooks.subscriptions import WEBHOOKS_MAX, Webhook, WebhookAdded, WebhookRemoved
 
@@ -14,7 +16,10 @@ WEBHOOKS: StateTable[Webhook] = StateTable(
     "webhooks",
     Webhook,
     key=lambda webhook: webhook.id,
-    columns={"added_seq": Derived(BigInteger, lambda each: None if each.removed else each.added_seq, nullable=True)},
+    columns={
+        "added_seq": Derived(BigInteger, lambda each: None if each.removed else each.added_seq, nullable=True),
+        "recipient": Derived(Key, lambda each: each.participant or EVERYONE),
+    },
     indexes={"age": ("added_seq",)},
 )
 

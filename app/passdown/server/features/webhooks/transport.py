@@ -17,11 +17,9 @@ import httpx
 
 from passdown.server.runtime.node import Node, NodeService
 from passdown_domain.errors import invalid
-from passdown_domain.limits import limit
 from passdown_domain.webhooks.networks import Address, may_reach
-from passdown_domain.webhooks.progress import Failure
+from passdown_domain.webhooks.progress import ATTEMPT_SECONDS, Failure
 
-ATTEMPT_SECONDS = limit("webhook_attempt_max_seconds", 15)
 _CONNECT_SECONDS = 5  # For each of a name's addresses.
 _CHECK_SECONDS = 3
 _LOOKUPS = 64
@@ -59,7 +57,8 @@ class Transport(NodeService):
             if not await asyncio.wait_for(self._addresses(url), _CHECK_SECONDS):
                 raise invalid("url", _NOT_PUBLIC)
 
-    async def post(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> Failure | None:
+    async def post(self, stored_url: str, headers: Mapping[str, str], body: bytes) -> Failure | None:
+        url = httpx.URL(stored_url)
         try:
             async with asyncio.timeout(ATTEMPT_SECONDS):
                 if addresses := await self._addresses(url):

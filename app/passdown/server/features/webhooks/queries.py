@@ -1,0 +1,60 @@
+"""Webhooks as admins see them."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.webhooks.endpoints import find_endpoint
+from passdown.server.features.webhooks.messages import waiting
+from passdown.server.features.webhooks.projection import webhooks_after
+from passdown.server.runtime import paging
+from passdown.server.runtime.context import RequestContext
+from passdown.wire import webhooks as wire
+from passdown.wire.common import Page, Paged
+from passdown_domain.access import Right
+from passdown_domain.clock import SECOND, Instant, to_datetime
+from passdown_domain.webhooks.subscriptions import Webhook
+
+_COUNTED_MAX = 1000
+
+
+async def list_webhooks(context: RequestContext, query: Paged) -> Page[wire.Webhook]:
+    def read(view: ReadView) -> Page[wire.Webhook]:
+        found = webhooks_after(view, paging.position_of(view, query.cursor) or 0, query.limit + 1)
+        return paging.page(
+            view, found, query.limit, lambda each: each.added_seq, lambda some: [_shown(view, each) for each in some]
+        )
+
+    return await context.read(Right.ADMINISTER, read)
+
+
+def _shown(view: ReadView, webhook: Webhook) -> wire.Webhook:
+    shown = wire.Webhook(
+        id=webhook.id,
+        name=webhook.name,
+        format=webhook.format,
+        kinds=list(webhook.kinds),
+        participant=webhook.participant,
+        added_at=to_datetime(webhook.added_at),
+        added_by=webhook.added_by,
+        state="disconnected",
+    )
+    if (endpoint := find_endpoint(view, webhook.id)) is None:
+        return shown
+    progress, now = endpoint.progress, view.now
+    pending, _ = waiting(view, webhook, progress.position, _COUNTED_MAX)
+    return replace(
+        shown,
+        state=progress.state,
+        pending=len(pending),
+        lag_seconds=max(0, now.wall - view.entry(pending[0].seq).at) / SECOND if pending else 0,
+        delivered_at=_time(progress.delivered_at),
+        last_error=progress.error,
+        last_error_at=_time(progress.error_at),
+        retry_at=_time(progress.retry_at(now)),
+    )
+
+
+def _time(instant: Instant | None) -> datetime | None:
+    return None if instant is None else to_datetime(instant)
