@@ -17,6 +17,10 @@ WEBHOOKS_MAX = limit("webhooks_per_workspace_max", 50)
 Format: TypeAlias = Literal["standard", "slack", "discord"]
 
 
+class Label(Struct, frozen=True):
+    name: str
+
+
 class WebhookEvent(Event, frozen=True, kw_only=True):
     webhook_id: str
 
@@ -29,10 +33,10 @@ class WebhookAdded(WebhookEvent, frozen=True, kw_only=True):
     """With no `kinds` it takes every kind of notice, and with no `participant` the whole workspace's."""
 
     TYPE = "webhook.added"
-    name: str | None
     format: Format
     kinds: tuple[str, ...]
     participant: str | None
+    content: Label | None = None
 
 
 class WebhookRemoved(WebhookEvent, frozen=True, kw_only=True):
@@ -41,7 +45,6 @@ class WebhookRemoved(WebhookEvent, frozen=True, kw_only=True):
 
 class Webhook(Struct, frozen=True, kw_only=True):
     id: str
-    name: str | None
     format: Format
     kinds: tuple[str, ...]
     participant: str | None
@@ -79,7 +82,7 @@ def valid_kinds(typed: Iterable[str], participant: str | None) -> tuple[str, ...
     return kinds
 
 
-def valid_label(typed: str | None) -> str | None:
+def valid_label(typed: str | None) -> Label | None:
     if typed and "://" in typed:
         raise invalid("name", "must not be an address, since every reader can see it in the log.")
-    return one_line(typed or "") or None
+    return Label(name) if (name := one_line(typed or "")) else None

@@ -1,6 +1,7 @@
 import socket
 from ipaddress import ip_address
 
+import anyio
 import pytest
 
 from passdown.server.features.webhooks import transport
@@ -24,6 +25,18 @@ def names(monkeypatch):
 
     monkeypatch.setattr(transport, "resolve", resolve)
     return known
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Even if the guard were broken, a server could look up no name and connect to nothing else."""
+    connect = anyio.connect_tcp
+
+    def connect_to_loopback(remote_host, **rest):
+        assert ip_address(remote_host).is_loopback
+        return connect(remote_host, **rest)
+
+    monkeypatch.setattr(anyio, "connect_tcp", connect_to_loopback)
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ async def add_webhook(context: RequestContext, body: wire.NewWebhook, origin: st
         rules.require_room(len(webhooks_after(uow)))
         added = rules.WebhookAdded(
             webhook_id=webhook_id,
-            name=rules.valid_label(body.name),
+            content=rules.valid_label(body.name),
             format=body.format or rules.format_for(url.host, url.path),
             kinds=kinds,
             participant=None if body.participant is None else find_participant(uow, body.participant).name,

@@ -35,7 +35,6 @@ def webhooks_after(view: ReadView, after: int = 0, limit: int = WEBHOOKS_MAX) ->
 def _added(uow: UnitOfWork, event: WebhookAdded, stamp: Stamp) -> None:
     webhook = Webhook(
         id=event.webhook_id,
-        name=event.name,
         format=event.format,
         kinds=event.kinds,
         participant=event.participant,

@@ -10,11 +10,12 @@ from passdown.server.features.webhooks.messages import waiting
 from passdown.server.features.webhooks.projection import webhooks_after
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.visibility import visible_at
 from passdown.wire import webhooks as wire
 from passdown.wire.common import Page, Paged
-from passdown_domain.access import Right
+from passdown_domain.access import Caller, Right
 from passdown_domain.clock import SECOND, Instant, to_datetime
-from passdown_domain.webhooks.subscriptions import Webhook
+from passdown_domain.webhooks.subscriptions import Label, Webhook
 
 _COUNTED_MAX = 1000
 
@@ -23,16 +24,17 @@ async def list_webhooks(context: RequestContext, query: Paged) -> Page[wire.Webh
     def read(view: ReadView) -> Page[wire.Webhook]:
         found = webhooks_after(view, paging.position_of(view, query.cursor) or 0, query.limit + 1)
         return paging.page(
-            view, found, query.limit, lambda each: each.added_seq, lambda some: [_shown(view, each) for each in some]
+            view, found, query.limit, lambda each: each.added_seq, lambda some: [_shown(view, context.caller, each) for each in some]
         )
 
     return await context.read(Right.ADMINISTER, read)
 
 
-def _shown(view: ReadView, webhook: Webhook) -> wire.Webhook:
+def _shown(view: ReadView, caller: Caller, webhook: Webhook) -> wire.Webhook:
+    label = visible_at(view, caller, [webhook.added_seq])[webhook.added_seq].content(Label)
     shown = wire.Webhook(
         id=webhook.id,
-        name=webhook.name,
+        name=label.name if label else None,
         format=webhook.format,
         kinds=list(webhook.kinds),
         participant=webhook.participant,
