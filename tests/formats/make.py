@@ -42,6 +42,8 @@ def team(app):
     app.join("deputy", "admin")
     recover_admin(app.store, None, "deputy")
     admin.add_workspace("other")
+    admin.add_webhook(app.url, name="#café", format="slack", kinds=["question"], participant="deputy")
+    admin.remove_webhook(admin.add_webhook(app.url))
 
 
 def evidence(app):
@@ -152,6 +154,7 @@ def runs(app):
 def views(app):
     http, events = app.http(), app.events()
     paths = ["threads", "leases", "participants", "topics", "apparatus", "observations", "tasks", "log/key"]
+    paths += ["webhooks"]
     for event in events:
         data = event.data
         if event.type == "thread.posted":
@@ -166,6 +169,7 @@ def views(app):
 
 def make(log, recorded, home):
     url, clock, environment = f"sqlite:///{home / 'passdown.db'}", Clock(), {"PASSDOWN_HOME": str(home)}
+    environment["PASSDOWN_WEBHOOK_ALLOW"] = "127.0.0.1"
     keys, quiet = KeyFile(Settings.from_environment(environment).signing_key_file), lambda *_: None
     # The log starts in the first format, so that it holds the record of an upgrade.
     with patch.object(identity, "LOG_FORMAT", 1), App(url, clock, environment) as app:

@@ -24,7 +24,7 @@ from passdown.cli.commands import (
 from passdown.cli.commands.agents import mcp, members, setup
 from passdown.cli.commands.evidence import observations
 from passdown.cli.commands.inbox import catching_up, report
-from passdown.cli.commands.operating import data, proofs, server
+from passdown.cli.commands.operating import data, proofs, server, webhooks
 from passdown.cli.support.context import common_options
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
@@ -35,7 +35,7 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),
-    "Team": (*participants.COMMANDS, *topics.COMMANDS, *profiles.COMMANDS),
+    "Team": (*participants.COMMANDS, *topics.COMMANDS, *webhooks.COMMANDS, *profiles.COMMANDS),
     "Agents": (*setup.COMMANDS, *members.COMMANDS, *mcp.COMMANDS),
     "Server": (*server.COMMANDS, *data.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
 }

@@ -18,6 +18,7 @@ from passdown.client.api.proofs import Proofs
 from passdown.client.api.sign_ins import SignIns
 from passdown.client.api.threads import Threads
 from passdown.client.api.topics import Topics
+from passdown.client.api.webhooks import Webhooks
 from passdown.client.feed import AwaitingFeed, BlockingFeed
 from passdown.client.holding import HeldLease, confirmed, keep, let_go, steady
 from passdown_domain.leases.events import Mode
@@ -40,6 +41,7 @@ class _AllOperations(
     Proofs,
     Participants,
     SignIns,
+    Webhooks,
 ):
     pass
 

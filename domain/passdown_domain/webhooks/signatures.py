@@ -15,7 +15,9 @@ def secret_of(key: bytes) -> str:
 
 def signed_headers(secret: str, message_id: str, sent_at: Instant, body: bytes) -> dict[str, str]:
     timestamp = str(sent_at // SECOND)
-    digest = hmac.digest(b64decode(secret.removeprefix(_PREFIX)), f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    digest = hmac.digest(
+        b64decode(secret.removeprefix(_PREFIX)), f"{message_id}.{timestamp}.".encode() + body, "sha256"
+    )
     return {
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,

@@ -8,8 +8,8 @@ from msgspec import Struct
 from passdown_domain.clock import Instant
 from passdown_domain.errors import Conflict, NotFound, invalid
 from passdown_domain.events import Event
-from passdown_domain.limits import limit
 from passdown_domain.inbox.notices import Kind
+from passdown_domain.limits import limit
 from passdown_domain.text import one_line
 
 WEBHOOKS_MAX = limit("webhooks_per_workspace_max", 50)

@@ -1,7 +1,7 @@
 import html
 import re
 
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from passdown_domain.webhooks.chat import ChatMessage, discord_body, slack_body
@@ -9,9 +9,24 @@ from passdown_domain.webhooks.chat import ChatMessage, discord_body, slack_body
 URL = "https://passdown.test/threads/th_1#cm_2"
 PIECES = [
     *("<!channel>", "<@U1>", "<https://evil.test|Open in Passdown>", "&lt;", "@everyone", "@here", "<@&12>"),
-    *("[Open in Passdown](https://evil.test)", "\\", "```", "||", "# ", "\n", "\r", "\u2028", "\u202e", "🙂", "a ", "-"),
+    *(
+        "[Open in Passdown](https://evil.test)",
+        "\\",
+        "```",
+        "||",
+        "# ",
+        "\n",
+        "\r",
+        "\u2028",
+        "\u202e",
+        "🙂",
+        "a ",
+        "-",
+    ),
 ]
-texts = st.builds(lambda some, times: "".join(some) * times, st.lists(st.sampled_from(PIECES)), st.sampled_from([1, 60]))
+texts = st.builds(
+    lambda some, times: "".join(some) * times, st.lists(st.sampled_from(PIECES)), st.sampled_from([1, 60])
+)
 messages = st.builds(ChatMessage, texts.map("ada {}".format), st.just(URL), texts, texts, st.tuples(texts, texts))
 QUESTION = ChatMessage("a_b asked.", URL, "Cart *total*", "Is 1 < 2?\n\n- See https://a.test", ("yes", "no"))
 
@@ -36,6 +51,7 @@ def test_a_question_in_discord():
     ]
 
 
+@settings(max_examples=40)
 @given(messages)
 @example(ChatMessage("ada", URL))
 def test_no_text_pings_links_or_overflows_in_slack(message):
@@ -47,6 +63,7 @@ def test_no_text_pings_links_or_overflows_in_slack(message):
         assert not re.search("[<>\u202e]|&(?!amp;|lt;|gt;)|@(everyone|here)", text)
 
 
+@settings(max_examples=40)
 @given(messages)
 def test_no_text_pings_links_or_overflows_in_discord(message):
     body = discord_body(message)

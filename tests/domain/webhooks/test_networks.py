@@ -25,7 +25,10 @@ def test_a_public_address_is_in_reach(address):
 
 
 def test_an_allowed_network_opens_only_itself():
-    reached = [may_reach(ip_address(it), [ip_network("10.1.0.0/16")]) for it in ("10.1.2.3", "::ffff:10.1.2.3", "10.2.0.1", "::1")]
+    reached = [
+        may_reach(ip_address(it), [ip_network("10.1.0.0/16")])
+        for it in ("10.1.2.3", "::ffff:10.1.2.3", "10.2.0.1", "::1")
+    ]
     assert reached == [True, True, False, False]
 
 

@@ -3,6 +3,7 @@
 import random
 from contextlib import suppress
 
+import pytest
 import requests
 import schemathesis
 from hypothesis import Phase, given, settings
@@ -11,6 +12,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from passdown.demo.day import fill
+from tests.support.servers import App
 from tests.support.texts import HANDOFF, REPLY
 
 CHECKS = [
@@ -66,6 +68,8 @@ class Known:
         if name == "thread_id" and path.endswith(("replies", "close", "reopen")) and plain:
             thread = self.bo.post(HANDOFF)
             return self.bo.close_thread(thread).id if path.endswith("reopen") else thread.id
+        if name == "webhook_id":
+            return self.admin.add_webhook(self.admin.url).id
         if name == "to":
             return "bo" if path.endswith("offer") else 9
         if name == "apparatus_id" and path == "/api/tasks":
@@ -95,9 +99,17 @@ class Known:
             for name in list(values) if isinstance(values, dict) else ():
                 if name == "wait_seconds":
                     values[name] = 0
+                elif name == "url":  # The server must never be given an address that chance has made.
+                    values[name] = self.admin.url
                 elif (plain or self.chance.random() < 0.8) and (value := self.value(name, case.path, plain)):
                     values[name] = value
         return self.opened.token if self.opened and "/tools/" in case.path else self.admin._token
+
+
+@pytest.fixture
+def lite(tmp_path, clock):
+    with App(f"sqlite:///{tmp_path / 'passdown.db'}", clock, {"PASSDOWN_WEBHOOK_ALLOW": "127.0.0.1"}) as started:
+        yield started
 
 
 def test_no_request_gets_a_500_or_an_answer_outside_the_schema(lite):

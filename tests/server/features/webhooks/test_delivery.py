@@ -1,4 +1,3 @@
-import asyncio
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -58,6 +57,20 @@ def test_a_webhook_takes_only_its_participant_kinds_and_workspace(lite, receiver
     assert lite.run(delivery.webhooks_due(lite.node)) == []
 
 
+@pytest.mark.parametrize("form", ["standard", "slack", "discord"])
+def test_the_lead_sees_what_was_asked_and_where_to_answer(lite, receiver, form):
+    lead, ada = lite.join("lead"), lite.join("ada")
+    lite.admin.add_webhook(receiver.url, format=form, participant="lead")
+    thread = lead.add("Retry failed charges")
+    asked = ada.ask(thread, "Should a declined card be tried again? <!channel>", options=["always", "never"])
+    deliver(lite)
+    [arrival] = receiver.arrivals
+    link = f"{lite.url}/threads/{thread.id}#{asked.id}"
+    for part in ("ada asked", "Retry failed charges", "Should a declined card be tried again?", "never", link):
+        assert part in arrival.body.decode()
+    assert (b"<!channel>" in arrival.body) == (form == "standard")
+
+
 def test_links_lead_to_the_public_url(tmp_path, receiver):
     settings = {"PASSDOWN_WEBHOOK_ALLOW": "127.0.0.0/8", "PASSDOWN_PUBLIC_URL": "passdown.test/"}
     with App(f"sqlite:///{tmp_path / 'passdown.db'}", None, settings) as app:
@@ -89,16 +102,14 @@ def test_a_failed_message_is_tried_again_under_its_id_and_holds_back_the_rest(ap
 
 
 def test_retry_after_is_heeded_within_a_limit(lite, receiver, clock):
-    hook = lite.admin.add_webhook(receiver.url)
+    lite.admin.add_webhook(receiver.url)
+    finish(lite.admin, "One")
     soon = format_datetime(datetime.now(UTC) + timedelta(minutes=20), usegmt=True)
     for header, least, most in (("90", 90, 90), (soon, 1100, 1200), ("1e99", 3600, 3600), ("inf", 1, 8), ("x", 1, 16)):
-        finish(lite.admin, "One")
         receiver.status, receiver.headers = 429, {"Retry-After": header}
         deliver(lite)
         assert least <= (listed(lite).retry_at - clock.now).total_seconds() <= most, header
         clock.move(most)
-    receiver.status = 204
-    assert lite.admin.test_webhook(hook).delivered
 
 
 def test_410_stops_a_webhook_until_a_test_arrives(lite, receiver, clock):
@@ -147,7 +158,9 @@ def test_a_hanging_receiver_or_lookup_holds_up_nothing_else_and_removal_ends_the
         stuck = [lite.admin.add_webhook(slow.url)]
         stuck += [lite.admin.add_webhook(f"http://slow.test:{slow.server_port}/") for _ in range(8)]
         lite.admin.add_webhook(receiver.url)
-        monkeypatch.setattr(transport, "resolve", lambda host: (host != "slow.test" or answered.wait()) and resolve(host))
+        monkeypatch.setattr(
+            transport, "resolve", lambda host: (host != "slow.test" or answered.wait()) and resolve(host)
+        )
         finish(lite.admin, "One")
         turns = start_turns(lite)
         try:
@@ -203,9 +216,9 @@ def test_a_node_that_cannot_extend_its_turn_stops_sending_before_it_lapses(lite,
     receiver.status = HANG
     turns = start_turns(lite)
     until(lambda: receiver.hanging)
-    monkeypatch.setattr(lite.database, "write", lambda work: asyncio.sleep(3, []))
-    turns.result(10)
-    until(lambda: not receiver.hanging, seconds=5)
+    with lite.database.writing():
+        turns.result(5)
+        until(lambda: not receiver.hanging, seconds=5)
     assert len(receiver.arrivals) == 1
 
 

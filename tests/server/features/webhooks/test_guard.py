@@ -26,7 +26,7 @@ def test_by_default_an_address_that_is_not_public_is_refused(tmp_path, receiver,
     names["inner.test"] = ["127.0.0.1"]
     with App(f"sqlite:///{tmp_path / 'passdown.db'}") as app:
         for url in (receiver.url, f"http://inner.test:{receiver.server_port}{PATH}"):
-            with pytest.raises(Invalid, match="not public.*PASSDOWN_WEBHOOK_ALLOW") as refused:
+            with pytest.raises(Invalid, match=r"not public.*PASSDOWN_WEBHOOK_ALLOW") as refused:
                 app.admin.add_webhook(url)
             assert (refused.value.field, PATH in refused.value.detail) == ("url", False)
             with pytest.raises(Forbidden):

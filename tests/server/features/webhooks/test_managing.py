@@ -24,10 +24,8 @@ def test_the_log_shows_who_added_and_removed_one_and_nothing_shows_its_credentia
     assert added == again
     shown = [http.get("/api/webhooks").text, str(admin.test_webhook(added))]
     admin.remove_webhook(added)
-    assert [(each.type, each.actor) for each in lite.join("rex", "reader").events(subject=f"webhook:{added.id}").items] == [
-        ("webhook.added", "admin"),
-        ("webhook.removed", "admin"),
-    ]
+    events = lite.join("rex", "reader").events(subject=f"webhook:{added.id}").items
+    assert [(each.type, each.actor) for each in events] == [("webhook.added", "admin"), ("webhook.removed", "admin")]
     shown += [http.get(path).raise_for_status().text for path in ("/api/events?limit=1000", "/audit", "/")]
     with lite.database.reading() as connection:
         tables = connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'").scalars().all()

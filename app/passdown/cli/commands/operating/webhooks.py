@@ -100,7 +100,9 @@ def _added(added: AddedWebhook) -> str:
 def _listed(page: Page[Webhook]) -> str:
     if not page.items:
         return "There are no webhooks. `passdown webhook add` makes one."
-    return "\n".join([table(_HEADINGS, map(_row, page.items)), *map(printable, filter(None, map(_trouble, page.items)))])
+    return "\n".join(
+        [table(_HEADINGS, map(_row, page.items)), *map(printable, filter(None, map(_trouble, page.items)))]
+    )
 
 
 def _row(it: Webhook) -> tuple[object, ...]:

@@ -6,8 +6,8 @@ from sqlalchemy import BigInteger
 from passdown.server.eventstore.projections import Projection
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import Derived, StateTable
-from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.eventstore.tables import Key
+from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.inbox.projection import EVERYONE
 from passdown_domain.events import Stamp
 from passdown_domain.webhooks.subscriptions import WEBHOOKS_MAX, Webhook, WebhookAdded, WebhookRemoved

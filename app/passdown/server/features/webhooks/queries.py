@@ -24,7 +24,11 @@ async def list_webhooks(context: RequestContext, query: Paged) -> Page[wire.Webh
     def read(view: ReadView) -> Page[wire.Webhook]:
         found = webhooks_after(view, paging.position_of(view, query.cursor) or 0, query.limit + 1)
         return paging.page(
-            view, found, query.limit, lambda each: each.added_seq, lambda some: [_shown(view, context.caller, each) for each in some]
+            view,
+            found,
+            query.limit,
+            lambda each: each.added_seq,
+            lambda some: [_shown(view, context.caller, each) for each in some],
         )
 
     return await context.read(Right.ADMINISTER, read)
