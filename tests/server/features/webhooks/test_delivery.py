@@ -69,6 +69,7 @@ def test_the_lead_sees_what_was_asked_and_where_to_answer(lite, receiver, form):
     for part in ("ada asked", "Retry failed charges", "Should a declined card be tried again?", "never", link):
         assert part in arrival.body.decode()
     assert (b"<!channel>" in arrival.body) == (form == "standard")
+    assert f'id="{asked.id}"' in lite.http("lead").get(link).text
 
 
 def test_links_lead_to_the_public_url(tmp_path, receiver):
