@@ -46,7 +46,6 @@ from passdown_domain import ids
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.errors import NotFound, invalid
 from passdown_domain.idempotency import valid_key
-from passdown_domain.leases.repositories import normalize_remote
 
 R = TypeVar("R", bound=Request)
 
@@ -230,9 +229,7 @@ def _require_repository_for_paths(asked: catalogue.Claim) -> None:
 
 
 def _repository(typed: str | None) -> str | None:
-    """Every spelling of a remote's URL gives the name that the commands use."""
-    name = (typed or "").strip()
-    return None if name == catalogue.NO_REPOSITORY else normalize_remote(name) or name or None
+    return None if (typed or "").strip() == catalogue.NO_REPOSITORY else typed
 
 
 def _resource(typed: str) -> str:

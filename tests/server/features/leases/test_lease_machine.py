@@ -1,28 +1,22 @@
 """Every lease command and movement of the clock, in any order, on a real server and on a model."""
 
-import itertools
 from collections import Counter
-from contextlib import ExitStack
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
     invariant,
     rule,
     run_state_machine_as_test,
 )
 
-from passdown import Client
-from passdown.errors import Refusal
-from tests.support.lease_model import FILES, Model, Refused, things
+from tests.server.features.leases.lease_model import FILES, Model, things
+from tests.support.machines import NAMES, AgainstModel, people
 from tests.support.texts import HANDOFF
 
 YEAR = 365 * 24 * 3600
-NAMES = ("ada", "bo")
 
-people = st.sampled_from(NAMES)
 ttls = st.sampled_from([60, 10, 600])
 picks = st.integers(0, 7)
 rightful = st.sampled_from([True, True, True, False])
@@ -33,37 +27,21 @@ claims = {
     "mode": st.sampled_from(["exclusive", "shared"]),
     "ttl": ttls,
 }
-workspaces = itertools.count()
 
 
 def other(name):
     return NAMES[name == NAMES[0]]
 
 
-class Leasing(RuleBasedStateMachine):
+class Leasing(AgainstModel):
     def __init__(self, app, outcomes):
-        super().__init__()
-        self.app, self.outcomes, self.closing = app, outcomes, ExitStack()
-        self.admin = self.connect(app.admin.add_workspace(f"team-{next(workspaces)}").token)
-        self.clients = {name: self.connect(self.admin.add_participant(name).token) for name in NAMES}
+        super().__init__(app, outcomes)
         posts = [self.admin.post(HANDOFF) for _ in range(2)]
         self.threads = [f"thread:{post.id}" for post in posts]
         self.model, self.seq, self.fence, self.past, self.error = Model(self.threads), posts[-1].seq, 0, {}, 0
 
-    def connect(self, token):
-        return self.closing.enter_context(Client(self.app.url, token, retry_seconds=0))
-
     def both(self, name, modelled, real):
-        try:
-            expected, code = modelled(), None
-        except Refused as refused:
-            expected, code = None, refused.args[0]
-        try:
-            answer, refusal = real(), None
-        except Refusal as refused:
-            answer, refusal = None, refused.code
-        assert refusal == code
-        self.outcomes.update([code or name])
+        expected, answer = self.answers(name, modelled, real)
         if expected:
             assert (answer.holder, list(answer.resources)) == (expected.holder, expected.resources)
             assert answer.fence > self.fence, "fenced"

@@ -1,14 +1,11 @@
 """Every plan and lease command and the passing of time, in any order, on a real server and on a model."""
 
-import itertools
 from collections import Counter
-from contextlib import ExitStack
 from datetime import timedelta
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
     invariant,
     precondition,
@@ -16,17 +13,14 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from passdown import Client
-from passdown.errors import Refusal
 from passdown.server.eventstore.read_view import all_heads
 from passdown.server.eventstore.store import silent
 from passdown.server.features.proofs.maintenance import compare_with_replay
-from tests.support.plan_model import FILES, Model, Refused
+from tests.server.features.planning.plan_model import FILES, Model
+from tests.support.machines import NAMES, AgainstModel, people
 
-NAMES = ("ada", "bo")
 UNDER_A_LEASE = ("renew", "hand over", "release", "revoke")
 
-people = st.sampled_from(NAMES)
 picks = st.integers(0, 11)
 ttls = st.sampled_from([60, 600])
 patterns = st.lists(st.sampled_from(sorted(FILES)), max_size=2, unique=True)
@@ -44,32 +38,16 @@ edits = st.one_of(
     st.sampled_from([{"parent": None}, {"not_before": None}]),
     first_plans,
 )
-workspaces = itertools.count()
 with_leases = precondition(lambda self: self.model.holds)
 
 
-class Planning(RuleBasedStateMachine):
+class Planning(AgainstModel):
     def __init__(self, app, outcomes):
-        super().__init__()
-        self.app, self.outcomes, self.closing = app, outcomes, ExitStack()
-        self.admin = self.connect(app.admin.add_workspace(f"team-{next(workspaces)}").token)
-        self.clients = {name: self.connect(self.admin.add_participant(name).token) for name in NAMES}
+        super().__init__(app, outcomes)
         self.model, self.ids, self.began, self.past = Model(), [], app.clock.now, {}
 
-    def connect(self, token):
-        return self.closing.enter_context(Client(self.app.url, token, retry_seconds=0))
-
     def both(self, name, modelled, real):
-        try:
-            expected, code = modelled(), None
-        except Refused as refused:
-            expected, code = None, refused.args[0]
-        try:
-            answer, refusal = real(), None
-        except Refusal as refused:
-            answer, refusal = None, refused.code
-        assert refusal == code
-        self.outcomes.update([code or name])
+        expected, answer = self.answers(name, modelled, real)
         if expected:
             expected.id = answer.id
             assert (answer.plan and self.ids.index(answer.plan.thread_id)) == expected.item

@@ -5,6 +5,8 @@ A resource is the set of things that it stands for, and a lease counts down its 
 
 from dataclasses import dataclass
 
+from tests.support.machines import Refused
+
 FILES = {
     "path:src/a.py": {"src/a.py"},
     "path:src/*.md": {"src/b.md"},
@@ -13,10 +15,6 @@ FILES = {
     "path:lib/a.py": {"lib/a.py"},
 }
 CLAMP_SECONDS = 5
-
-
-class Refused(Exception):
-    """Its argument is the refusal's code."""
 
 
 @dataclass

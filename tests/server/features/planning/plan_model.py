@@ -4,13 +4,11 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
+from tests.support.machines import Refused
+
 # Each pattern, with the files that it stands for.
 FILES = {"src/a.py": {"a"}, "src/b.py": {"b"}, "src/**": {"a", "b"}}
 FINISHED = ("done", "abandoned", "superseded")
-
-
-class Refused(Exception):
-    """Its argument is the refusal's code."""
 
 
 @dataclass
