@@ -14,7 +14,7 @@ from passdown import Client
 from passdown.cli.support import setting_up
 from passdown.client import profiles
 from tests.support.cli import Cli
-from tests.support.handoffs import commit, git, repository
+from tests.support.handoffs import commit, git
 from tests.support.mcp_agent import over_stdio
 
 ALL = ("claude", "codex", "cursor", "agents")
@@ -24,22 +24,6 @@ USERS_FILES = {
     ".mcp.json": b'{\n\t"mcpServers": {\n\t\t"db": {"command": "db"} // ours\n\t}\n}\n',
     ".codex/config.toml": b'# Mine\r\nmodel = "m"  # fast\r\n',
 }
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    root = repository(tmp_path)
-    monkeypatch.chdir(root)
-    return root
-
-
-@pytest.fixture
-def cli(lite, shop):
-    """Commands as after the first start: the admin's profile is current, and the environment says nothing."""
-    profiles.save("default", profiles.Profile(lite.url, lite.tokens["admin"], served=True))
-    made = Cli(lite)
-    made.environment = {}
-    return made
 
 
 def contents(root):
@@ -119,7 +103,7 @@ def test_inside_the_working_copy_nothing_falls_back_to_the_admin(cli, lite, shop
     assert cli.json("whoami")["name"] == "admin"
 
 
-def test_each_worktree_and_clone_needs_a_member_of_its_own(cli, lite, shop, monkeypatch):
+def test_each_worktree_and_clone_can_be_set_up_with_a_member_of_its_own(cli, lite, shop, monkeypatch):
     first = cli.json("setup", "claude")
     git(shop, "worktree", "add", "-q", "../early")
     commit(shop, {name: (shop / name).read_text() for name in first["files"]})
@@ -128,7 +112,6 @@ def test_each_worktree_and_clone_needs_a_member_of_its_own(cli, lite, shop, monk
 
     for folder in ("../early", "nested", "../clone"):
         monkeypatch.chdir(shop / folder)
-        assert "`passdown setup`" in cli("whoami", status=1).stderr
         done = cli.json("setup", "claude")
         assert cli.json("whoami")["name"] == done["member"]
     assert len(members(lite)) == 4
@@ -137,7 +120,8 @@ def test_each_worktree_and_clone_needs_a_member_of_its_own(cli, lite, shop, monk
     assert git(shop / "../clone", "status", "--porcelain") == ""
 
 
-def test_a_teammate_who_is_no_admin_brings_a_token(cli, lite, shop):
+def test_where_only_admins_make_agents_a_teammate_brings_a_token(cli, lite, shop):
+    lite.admin.set_agent_policy(allowed=False)
     for name in ("bo", "bos-agent"):
         lite.join(name)
     profiles.save("default", profiles.Profile(lite.url, lite.tokens["bo"]))

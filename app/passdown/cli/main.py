@@ -21,7 +21,7 @@ from passdown.cli.commands import (
     web,
     writing,
 )
-from passdown.cli.commands.agents import mcp, members, setup
+from passdown.cli.commands.agents import doctor, mcp, members, setup
 from passdown.cli.commands.evidence import observations
 from passdown.cli.commands.inbox import catching_up, report
 from passdown.cli.commands.operating import data, proofs, server, webhooks
@@ -36,7 +36,7 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),
     "Team": (*participants.COMMANDS, *topics.COMMANDS, *webhooks.COMMANDS, *profiles.COMMANDS),
-    "Agents": (*setup.COMMANDS, *members.COMMANDS, *mcp.COMMANDS),
+    "Agents": (*setup.COMMANDS, *doctor.COMMANDS, *members.COMMANDS, *mcp.COMMANDS),
     "Server": (*server.COMMANDS, *data.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
 }
 

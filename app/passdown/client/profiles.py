@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from passdown import environment
 from passdown.client import working_copies
-from passdown.client.working_copies import Member
+from passdown.client.working_copies import Member, Vacancy
 from passdown.environment import DEFAULT_HOST, DEFAULT_PORT
 from passdown.private_files import write_private
 from passdown_domain.errors import Malformed, Unauthenticated, invalid
@@ -23,20 +23,31 @@ DEFAULT = "default"
 
 
 class Profile(Struct, frozen=True, omit_defaults=True):
-    """`served` marks the profile that `passdown serve` keeps pointed at itself."""
+    """`served` marks the profile that `passdown serve` keeps pointed at itself. `passdown login` notes the `role`."""
 
     url: str
     token: str
     served: bool = False
+    role: str | None = None
 
 
 class Profiles(Struct):
+    """`enrolling` has the name that a worktree is asking for, until it has its member."""
+
     current: str = DEFAULT
     profiles: dict[str, Profile] = msgspec.field(default_factory=dict)
     working_copies: dict[str, Member] = msgspec.field(default_factory=dict)
+    enrolling: dict[str, str] = msgspec.field(default_factory=dict)
 
     def free_name(self, name: str) -> str:
         return next(each for n in count(1) if (each := name if n == 1 else f"{name}-{n}") not in self.profiles)
+
+
+class NoMember(Exception):
+    """This working copy has no member yet. A client meets this by asking `enrolment`, and never passes it on."""
+
+    def __init__(self, vacancy: Vacancy, url: str | None) -> None:
+        self.vacancy, self.url = vacancy, url
 
 
 def path() -> Path:
@@ -107,6 +118,8 @@ def locate(url: str | None, token: str | None, name: str | None, *, as_member: b
             environment.variable("PROFILE"),
         )
         if as_member and not given and (member := _member_instead_of(token, name)):
+            if isinstance(member, Vacancy):
+                raise NoMember(member, url)
             token, name = None, member.profile
     profile = None if url and token else _chosen(name)
     url = valid_url(url or (profile.url if profile else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"))
@@ -140,17 +153,18 @@ def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-def _member_instead_of(token: str | None, name: str | None) -> Member | None:
-    """The environment comes first, except with the admin's token that ran the setup: agents inherit that shell."""
+def _member_instead_of(token: str | None, name: str | None) -> Member | Vacancy | None:
+    """The environment comes first, except with the token that ran the setup: agents inherit that shell."""
     if not token and not name:
         return working_copies.member_here(load().working_copies)
     try:
         saved = load()
-        member = working_copies.member_here(saved.working_copies)
-    except (Malformed, Unauthenticated):
+    except Malformed:
         return None
+    found = working_copies.member_here(saved.working_copies)
+    member = found.sponsor if isinstance(found, Vacancy) else found
     token = token or (saved.profiles[name].token if name in saved.profiles else "")
-    return member if member and member.added_with == hash_token(token) else None
+    return found if member and member.added_with == hash_token(token) else None
 
 
 def _chosen(name: str | None) -> Profile | None:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from passdown.client.operations import Operations, Pause, Send, Steps
-from passdown.client.profiles import is_loopback, locate
+from passdown.client.profiles import NoMember, is_loopback, locate
 from passdown.client.retries import Server
 from passdown.wire.common import Page
 from passdown_domain.errors import Invalid
@@ -35,10 +35,11 @@ class _Connection(Operations, Generic[H]):
         retry_seconds: float = 10,
     ) -> None:
         """What is not given comes from `PASSDOWN_URL` and `PASSDOWN_TOKEN`, and then from the profile.
+        In a new worktree of a clone that was set up, the first client asks the server for that worktree's member.
 
         `timeout` bounds one try. A request that fails for a passing reason is tried again for `retry_seconds`.
         """
-        self.url, self._token = locate(url, token, profile)
+        self.url, self._token = _located(url, token, profile, timeout, retry_seconds)
         self._timeout, self._retry_seconds = timeout, retry_seconds
         self._server = Server(self.url)
         # Loading certificates takes longer than a request does, and plain HTTP needs none.
@@ -70,6 +71,20 @@ class _Connection(Operations, Generic[H]):
             )
         except (UnicodeEncodeError, httpx.InvalidURL):
             raise Invalid("An id or a filter is far too long, or holds bytes that are not UTF-8 text.") from None
+
+
+def _located(
+    url: str | None, token: str | None, profile: str | None, timeout: float, retry_seconds: float
+) -> tuple[str, str]:
+    try:
+        return locate(url, token, profile)
+    except NoMember as error:
+        missing = error
+    # Only here, since enrolling takes a client of its own.
+    from passdown.client.clients import Client
+    from passdown.client.enrolment import stand_in
+
+    return stand_in(missing, functools.partial(Client, timeout=timeout, retry_seconds=retry_seconds))
 
 
 def _may_use_proxy(url: str) -> bool:

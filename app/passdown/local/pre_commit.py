@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,6 +65,15 @@ def displaced(top: Path) -> bool:
     scripts = HookScripts(top)
     ours = [*filter(scripts.is_private, scripts.all()), scripts.private_folder / _PRIVATE_NAME]
     return (_receipt(scripts).exists() or any(_MARK in content(script) for script in ours)) and not _runs(scripts)
+
+
+def missing_program(top: Path) -> str | None:
+    """The Python that the installed step starts, if that has since been moved or deleted."""
+    scripts = HookScripts(top)
+    texts = map(content, [*scripts.that_run(), scripts.private_folder / _PRIVATE_NAME])
+    steps = (line for text in texts for line in text.splitlines() if _MARK in line and _CHECKS.search(line))
+    programs = (shlex.split(os.fsdecode(step), comments=True)[0] for step in steps)
+    return next((program for program in programs if not shutil.which(program)), None)
 
 
 def remove(top: Path) -> Path | None:

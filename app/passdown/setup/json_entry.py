@@ -35,6 +35,11 @@ class _Object(NamedTuple):
 class JsonEntry:
     entry: Mapping[str, object]
 
+    def entry_in(self, body: str) -> object:
+        _, servers = _parse(body) if _blanked(_COMMENT, body).strip() else (None, None)
+        ours = servers.get(_NAME) if servers else None
+        return json.loads(_strict(body)[ours.value : ours.end]) if ours else None
+
     def add(self, body: str) -> str:
         """An entry of our name that is already there is the user's choice, and stays."""
         if not _blanked(_COMMENT, body).strip():
@@ -69,8 +74,12 @@ def _blanked(pattern: re.Pattern[str], body: str) -> str:
     return pattern.sub(lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found[1] else found[0], body)
 
 
+def _strict(body: str) -> str:
+    return _blanked(_LAST_COMMA, _blanked(_COMMENT, body))
+
+
 def _parse(body: str) -> tuple[_Object, _Object | None]:
-    strict = _blanked(_LAST_COMMA, _blanked(_COMMENT, body))
+    strict = _strict(body)
     document = json.loads(strict)
     if not isinstance(document, dict) or not isinstance(document.get(_SERVERS, {}), dict):
         raise ValueError(f"it must hold an object, in which `{_SERVERS}` is an object too")

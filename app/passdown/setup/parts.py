@@ -10,6 +10,7 @@ from passdown_domain.text import normal_text
 
 _BEGIN, _END = "<!-- passdown:begin (`passdown setup` rewrites this block) -->", "<!-- passdown:end -->"
 _OURS = "<!-- `passdown setup` keeps this file up to date."
+_HEADER = "[mcp_servers.passdown]\n"
 _TABLE = re.compile(r"(?:\r?\n)?^\[mcp_servers\.passdown\][ \t]*(?:\r?\n[ \t]*[^\s\[#][^\r\n]*)*(?:\r?\n)?", re.M)
 
 
@@ -39,6 +40,11 @@ class Block:
         return (before.removesuffix(ending) if before.endswith(ending * 2) else before) + after
 
 
+def block_end(raw: bytes) -> int | None:
+    """How many bytes of a UTF-8 file must be read to have all of our block, if it has one."""
+    return at + len(_END) if (at := raw.find(_END.encode())) >= 0 else None
+
+
 def _between_markers(body: str) -> tuple[int, int] | None:
     if _BEGIN not in body and _END not in body:
         return None
@@ -62,14 +68,22 @@ class WholeFile:
 
 @dataclass(frozen=True)
 class TomlTable:
-    """Our server's table. It goes at the end, where it can take no key from another table."""
+    """Our server's table. It goes at the end, where it can take no key from another table.
+
+    One that is there is the user's choice, unless it is just what an earlier release wrote, as in `former`.
+    """
 
     keys: str
+    former: tuple[str, ...] = ()
+
+    def entry_in(self, body: str) -> object:
+        return _servers(tomllib.loads(normal_text(body))).get("passdown")
 
     def add(self, body: str) -> str:
-        if "passdown" in _servers(tomllib.loads(normal_text(body))):
-            return body
-        longer = appended(body, f"[mcp_servers.passdown]\n{self.keys}")
+        if (present := self.entry_in(body)) is not None:
+            earlier = (in_style_of(body, _HEADER + keys) for keys in self.former if tomllib.loads(keys) == present)
+            return body.replace(old, in_style_of(body, _HEADER + self.keys), 1) if (old := next(earlier, "")) else body
+        longer = appended(body, _HEADER + self.keys)
         try:
             tomllib.loads(normal_text(longer))
         except tomllib.TOMLDecodeError:

@@ -41,7 +41,10 @@ SHARERS_MAX = limit("shared_leases_per_resource_max", 256)
 
 RIGHT_TO_REVOKE = Right.ADMINISTER
 
-_YOUR_OWN = "That lease was taken under your name, perhaps by another run. Renew it if it is yours, or wait for it."
+_YOUR_OWN = (
+    "That is you: the lease {id} was taken under your name. Unless another run uses that name now, go on working. "
+    "`passdown renew {id}` keeps the lease, and `passdown brief` shows what you last reported."
+)
 _CROWDED = f"At most {SHARERS_MAX} leases share one resource. Wait for one of them to end."
 
 TtlSeconds: TypeAlias = Annotated[float, Meta(ge=limit("lease_min_seconds", 1), le=TTL_MAX)]
@@ -117,7 +120,8 @@ def check_conflicts(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now
         if lease.overdue_at(now):
             overdue[lease.id] = expire(lease, now)
         elif "exclusive" in (claim.mode, lease.mode):
-            raise held(lease.claimed_as(slot.resource), lease, now, _YOUR_OWN if lease.holder == claim.holder else None)
+            remedy = _YOUR_OWN.format(id=lease.id) if lease.holder == claim.holder else None
+            raise held(lease.claimed_as(slot.resource), lease, now, remedy)
         elif slot.key in sharers:
             sharers[slot.key].add(lease.id)
             if len(sharers[slot.key]) >= SHARERS_MAX:

@@ -43,7 +43,7 @@ def test_a_refusal_says_who_holds_what_until_when_and_what_to_do(held, asked):
 
 
 def test_a_claimant_is_not_told_to_ask_themselves():
-    with pytest.raises(LeaseHeld, match="under your name"):
+    with pytest.raises(LeaseHeld, match=r"That is you.*under your name.*passdown renew ls_"):
         rules.check_conflicts(claim("ada"), rivals(lease()), at(1))
 
 

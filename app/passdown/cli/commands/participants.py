@@ -49,8 +49,9 @@ def login(context: CommandContext, url: str | None, url_option: str | None, toke
     with Client(url, token, retry_seconds=0) as client:
         identity = client.whoami()
     served = current is not None and current.served and current.url == client.url
-    profile = profiles.Profile(client.url, client._token, served)
-    name = context.profile or next((name for name, each in saved.profiles.items() if each == profile), None)
+    profile = profiles.Profile(client.url, client._token, served, identity.role)
+    same = (name for name, each in saved.profiles.items() if (each.url, each.token) == (profile.url, profile.token))
+    name = context.profile or next(same, None)
     if name:
         profiles.save(name, profile)
     else:

@@ -51,7 +51,8 @@ def use(context: CommandContext, name: str) -> None:
         saved.current = name
     context.show({"name": name}, lambda _: printable(f"The current profile is {name}."))
     with suppress(PassdownError):
-        if (member := working_copies.member_here(saved.working_copies)) and member.profile != name:
+        member = working_copies.member_here(saved.working_copies)
+        if isinstance(member, working_copies.Member) and member.profile != name:
             context.note(f"This working copy still acts as {member.name}. Here, add --profile {name}.")
 
 

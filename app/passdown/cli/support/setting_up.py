@@ -13,7 +13,8 @@ from msgspec import Struct
 from passdown.cli.support.context import CommandContext, echo
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import faint, strong
-from passdown.client.working_copies import Member
+from passdown.client import enrolment, profiles
+from passdown.client.working_copies import COMMON_SKILL, Member, key
 from passdown.local import pre_commit
 from passdown.local.git import Repository
 from passdown.setup import changes, hook, members, products
@@ -45,7 +46,8 @@ class Run:
 
     def set_up(self, agents: Sequence[str], with_hook: bool | None, name: str | None, token: str | None) -> None:
         top = self._top
-        planned = changes.plan(top, agents or products.detected(top))
+        agents = agents or products.detected(top)
+        planned = changes.plan(top, agents)
         with ExitStack() as clients:
             name, enrol = self._member(clients, name, token)
             hooked = pre_commit.installed(top)
@@ -69,14 +71,16 @@ class Run:
         if with_hook is None and not hooked:
             lines.append("`passdown setup --hook` keeps commits off files that others have leased.")
         self._report(planned, name, "\n".join(lines))
+        if COMMON_SKILL in {name for name, _ in products.parts(top, agents).values()}:
+            for warning in products.unread_instructions(top):
+                self._context.note(" ".join(warning))
         if not shutil.which("passdown"):
             self._context.note("`passdown` is not on PATH, so agents cannot start it. Add its folder to PATH.")
 
     def undo(self, revoke: bool) -> None:
         top = self._top
         planned, member, hooked = changes.plan_undo(top), members.saved(top), Record.load(top).hook
-        name, revoke = member.name if member else None, revoke and bool(member and member.added_with)
-        steps = [f"{'revoke' if revoke else 'stop acting as'} the member {name}"] * bool(member)
+        name, steps = member.name if member else None, _leaving(member, revoke) if member else []
         steps += ["remove the pre-commit check, for all worktrees"] * hooked
         if not self._agreed(planned, steps, name):
             return
@@ -90,7 +94,7 @@ class Run:
             pre_commit.remove(top)
         changes.undo(top, planned)
         if member:
-            members.forget(top)
+            members.forget(key(top))
         self._report(planned, name, "The setup is undone." if planned or steps else "There is no setup to undo here.")
 
     def _member(
@@ -104,10 +108,10 @@ class Run:
             if not present:
                 return name, functools.partial(members.adopt, top, client)
         if not present:
-            admin = clients.enter_context(members.person(profile))
-            members.require_admin(admin)
-            name = valid_name(name or members.new_name(top))
-            return name, functools.partial(members.add, top, admin, name)
+            owner = clients.enter_context(members.person(profile))
+            members.require_may_add(owner)
+            name = valid_name(name or enrolment.new_name(top))
+            return name, functools.partial(members.add, top, owner, name)
         if name and fold(name) != fold(present.name):
             raise Conflict(f"This working copy already acts as {present.name}. First run `passdown setup --undo`.")
         return present.name, None
@@ -125,6 +129,15 @@ class Run:
         files = {change.name: change.action for change in planned}
         outcome = Outcome(not self._dry_run, member, files, pre_commit.installed(self._top))
         self._context.show(outcome, lambda _: printable(text))
+
+
+def _leaving(member: Member, revoke: bool) -> list[str]:
+    steps = [
+        f"{'revoke' if revoke and (member.owner or member.added_with) else 'stop acting as'} the member {member.name}"
+    ]
+    for folder, agent in enrolment.enrolled_by(member, profiles.load()).items():
+        steps.append(f"{'revoke' if revoke else 'stop acting as'} the member {agent.name} of the worktree {folder}")
+    return steps
 
 
 def _at_a_terminal() -> bool:

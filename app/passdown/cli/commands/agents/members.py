@@ -5,6 +5,7 @@ import click
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import local, table
 from passdown.wire.common import PAGE_MAX, Page
+from passdown_domain.errors import PassdownError
 from passdown_domain.text import printable
 
 
@@ -36,6 +37,33 @@ def list_(context: CommandContext) -> None:
     rows = ((each.name, each.owner, local(each.added_at)) for each in agents)
     text = table(("AGENT", "OWNER", "ADDED"), rows) if agents else "There is no agent. `passdown setup` makes one."
     context.show(Page(items=agents, next=None), lambda _: text)
+
+
+@command(group=agent)
+@click.option("--dry-run", is_flag=True, help="Only list them.")
+def prune(context: CommandContext, dry_run: bool) -> None:
+    """Revoke the agents of this machine's working copies that are gone, and end their leases.
+
+    A member whose token was handed to `passdown setup` is only forgotten.
+    """
+    from passdown.client import enrolment
+    from passdown.setup import members
+
+    items, failure = [], None
+    for folder, member in enrolment.gone().items():
+        try:
+            if not dry_run:
+                members.revoke(member, context.profile)
+                members.forget(folder)
+            items.append({"name": member.name, "working_copy": folder})
+        except PassdownError as error:  # Those on other servers can still go.
+            context.note(f"{member.name} of {folder} stays for now.")
+            failure = error
+    if failure:
+        context.note(f"Pruned: {', '.join(each['name'] for each in items) or 'none'}.")
+        raise failure
+    text = table(("WOULD BE PRUNED" if dry_run else "PRUNED", "WORKING COPY"), (list(each.values()) for each in items))
+    context.show(Page(items=items, next=None), lambda _: text if items else "No working copy with a member is gone.")
 
 
 @command(group=agent)

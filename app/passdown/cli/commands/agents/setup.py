@@ -29,7 +29,7 @@ def setup(
 
     AGENT is claude, codex, cursor, or agents for any other that reads AGENTS.md. By default, those that are found.
     It writes an MCP entry, a few lines of instructions and a skill. They hold no token, and can be committed.
-    Run it once in each clone and worktree.
+    Run it once in each clone. The clone's worktrees get members of their own at their first use.
 
     \b
       passdown setup
