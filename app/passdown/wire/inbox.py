@@ -77,7 +77,8 @@ class Brief(Answer, frozen=True, kw_only=True):
     """Where a participant stands, in under 4 KB. Each list starts with what matters most, and may be cut short.
 
     `lost` keeps a lease until its notices are acknowledged. `inbox` has unread notices, without their text. `awaiting`
-    has the questions and reviews for you that you have acknowledged, and that are still open. A count stops at 200.
+    has the questions and reviews for you that you have acknowledged, and that are still open.
+    `lost_count` stops at 20, and the other counts at 200.
     """
 
     name: str

@@ -6,6 +6,7 @@ from passdown_domain.limits import limit
 from passdown_domain.workspaces import LogUpgraded
 
 COUNTED_MAX = limit("brief_counted_max_items", 200)
+LOSSES_MAX = limit("brief_counted_max_losses", 20)
 FIRST_FORMAT = 2  # Of the logs whose participants have an inbox.
 
 

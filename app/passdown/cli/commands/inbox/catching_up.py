@@ -10,7 +10,7 @@ from passdown.cli.support.layout import faint, local, quoted, span, strong
 from passdown.cli.support.times import DURATION
 from passdown.wire.common import PAGE_DEFAULT, PAGE_MAX, Page
 from passdown.wire.inbox import Brief, Held, Lost, Notice
-from passdown_domain.inbox.reading import COUNTED_MAX
+from passdown_domain.inbox.reading import COUNTED_MAX, LOSSES_MAX
 from passdown_domain.text import one_line, printable
 
 _FOR_EVER = "3650d"
@@ -81,7 +81,7 @@ def _notice(notice: Notice) -> Iterator[str]:
 def render_brief(brief: Brief) -> str:
     """It states facts and gives no orders, since it goes into an agent's context beside other people's text."""
     body = [
-        *_section("Lost", brief.lost_count, list(map(_lost, brief.lost))),
+        *_section("Lost", brief.lost_count, list(map(_lost, brief.lost)), LOSSES_MAX),
         *_section("Held", brief.lease_count, list(map(_held, brief.leases))),
         *_section("Unread", brief.unread_count, list(map(_headline, brief.inbox))),
         *_section("Read, and still waiting for you", brief.awaiting_count, list(map(_headline, brief.awaiting))),
@@ -93,13 +93,13 @@ def render_brief(brief: Brief) -> str:
     return "\n".join([f"{you} {ready} ready.", faint(_UNTRUSTED), *body])
 
 
-def _section(heading: str, count: int, items: Sequence[str]) -> list[str]:
+def _section(heading: str, count: int, items: Sequence[str], most: int = COUNTED_MAX) -> list[str]:
     shown = f", {len(items)} shown" if len(items) < count else ""
-    return ["", strong(f"{heading}: {_counted(count)}{shown}"), *items] if count else []
+    return ["", strong(f"{heading}: {_counted(count, most)}{shown}"), *items] if count else []
 
 
-def _counted(count: int) -> str:
-    return f"{count} or more" if count >= COUNTED_MAX else str(count)
+def _counted(count: int, most: int = COUNTED_MAX) -> str:
+    return f"{count} or more" if count >= most else str(count)
 
 
 def _lost(lease: Lost) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.conversation.projection import find_questions
 from passdown.server.features.inbox.notices import ANY_READER, labels_of, listed, present_notices
-from passdown.server.features.inbox.projection import Stored, latest, latest_of_kind, read_position
+from passdown.server.features.inbox.projection import Stored, count_after, latest, latest_of_kinds, read_position
 from passdown.server.features.leases.projection import LEASES, SLOTS, unended_leases
 from passdown.server.features.leases.queries import present_leases
 from passdown.server.features.threads.lookups import ThreadFilter, find_threads, ready_threads
@@ -21,7 +21,7 @@ from passdown.wire import inbox as wire
 from passdown.wire.leases import Status
 from passdown_domain.access import Caller, Right
 from passdown_domain.inbox.notices import Kind, Notice
-from passdown_domain.inbox.reading import COUNTED_MAX
+from passdown_domain.inbox.reading import COUNTED_MAX, LOSSES_MAX
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.state import Lease
 from passdown_domain.limits import limit
@@ -32,7 +32,8 @@ BYTES_MAX = limit("brief_max_bytes", 4000)
 _MARKS_BYTES = 150  # What a surface adds to say that text is untrusted: once,
 _ITEM_MARKS_BYTES = 30  # and for each item.
 _LABEL_BYTES, _NOTE_BYTES = 200, 400
-_FIT_AT_MOST = 12
+_FIT_AT_MOST = 10
+_NEWS_EXAMINED = 50
 
 # These wait for the reader, or are what the reader waits for. So they come first, however much news has followed.
 _PRESSING: tuple[Kind, ...] = ("answer", "changes_requested", "question", "review_requested", "offer", "mention")
@@ -47,17 +48,12 @@ def _brief(view: ReadView, caller: Caller) -> wire.Brief:
     name, read = caller.name, read_position(view, caller.name)
     unended = unended_leases(view, name, COUNTED_MAX)
     held = sorted((each for each in unended if each.valid_at(view.now)), key=lambda each: each.deadline)
-    unread = latest(view, name, read, COUNTED_MAX)
-
-    def unread_of(kinds: Sequence[Kind]) -> list[Stored]:
-        if len(unread) < COUNTED_MAX:
-            return [each for kind in kinds for each in unread if each.notice.kind == kind]
-        return [each for kind in kinds for each in latest_of_kind(view, name, kind, read, COUNTED_MAX)]
-
-    losses = unread_of(_LOSSES)
-    lost = _still_lost(view, [each for each in unended if each.overdue_at(view.now)], losses)
-    news = [*unread_of(_PRESSING), *(each for each in unread if each.notice.kind not in (*_PRESSING, *_LOSSES))]
-    awaiting = sorted(each for each in _open_requests(view, name) if each.seq <= read)
+    losses = latest_of_kinds(view, name, _LOSSES, read, LOSSES_MAX)
+    lost = _still_lost(view, [each for each in unended if each.overdue_at(view.now)], losses)[:LOSSES_MAX]
+    news = latest_of_kinds(view, name, _PRESSING, read, _FIT_AT_MOST)
+    news.sort(key=lambda each: _PRESSING.index(each.notice.kind))
+    news += [each for each in latest(view, name, read, _NEWS_EXAMINED) if each.notice.kind not in _PRESSING + _LOSSES]
+    awaiting = sorted((each for each in _open_requests(view, name) if each.seq <= read), key=lambda each: each.seq)
     whole = wire.Brief(
         name=name,
         role=caller.role,
@@ -65,9 +61,9 @@ def _brief(view: ReadView, caller: Caller) -> wire.Brief:
         leases=_present_held(view, held[:_FIT_AT_MOST]),
         inbox=_headlines(view, news, name),
         awaiting=_headlines(view, awaiting, name),
-        lost_count=min(len(lost), COUNTED_MAX),
+        lost_count=len(lost),
         lease_count=len(held),
-        unread_count=len(unread),
+        unread_count=count_after(view, name, read, COUNTED_MAX),
         awaiting_count=min(len(awaiting), COUNTED_MAX),
         ready_count=len(ready_threads(view, ThreadFilter(), None, COUNTED_MAX)),
         seq=view.seq,

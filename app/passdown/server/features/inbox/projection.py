@@ -1,10 +1,23 @@
 """The notices of the workspace and of each participant, and how far each has read."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import BigInteger, Column, LargeBinary, select, tuple_
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Executable,
+    LargeBinary,
+    Select,
+    bindparam,
+    func,
+    literal,
+    select,
+    tuple_,
+    union_all,
+)
 
 from passdown.server.eventstore.projections import UPGRADES, Projection
 from passdown.server.eventstore.read_view import ReadView
@@ -42,28 +55,42 @@ class Stored(NamedTuple):
 
 
 def stored_after(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:
-    c = notices.c
-    query = select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
-    return _stored(view.execute(query.order_by(c.seq).limit(limit)))
-
-
-def latest_of_kind(view: ReadView, recipient: str, kind: Kind, after: int, limit: int) -> list[Stored]:
-    """The newest first. Only the index of kinds has this order, so no planner takes another."""
-    c = notices.c
-    query = select(c.kind, c.seq, c.notice).where(
-        c.workspace == view.workspace,
-        c.recipient == recipient,
-        c.kind >= kind,
-        tuple_(c.kind, c.seq) <= (kind, view.seq),
-    )
-    rows = view.execute(query.order_by(c.kind.desc(), c.seq.desc()).limit(limit))
-    return _stored(row for row in rows.all() if row.seq > after)
+    return _stored(view.execute(_after(view, recipient, after).order_by(notices.c.seq).limit(limit)))
 
 
 def latest(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:
+    return _stored(view.execute(_after(view, recipient, after).order_by(notices.c.seq.desc()).limit(limit)))
+
+
+def count_after(view: ReadView, recipient: str, after: int, most: int) -> int:
+    some = _after(view, recipient, after).with_only_columns(notices.c.seq).order_by(notices.c.seq).limit(most)
+    return int(view.execute(select(func.count()).select_from(some.subquery())).scalar_one())
+
+
+def latest_of_kinds(view: ReadView, recipient: str, kinds: tuple[Kind, ...], after: int, each: int) -> list[Stored]:
+    """The last few of each kind, and the newest of all first."""
+    bounds = {"workspace": view.workspace, "recipient": recipient, "after": after, "through": view.seq, "each": each}
+    return sorted(_stored(view.execute(_latest_of_kinds(kinds), bounds)), key=lambda it: -it.seq)
+
+
+@cache
+def _latest_of_kinds(kinds: tuple[Kind, ...]) -> Executable:
+    """Only the index of kinds has the order that each part asks for, so no planner takes another."""
     c = notices.c
-    query = select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
-    return _stored(view.execute(query.order_by(c.seq.desc()).limit(limit)))
+    mine = select(c.seq, c.notice).where(c.workspace == bindparam("workspace"), c.recipient == bindparam("recipient"))
+    parts = (
+        mine.where(c.kind >= kind, tuple_(c.kind, c.seq) <= tuple_(literal(kind), bindparam("through")))
+        .order_by(c.kind.desc(), c.seq.desc())
+        .limit(bindparam("each"))
+        .subquery()
+        for kind in kinds
+    )
+    return union_all(*(select(part).where(part.c.seq > bindparam("after")) for part in parts))
+
+
+def _after(view: ReadView, recipient: str, after: int) -> Select[*tuple[Any, ...]]:
+    c = notices.c
+    return select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
 
 
 def read_position(view: ReadView, name: str) -> int:

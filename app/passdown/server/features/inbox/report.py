@@ -7,7 +7,7 @@ from passdown.server.eventstore import moments
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.conversation.projection import find_questions
 from passdown.server.features.inbox.notices import ANY_READER, labels_of, listed
-from passdown.server.features.inbox.projection import EVERYONE, Stored, latest_of_kind
+from passdown.server.features.inbox.projection import EVERYONE, Stored, latest_of_kinds
 from passdown.server.features.leases.projection import LEASES, overdue_leases
 from passdown.server.features.threads.lookups import ThreadFilter, find_threads, troubled
 from passdown.server.features.threads.projection import THREADS
@@ -82,8 +82,8 @@ class _Reporter:
 
     def _notices(self, section: str, *kinds: Kind) -> list[Stored]:
         """The last of these kinds in the period, the oldest first."""
-        found = [it for kind in kinds for it in latest_of_kind(self._view, EVERYONE, kind, self._after, LISTED_MAX + 1)]
-        return self._capped(section, sorted(found, reverse=True))[::-1]
+        found = latest_of_kinds(self._view, EVERYONE, kinds, self._after, LISTED_MAX + 1)
+        return self._capped(section, found)[::-1]
 
     def _finished(self, state: str, *kinds: Kind) -> list[wire.Finished]:
         """Work that was reopened within the period is left out, unless it was finished again."""
@@ -133,7 +133,7 @@ class _Reporter:
 
     def _blocks(self) -> Iterator[_Cause]:
         """A holder may repeat the report to keep the lease. Only the first gave a notice."""
-        notices = latest_of_kind(self._view, EVERYONE, "blocked", 0, LISTED_MAX)
+        notices = latest_of_kinds(self._view, EVERYONE, ("blocked",), 0, LISTED_MAX)
         first_reports = {notice.thread_id: seq for seq, notice in reversed(notices)}
         for thread in self._threads("stuck", ThreadFilter(state="blocked")):
             if status := thread.status:
@@ -149,7 +149,7 @@ class _Reporter:
     def _lapses(self) -> Iterator[_Cause]:
         """Ready work whose holder vanished, and that nobody has taken over."""
         view = self._view
-        lost = [each.notice for each in latest_of_kind(view, EVERYONE, "lease_lost", 0, LISTED_MAX)]
+        lost = [each.notice for each in latest_of_kinds(view, EVERYONE, ("lease_lost",), 0, LISTED_MAX)]
         recorded = view.get_many(LEASES, [each.lease_id for each in lost if each.lease_id and each.thread_id])
         leases = [*overdue_leases(view, LISTED_MAX), *recorded]
         view.get_many(THREADS, [each for lease in leases for each in threads_of(lease.resources)])  # Loaded together.
