@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from passdown.errors import Forbidden, NotHolder, Refusal
+from passdown.errors import Forbidden, Refusal
 from passdown_domain.leases import renewals
 from tests.support.cli import Cli
 from tests.support.mcp_agent import as_participant
@@ -31,6 +31,15 @@ def test_it_says_what_was_lost_and_to_whom_until_that_is_acknowledged(app):
     assert lost.status.note == "The table exists."
     ada.ack(ada.inbox().items[-1])
     assert ada.brief().lost == []
+
+
+def test_it_counts_what_next_would_offer(app):
+    ada = app.join("ada")
+    for days in ("2026-03-01", "2026-03-03", None):
+        ada.add("Free", not_before=days)
+        ada.claim(f"thread:{ada.add('Held', not_before=days).id}")
+        ada.add("Waiting", after=ada.add("Awaited", not_before=days))
+    assert ada.brief().ready_count == len(ada.threads(ready=True).items) == 4
 
 
 def test_work_that_was_claimed_again_is_not_lost(lite):
@@ -104,7 +113,7 @@ def test_one_write_renews_all_that_are_valid_and_names_the_rest(app):
 def test_a_renewal_of_many_is_refused_whole(lite, monkeypatch):
     ada = lite.join("ada")
     mine, theirs = ada.claim("name:mine"), lite.join("bo").claim("name:theirs")
-    with pytest.raises(NotHolder):
+    with pytest.raises(Forbidden, match="bo holds"):
         ada.renew_all([mine, theirs])
     with pytest.raises(Forbidden):
         lite.join("rex", "reader").renew_all()

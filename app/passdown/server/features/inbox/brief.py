@@ -1,7 +1,7 @@
 """The brief: where one participant stands, small enough to go into an agent's context whole."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -11,16 +11,22 @@ from msgspec.structs import replace
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.conversation.projection import find_questions
 from passdown.server.features.inbox.notices import ANY_READER, labels_of, listed, present_notices
-from passdown.server.features.inbox.projection import Stored, count_after, latest, latest_of_kinds, read_position
+from passdown.server.features.inbox.projection import (
+    Stored,
+    count_after,
+    latest,
+    latest_of_kinds,
+    read_position,
+    stored_at,
+)
 from passdown.server.features.leases.projection import LEASES, SLOTS, unended_leases
 from passdown.server.features.leases.queries import present_leases
-from passdown.server.features.threads.lookups import ThreadFilter, find_threads, ready_threads
-from passdown.server.features.threads.projection import THREADS
+from passdown.server.features.threads.lookups import ThreadFilter, count_ready, find_threads
 from passdown.server.runtime.context import RequestContext
 from passdown.wire import inbox as wire
 from passdown.wire.leases import Status
 from passdown_domain.access import Caller, Right
-from passdown_domain.inbox.notices import Kind, Notice
+from passdown_domain.inbox.notices import Kind
 from passdown_domain.inbox.reading import COUNTED_MAX, LOSSES_MAX
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.state import Lease
@@ -53,7 +59,7 @@ def _brief(view: ReadView, caller: Caller) -> wire.Brief:
     news = latest_of_kinds(view, name, _PRESSING, read, _FIT_AT_MOST)
     news.sort(key=lambda each: _PRESSING.index(each.notice.kind))
     news += [each for each in latest(view, name, read, _NEWS_EXAMINED) if each.notice.kind not in _PRESSING + _LOSSES]
-    awaiting = sorted((each for each in _open_requests(view, name) if each.seq <= read), key=lambda each: each.seq)
+    awaiting = _awaiting(view, name, read)
     whole = wire.Brief(
         name=name,
         role=caller.role,
@@ -65,7 +71,7 @@ def _brief(view: ReadView, caller: Caller) -> wire.Brief:
         lease_count=len(held),
         unread_count=count_after(view, name, read, COUNTED_MAX),
         awaiting_count=min(len(awaiting), COUNTED_MAX),
-        ready_count=len(ready_threads(view, ThreadFilter(), None, COUNTED_MAX)),
+        ready_count=count_ready(view, COUNTED_MAX),
         seq=view.seq,
     )
     return _fitted(whole)
@@ -89,16 +95,12 @@ def _main_slot(lease: Lease) -> str:
     return next((f"thread:{each}" for each in threads_of(lease.resources)), lease.slot_keys[0])
 
 
-def _open_requests(view: ReadView, name: str) -> Iterator[Stored]:
-    """The notices of the questions and submissions that wait for a participant."""
-    questions = find_questions(view, None, COUNTED_MAX, descending=True, is_open=True)
-    authors = {each.id: each.author for each in view.get_many(THREADS, [it.thread_id for it in questions if not it.to])}
-    for question in questions:
-        if (question.to or authors[question.thread_id]) == name != question.asker:
-            yield Stored(question.seq, Notice("question", question.thread_id))
-    for thread in find_threads(view, ThreadFilter(in_review=True), None, COUNTED_MAX, descending=True):
-        if (submission := thread.conversation.in_review) and (submission.to or thread.author) == name != submission.by:
-            yield Stored(submission.seq, Notice("review_requested", thread.id))
+def _awaiting(view: ReadView, name: str, read: int) -> list[Stored]:
+    """The notices that a participant has read of questions and submissions that are still open."""
+    seqs = [each.seq for each in find_questions(view, read + 1, COUNTED_MAX, descending=True, is_open=True)]
+    in_review = find_threads(view, ThreadFilter(in_review=True), None, COUNTED_MAX, descending=True)
+    seqs += [it.seq for each in in_review if (it := each.conversation.in_review) and it.seq <= read]
+    return [each for each in stored_at(view, name, seqs) if each.notice.kind in ("question", "review_requested")]
 
 
 def _present_held(view: ReadView, leases: Sequence[Lease]) -> list[wire.Held]:

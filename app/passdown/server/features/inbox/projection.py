@@ -1,6 +1,6 @@
 """The notices of the workspace and of each participant, and how far each has read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -56,6 +56,11 @@ class Stored(NamedTuple):
 
 def stored_after(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:
     return _stored(view.execute(_after(view, recipient, after).order_by(notices.c.seq).limit(limit)))
+
+
+def stored_at(view: ReadView, recipient: str, seqs: Collection[int]) -> list[Stored]:
+    query = _after(view, recipient, 0).where(notices.c.seq.in_(seqs)).order_by(notices.c.seq)
+    return _stored(view.execute(query)) if seqs else []
 
 
 def latest(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, and_, or_
+from sqlalchemy import ColumnElement, and_, func, or_, select
 
 from passdown.server.eventstore.read_view import ReadView, page_conditions
 from passdown.server.features.threads.projection import THREADS, listed
@@ -76,6 +76,18 @@ def ready_threads(view: ReadView, wanted: ThreadFilter, beyond: int | None, limi
 
         found += view.select(THREADS, dated, "key" if few else "dated_rank", len(few) if few else limit)
     return sorted(found, key=lambda thread: thread.rank)[:limit]
+
+
+def count_ready(view: ReadView, most: int) -> int:
+    """How many threads are ready now, without loading them."""
+    c = THREADS.table.c
+
+    def count(column: ColumnElement[int], in_line: ColumnElement[bool]) -> int:
+        found = select(column).where(c.workspace == view.workspace, in_line, *held_if(c, False, view.now))
+        counting = select(func.count()).select_from(found.order_by(column).limit(most).subquery())
+        return int(view.execute(counting).scalar_one())
+
+    return min(most, count(c.undated_rank, c.undated_rank > 0) + count(c.starts_at, c.starts_at <= view.now.wall))
 
 
 def next_date(view: ReadView) -> Instant | None:
