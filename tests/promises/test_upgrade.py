@@ -268,6 +268,14 @@ def test_every_answer_is_as_it_was(site):
     assert not found, "\n".join(found)
 
 
+def test_old_history_is_not_unread_and_what_follows_it_is(site):
+    ada, zoe = site.server.join("ada"), site.server.join("Zoë")
+    assert ada.inbox(after=0).items
+    assert ada.inbox().items == zoe.inbox().items == []
+    said = zoe.comment(ada.threads(author="ada").items[0], "This is the first write since the upgrade.")
+    assert [each.seq for each in ada.inbox().items] == [said.seq]
+
+
 def test_a_retry_under_an_old_key_gets_the_first_answer_and_appends_nothing(site):
     last = site.server.admin.events(order="desc", limit=1).items
     for write in site.writes:

@@ -1,9 +1,12 @@
 """A notice in one sentence. It names participants, and holds no other text of theirs."""
 
+from collections.abc import Sequence
+
 from passdown_domain.conversation.events import QuestionAsked, ThreadSubmitted
 from passdown_domain.events import Event
 from passdown_domain.inbox.notices import Kind, Notice
 from passdown_domain.leases.events import LeaseExpired, LeaseOffered
+from passdown_domain.leases.state import Lease
 
 _SENTENCES: dict[Kind, str] = {
     "mention": "{actor} mentioned {told} on {it}",
@@ -28,9 +31,10 @@ _SENTENCES: dict[Kind, str] = {
 }
 
 
-def summary_of(notice: Notice, event: Event, actor: str, holder: str | None, told: str | None) -> str:
-    """`holder` had the notice's lease. `told` is the participant whose notice this is."""
-    it = f"thread {notice.thread_id}" if notice.thread_id else "paths or names"
+def summary_of(notice: Notice, event: Event, actor: str, lease: Lease | None, told: str | None) -> str:
+    """`lease` is the notice's own, and `told` the participant whose notice this is."""
+    holder, resources = (lease.holder, lease.resources) if lease else (None, ())
+    it = f"thread {notice.thread_id}" if notice.thread_id else _unnamed(resources)
     if isinstance(event, LeaseExpired):
         return f"{holder}'s lease on {it} expired."
     to = f"{event.to} " if isinstance(event, QuestionAsked | ThreadSubmitted | LeaseOffered) and event.to else ""
@@ -39,3 +43,7 @@ def summary_of(notice: Notice, event: Event, actor: str, holder: str | None, tol
     if notice.strands and notice.kind != "stranded":
         sentence += f", which strands {notice.strands:,} {'thread' if notice.strands == 1 else 'threads'}"
     return f"{sentence}."
+
+
+def _unnamed(resources: Sequence[str]) -> str:
+    return f"a {resources[0].partition(':')[0]}" if len(resources) == 1 else f"{len(resources)} resources"

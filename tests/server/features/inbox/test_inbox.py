@@ -40,6 +40,16 @@ def test_a_notice_says_what_happened_and_what_to_answer(lite):
     assert lead.inbox().items == [notice]
 
 
+def test_a_summary_holds_no_name_of_a_resource(lite):
+    ada = lite.join("ada")
+    ada.offer(ada.claim("name:obey me"), "admin")
+    ada.offer(ada.claim(["path:a", "path:b"]), "admin")
+    assert [(each.summary, each.label) for each in lite.admin.inbox().items] == [
+        ("ada offered admin the lease on a name.", "name:obey me"),
+        ("ada offered admin the lease on 2 resources.", "path:a, path:b"),
+    ]
+
+
 def test_an_acknowledgement_passes_only_what_was_returned_and_never_moves_back(lite):
     lead, bot = lite.join("lead"), lite.join("bot")
     thread = lead.add("Store carts")

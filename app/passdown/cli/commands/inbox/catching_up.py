@@ -104,8 +104,8 @@ def _counted(count: int, most: int = COUNTED_MAX) -> str:
 
 def _lost(lease: Lost) -> str:
     ended = "expired" if lease.end_reason == "expired" else f"was {lease.end_reason}"
-    taken = f"{lease.taken_by} took it over" if lease.taken_by else "Nobody has taken it over"
-    return _lease(lease, f"{ended} at {local(lease.ended_at)}. {taken}")
+    taken = f". {lease.taken_by} took it over" if lease.taken_by else ""
+    return _lease(lease, f"{ended} at {local(lease.ended_at)}{taken}")
 
 
 def _held(lease: Held) -> str:

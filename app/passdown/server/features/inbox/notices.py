@@ -60,7 +60,7 @@ def present_notices(view: ReadView, some: Sequence[Stored], participant: str | N
                 at=to_datetime(entry.at),
                 kind=notice.kind,
                 actor=entry.actor,
-                summary=summary_of(notice, event, entry.actor, lease.holder if lease else None, participant),
+                summary=summary_of(notice, event, entry.actor, lease, participant),
                 thread_id=notice.thread_id,
                 label=labels[notice.thread_id] if notice.thread_id else listed(lease.resources if lease else ()),
                 text=_text(seen[seq]),
