@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from msgspec.structs import asdict
-from sqlalchemy import BigInteger, Column, Connection, Integer, Text, delete, func, insert, select, update
+from sqlalchemy import BigInteger, Column, Connection, Integer, Text, bindparam, delete, func, insert, select, update
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.tables import Key, heads, workspace_table
@@ -29,6 +29,12 @@ ENDPOINTS = workspace_table(
 )
 _c = ENDPOINTS.c
 
+# These are built once, since on SQLite every write waits while they run.
+_ONE = (_c.workspace == bindparam("in_workspace")) & (_c.id == bindparam("webhook_id"))
+_FIND = select(_c.url, _c.secret, _c.origin, *_c[Progress.__struct_fields__]).where(_ONE)
+_FIND_LOCKED = _FIND.with_for_update()
+_STORE = update(ENDPOINTS).where(_ONE)
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -41,9 +47,7 @@ class Endpoint:
 
 
 def find_endpoint(view: ReadView, webhook_id: str, *, lock: bool = False) -> Endpoint | None:
-    query = select(_c.url, _c.secret, _c.origin, *_c[Progress.__struct_fields__])
-    query = query.where(_c.workspace == view.workspace, _c.id == webhook_id)
-    if row := view.execute(query.with_for_update() if lock else query).first():
+    if row := view.execute(_FIND_LOCKED if lock else _FIND, _one(view, webhook_id)).first():
         fields = row._asdict()
         return Endpoint(fields.pop("url"), fields.pop("secret"), fields.pop("origin"), Progress(**fields))
     return None
@@ -55,11 +59,15 @@ def add_endpoint(view: ReadView, webhook_id: str, endpoint: Endpoint) -> None:
 
 
 def remove_endpoint(view: ReadView, webhook_id: str) -> None:
-    view.execute(delete(ENDPOINTS).where(_c.workspace == view.workspace, _c.id == webhook_id))
+    view.execute(delete(ENDPOINTS).where(_ONE), _one(view, webhook_id))
 
 
 def store_progress(view: ReadView, webhook_id: str, progress: Progress) -> None:
-    view.execute(update(ENDPOINTS).where(_c.workspace == view.workspace, _c.id == webhook_id), asdict(progress))
+    view.execute(_STORE, _one(view, webhook_id) | asdict(progress))
+
+
+def _one(view: ReadView, webhook_id: str) -> dict[str, object]:
+    return {"in_workspace": view.workspace, "webhook_id": webhook_id}
 
 
 def due(connection: Connection, wall: Instant) -> list[tuple[str, str]]:
