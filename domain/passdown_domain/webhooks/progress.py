@@ -56,13 +56,9 @@ def extend_turn(progress: Progress, sender: str, now: Now) -> Progress | None:
     return replace(progress, not_before=now.steady + TURN_SECONDS * SECOND) if progress.sender == sender else None
 
 
-def end_turn(progress: Progress) -> Progress:
-    return replace(progress, sender=None, not_before=0)
-
-
-def skipped(progress: Progress, seq: int) -> Progress:
-    """No notice up to `seq` is wanted."""
-    return replace(progress, position=seq)
+def end_turn(progress: Progress, through: int) -> Progress:
+    """Nothing up to the seq `through` is left to send."""
+    return replace(progress, position=through, sender=None, not_before=0)
 
 
 def delivered(progress: Progress, seq: int, now: Now) -> Progress:

@@ -49,7 +49,8 @@ def test_a_webhook_takes_only_its_participant_kinds_and_workspace(lite, receiver
     finish(ada, "Her own act", "Another", "A third")
     admin.close_thread(ada.add("Hers"), "done")
     admin.close_thread(admin.add("Given up"), "abandoned")
-    deliver(lite)
+    for _ in range(3):
+        deliver(lite)
     assert sorted((each.path.rpartition("/")[2], each.json["data"]["label"]) for each in receiver.arrivals) == [
         ("abandoned", "Given up"),
         ("ada", "Hers"),
@@ -81,25 +82,25 @@ def test_links_lead_to_the_public_url(tmp_path, receiver):
     assert receiver.arrivals[0].json["data"]["url"] == "https://passdown.test/leases"
 
 
-def test_a_failed_message_is_tried_again_under_its_id_and_holds_back_the_rest(app, receiver, clock):
-    app.admin.add_webhook(receiver.url)
-    finish(app.admin, "One", "Two")
+def test_a_failed_message_is_tried_again_under_its_id_and_holds_back_the_rest(lite, receiver, clock):
+    lite.admin.add_webhook(receiver.url)
+    finish(lite.admin, "One", "Two")
     receiver.status = 500
     for tries, wait in enumerate((1, 2, 4), 1):
-        deliver(app)
-        assert listed(app).retry_at == clock.now + timedelta(seconds=wait)
+        deliver(lite)
+        assert listed(lite).retry_at == clock.now + timedelta(seconds=wait)
         clock.move(wait - 0.5)
-        deliver(app)
+        deliver(lite)
         assert len(receiver.arrivals) == tries
         clock.move(0.5)
-    failing = listed(app)
+    failing = listed(lite)
     assert (failing.state, failing.pending, failing.lag_seconds) == ("failing", 2, 7)
     assert failing.last_error == "The receiver answered 500."
     receiver.status = 200
-    deliver(app)
+    deliver(lite)
     assert receiver.labels == ["One"] * 4 + ["Two"]
     assert len({each.id for each in receiver.arrivals[:4]}) == 1
-    assert (listed(app).state, listed(app).retry_at, listed(app).last_error) == ("ok", None, failing.last_error)
+    assert (listed(lite).state, listed(lite).retry_at, listed(lite).last_error) == ("ok", None, failing.last_error)
 
 
 def test_retry_after_is_heeded_within_a_limit(lite, receiver, clock):

@@ -110,7 +110,11 @@ def test_the_commands(lite, receiver, clock):
     assert len(passdown.json("webhook", "list")["items"]) == 1
 
 
-@pytest.mark.parametrize(("saving", "loading"), [("backup", ["restore", "--replace"]), ("export", ["import"])])
+@pytest.mark.parametrize(
+    ("database_url", "saving", "loading"),
+    [("postgres", "backup", ["restore", "--replace"]), ("sqlite", "export", ["import"])],
+    indirect=["database_url"],
+)
 def test_a_restored_or_imported_copy_has_no_address_and_sends_nothing(
     database_url, tmp_path, receiver, saving, loading
 ):

@@ -40,9 +40,17 @@ def notices_after(
     view: ReadView, after: int, limit: int, *, participant: str | None = None, kinds: Sequence[str] | None = None
 ) -> Stretch:
     """The next notices of a participant, or of the whole workspace, in order. `kinds` keeps some of those `limit`."""
+    wanted, through = wanted_after(view, after, limit, participant, kinds)
+    return Stretch(present_notices(view, wanted, participant), through)
+
+
+def wanted_after(
+    view: ReadView, after: int, limit: int, participant: str | None, kinds: Sequence[str] | None
+) -> tuple[list[Stored], int]:
+    """The same as they are stored, for a caller that only counts them, or presents one at a time."""
     found = stored_after(view, participant or EVERYONE, after, limit)
     wanted = [each for each in found if not kinds or each.notice.is_of(kinds)]
-    return Stretch(present_notices(view, wanted, participant), found[-1].seq if len(found) == limit else view.seq)
+    return wanted, found[-1].seq if len(found) == limit else view.seq
 
 
 def present_notices(view: ReadView, some: Sequence[Stored], participant: str | None) -> list[wire.Notice]:

@@ -15,8 +15,9 @@ import structlog
 from passdown.server.eventstore.databases.base import Connection
 from passdown.server.eventstore.read_view import current_view
 from passdown.server.features.identity.projection import participant_named
+from passdown.server.features.inbox.notices import wanted_after
 from passdown.server.features.webhooks.endpoints import due, find_endpoint
-from passdown.server.features.webhooks.messages import Composer, Message, waiting
+from passdown.server.features.webhooks.messages import Composer, Message
 from passdown.server.features.webhooks.projection import WEBHOOKS
 from passdown.server.features.webhooks.recorder import Change, Recorder
 from passdown.server.features.webhooks.transport import Transport
@@ -71,7 +72,7 @@ class _Next(NamedTuple):
 
 
 class Turn:
-    """One node's sending for one webhook, until it has caught up or a message fails."""
+    """One node's sending for one webhook, until it finds no message or one fails."""
 
     def __init__(self, node: Node, workspace: str, webhook_id: str) -> None:
         self._node, self._workspace, self._id = node, workspace, webhook_id
@@ -85,7 +86,7 @@ class Turn:
                 while progress.sender == self._sender and not self._node.log_watcher.stopped:
                     progress = await self._step(progress.position)
                 if progress.sender == self._sender:
-                    await self._update(lambda progress, _: rules.end_turn(progress))
+                    await self._update(lambda progress, _: rules.end_turn(progress, progress.position))
         except (_Lost, TimeoutError, Unavailable):
             pass  # The turn lapses, and the next one goes on from what is on record.
         except Exception:
@@ -94,8 +95,7 @@ class Turn:
     async def _step(self, position: int) -> Progress:
         found = await self._node.database.read(partial(self._next, position), "webhooks")
         if isinstance(found, int):
-            caught_up = found == position
-            return await self._update(lambda it, _: rules.end_turn(it) if caught_up else rules.skipped(it, found))
+            return await self._update(lambda progress, _: rules.end_turn(progress, found))
         if isinstance(found, Failure):
             return await self._fail(found)
         if failure := await self._post(found):
@@ -110,7 +110,7 @@ class Turn:
             raise _Lost
         if webhook.participant and (told := participant_named(view, webhook.participant)) and told.revoked_at:
             return Failure(f"{told.name} was revoked.", final=True)
-        wanted, through = waiting(view, webhook, position, _NOTICES_AT_ONCE)
+        wanted, through = wanted_after(view, position, _NOTICES_AT_ONCE, webhook.participant, webhook.kinds)
         if not wanted:
             return through
         composer = Composer(view, webhook, endpoint, self._node.settings.public_url)

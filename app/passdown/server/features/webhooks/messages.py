@@ -6,7 +6,7 @@ import msgspec
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.inbox.notices import present_notices
-from passdown.server.features.inbox.projection import EVERYONE, Stored, stored_after
+from passdown.server.features.inbox.projection import Stored
 from passdown.server.features.webhooks.endpoints import Endpoint
 from passdown.server.runtime.ids import new_id
 from passdown.wire.inbox import Notice
@@ -22,13 +22,6 @@ _CHAT_BODIES = {"slack": slack_body, "discord": discord_body}
 class Message(NamedTuple):
     headers: dict[str, str]
     body: bytes
-
-
-def waiting(view: ReadView, webhook: Webhook, after: int, limit: int) -> tuple[list[Stored], int]:
-    """Those among the next `limit` notices that a webhook wants, and the seq up to which there is no other."""
-    found = stored_after(view, webhook.participant or EVERYONE, after, limit)
-    wanted = [each for each in found if not webhook.kinds or each.notice.is_of(webhook.kinds)]
-    return wanted, found[-1].seq if found else after
 
 
 class Composer:

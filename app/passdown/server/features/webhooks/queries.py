@@ -5,8 +5,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.inbox.notices import wanted_after
 from passdown.server.features.webhooks.endpoints import find_endpoint
-from passdown.server.features.webhooks.messages import waiting
 from passdown.server.features.webhooks.projection import webhooks_after
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
@@ -49,7 +49,7 @@ def _shown(view: ReadView, caller: Caller, webhook: Webhook) -> wire.Webhook:
     if (endpoint := find_endpoint(view, webhook.id)) is None:
         return shown
     progress, now = endpoint.progress, view.now
-    pending, _ = waiting(view, webhook, progress.position, _COUNTED_MAX)
+    pending, _ = wanted_after(view, progress.position, _COUNTED_MAX, webhook.participant, webhook.kinds)
     return replace(
         shown,
         state=progress.state,
