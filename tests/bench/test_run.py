@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bench import etcd, planning, run
+from tests.bench import attest, etcd, planning, run
 from tests.bench.handoffs import handoff
 from tests.bench.nodes import Passdown
 from tests.bench.report import Target
@@ -68,3 +68,9 @@ def test_the_planning_benchmark_runs_and_fails_if_a_target_is_missed(capsys, mon
     monkeypatch.setattr(planning, "RENEWAL_TARGET_MS", 0)
     assert planning.main(["--small=110", "--large=120", "--dependants=5", "--requests=1", "--finishes=1"]) == 1
     assert capsys.readouterr().out.count("ms, ratio") == 4
+
+
+def test_the_benchmark_of_attest_runs_and_fails_if_its_target_is_missed(capsys, monkeypatch):
+    monkeypatch.setattr(attest, "TARGET_SECONDS", 0)
+    assert attest.main(["--files=30", "--rounds=1"]) == 1
+    assert "30 files, 1 rounds: attest adds" in capsys.readouterr().out

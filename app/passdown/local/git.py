@@ -126,14 +126,14 @@ def run_git(
     stdin: str = "",
     may_lack: bool = False,
     settings: dict[str, str] | None = None,
-    index: Path | None = None,
+    variables: dict[str, str] | None = None,
 ) -> str:
     """Git's output. With `may_lack`, status 1 means that there is no such thing."""
     try:
         done = subprocess.run(
             ["git", "--no-pager", *arguments],
             cwd=folder,
-            env=_environment(_SETTINGS | (settings or {})) | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            env=_environment(_SETTINGS | (settings or {})) | (variables or {}),
             input=os.fsencode(stdin),
             capture_output=True,
             timeout=MAX_GIT_SECONDS,

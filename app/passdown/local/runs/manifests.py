@@ -1,6 +1,6 @@
 """The files of a working copy as git would store them, so that clones with other line endings agree.
 
-Git does the work in a scratch copy of its index, and writes no object. It runs no filter, since resuming runs nothing.
+Git does the work in a scratch copy of its index and writes nowhere else. It runs no filter, since resuming runs nothing.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from passdown.local.git import Repository, run_git
 from passdown_domain.evidence.snapshots import Manifest, differing
 
 _SETTINGS = {
-    "core.splitIndex": "false",  # This and the next would write into the repository.
+    "core.splitIndex": "false",  # Its shared part would be written into the repository.
     "index.sparse": "false",
     "core.ignoreStat": "false",
     "core.safecrlf": "false",
@@ -36,10 +36,8 @@ class WorkingFiles:
     """The files under some paths from the root, or all of them, as they are now."""
 
     def __init__(self, top: Path, paths: Sequence[str], scratch: Path) -> None:
-        self._top, self._index, self._pathspecs = top, scratch / "index", _pathspecs(paths)
+        self._top, self._pathspecs, self._variables = top, _pathspecs(paths), _stand_ins(top, scratch)
         self._settings = _SETTINGS | Repository(top, top).without_filters()
-        with suppress(FileNotFoundError):  # Its time is kept, since git distrusts entries that are as new as that.
-            shutil.copy2(top / run_git(top, "rev-parse", "--git-path", "index").removesuffix("\n"), self._index)
         listed, edited, new = self._survey()
         if self._watch_all(listed):
             listed, edited, new = self._survey()
@@ -123,13 +121,25 @@ class WorkingFiles:
 
     def _git(self, *arguments: str, names: Sequence[str] = ()) -> str:
         given = "".join(f"{name}\0" for name in names)
-        return run_git(self._top, *arguments, stdin=given, settings=self._settings, index=self._index)
+        return run_git(self._top, *arguments, stdin=given, settings=self._settings, variables=self._variables)
 
 
 @contextmanager
 def working_files(top: Path, paths: Sequence[str]) -> Iterator[WorkingFiles]:
     with TemporaryDirectory(prefix="passdown-") as scratch:
         yield WorkingFiles(top, paths, Path(scratch))
+
+
+def _stand_ins(top: Path, scratch: Path) -> dict[str, str]:
+    """The variables that give git a copy of the index, and an object store that only borrows from the real one."""
+    index, objects = (
+        top / run_git(top, "rev-parse", "--git-path", name).removesuffix("\n") for name in ("index", "objects")
+    )
+    with suppress(FileNotFoundError):  # Its time is kept, since git distrusts entries that are as new as that.
+        shutil.copy2(index, scratch / "index")
+    (scratch / "objects/info").mkdir(parents=True)
+    (scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))
+    return {"GIT_INDEX_FILE": str(scratch / "index"), "GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
 
 
 def _pathspecs(paths: Sequence[str]) -> list[str]:
