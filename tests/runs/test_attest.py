@@ -14,7 +14,7 @@ import pytest
 from passdown import Client, Unreachable
 from tests.cli.test_run import PASSDOWN, Shell
 from tests.support.cli import Cli
-from tests.support.handoffs import commit, git
+from tests.support.handoffs import artifact, commit, git
 from tests.support.mcp_agent import over_stdio
 from tests.support.pages import Visitor, words
 from tests.support.servers import clean_environment
@@ -83,6 +83,17 @@ def test_a_measurement_is_never_certified_beside_its_changed_file(lite, ada, sho
     for command in (["resume", thread], ["show", thread], ["observations"], ["observations", made["id"]]):
         shown = ada(*command).stdout
         assert ("certified" in shown, "does not apply here" in shown or "invalidated" in shown) == (False, True)
+
+
+def test_nor_is_one_that_is_tied_to_no_files_beside_a_changed_source(lite, ada, shop):
+    service = lite.admin.register_apparatus("CERTIFIED_VERSION", kind="external", certified_version="v1")
+    made = lite.admin.observe(service, "p99", 212, "ms", method="wrk")
+    note = artifact(head=git(shop, "rev-parse", "HEAD"), source_refs=["src/retry.py"])
+    thread = lite.admin.post(HANDOFF, cites=made.id, artifact=lite.admin.publish(note).sha256).id
+    assert "is certified" in ada("resume", thread).stdout
+    commit(shop, {"src/retry.py": "slower\n"})
+    shown = ada("resume", thread).stdout
+    assert ("certified" in shown, "measure again" in shown) == (False, True)
 
 
 def test_the_tools_judge_by_their_working_copy_and_the_pages_claim_nothing(lite, ada, shop, home):

@@ -10,7 +10,7 @@ from passdown_domain.text import printable
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 # What may be the rest of a secret: the end of a private key that has no beginning, or else the start of the first line.
-_CUT_OFF = re.compile(r"(?:(?!-BEGIN )[\s\S]){0,16000}?END [A-Z0-9 ]{0,20}PRIVATE KEY.*|.{0,1000}\S*")
+_CUT_OFF = re.compile(r"(?:(?!-----BEGIN )[\s\S]){0,16000}?END [A-Z0-9 ]{0,20}PRIVATE KEY.*|.{0,1000}\S*")
 
 
 def command_line(words: Sequence[str], known: Collection[str]) -> str:

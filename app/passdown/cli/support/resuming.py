@@ -13,7 +13,7 @@ from passdown.cli.support.conversation import render_conversation
 from passdown.cli.support.layout import local
 from passdown.cli.support.plans import render_place
 from passdown.local.resume import resume
-from passdown.local.runs.standing import judged_here
+from passdown.local.runs.standing import doubted, judged_here
 from passdown.wire.artifacts import Resumption
 from passdown_domain.artifacts.fence import fence
 from passdown_domain.artifacts.orientation import Orientation, quoted_chars
@@ -69,7 +69,10 @@ def resume_published(client: Client, name: str, root: Path | None, sha256: str |
     # An artifact's own id is the digest that was asked for, whatever the server says of it.
     digest = name if served.kind == "artifact" else served.artifact
     label = f"published as {served.artifact}"
-    return Resumed(served, resume(client.artifact(digest), label, root, sha256 or digest, quoted_chars(full)))
+    long_form = resume(client.artifact(digest), label, root, sha256 or digest, quoted_chars(full))
+    if any(ref.state in ("changed", "gone") for ref in long_form.drift.source_refs):
+        served = msgspec.structs.replace(served, evidence=list(map(doubted, served.evidence)))
+    return Resumed(served, long_form)
 
 
 def _standing(served: Resumption) -> str:

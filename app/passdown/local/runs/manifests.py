@@ -1,6 +1,6 @@
 """The files of a working copy as git would store them, so that clones with other line endings agree.
 
-Git does the work in a scratch copy of its index and writes nowhere else. It runs no filter, since resuming runs nothing.
+Git does the work in a scratch copy of its index. It runs no filter, since resuming runs nothing.
 """
 
 import hashlib

@@ -29,6 +29,13 @@ def judged_here(cited: Sequence[C], folder: Path | None, snapshot_of: Callable[[
         return [copy.judged(each, snapshot_of(each.id)) if each.files else each for each in cited]
 
 
+def doubted(cited: C) -> C:
+    """For a handoff whose sources have changed. An apparatus's version moves only by hand, so it may be behind them."""
+    if cited.files or cited.standing != "certified":
+        return cited
+    return replace(cited, summary="The handoff's sources have changed, and it is tied to no files, so measure again.")
+
+
 class _WorkingCopy:
     def __init__(self, folder: Path | None, scratch: ExitStack) -> None:
         self._folder, self._scratch = folder, scratch

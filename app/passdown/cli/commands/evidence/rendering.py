@@ -62,6 +62,8 @@ def value_of(cited: Citation) -> str:
 
 
 def _verdict(cited: Citation) -> str:
+    if cited.files is None and cited.summary:
+        return f"is of {cited.version}, the version on record. {cited.summary}"
     if cited.files is None or (cited.standing == "invalidated" and cited.version != cited.current_version):
         return f"is {standing_of(cited)}" + (f". {cited.summary}" if cited.summary else "")
     said = {True: "applies here", False: "does not apply here", None: "is unchecked"}[cited.applies_here]
