@@ -26,7 +26,7 @@ def test_every_command_and_flag_that_is_mentioned_exists(text):
     mentioned = re.findall(r"(?:`|^)((?:passdown|spec-handoff) [^`#\n]+)", text, re.MULTILINE)
     assert len(mentioned) > 5
     for line in mentioned:
-        program, *words = shlex.split(line)
+        program, *words = shlex.split(line.partition(" -- ")[0])  # What follows is another program's.
         command = {"passdown": passdown, "spec-handoff": SPEC_HANDOFF}[program]
         while isinstance(command, click.Group):
             command = command.commands[words.pop(0)]

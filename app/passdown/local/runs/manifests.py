@@ -55,8 +55,7 @@ class WorkingFiles:
         """The files under the same paths in a commit that this clone has."""
         if commit is None:
             return {}
-        options = ("--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-        fields = spelled(self._git("diff-index", *options, commit, "--", *self._pathspecs)).split("\0")[:-1]
+        fields = spelled(self._since(commit, "--raw")).split("\0")[:-1]
         files = dict(self._indexed)
         for change, name in zip(fields[::2], fields[1::2], strict=True):
             mode, _, object_id, *_ = change.removeprefix(":").split()
@@ -66,8 +65,16 @@ class WorkingFiles:
                 files[name] = f"{mode} {object_id}"
         return files
 
+    def distance(self, commit: str) -> int:
+        """How many files differ from the commit, without the cost of reading what they were."""
+        return self._since(commit, "--name-only").count("\0")
+
     def has_any(self, path: str) -> bool:
         return spelled(path) in self.manifest or bool(self._git("ls-files", "--", *_pathspecs([path])))
+
+    def _since(self, commit: str, form: str) -> str:
+        options = ("--cached", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+        return self._git("diff-index", form, *options, commit, "--", *self._pathspecs)
 
     def _survey(self) -> tuple[str, dict[str, str], list[str]]:
         """The index, the files that may differ from it with git's letter for each, and the untracked ones."""

@@ -15,7 +15,6 @@ from passdown_domain.evidence.snapshots import (
     File,
     Manifest,
     Snapshot,
-    differing,
     digest_of,
     listing,
 )
@@ -76,6 +75,6 @@ def _listing(
     options = ("--parents", "--first-parent", f"--max-count={_UNPUSHED_PASSED}")
     if unpushed := run_git(here.top, "rev-list", *options, head, "--not", "--remotes", "--").splitlines():
         pushed = unpushed[-1].split()[:2][-1]  # The first parent of the oldest, unless that is a root.
-        if len(differing(files.manifest, base := files.at(pushed))) <= LISTED_MAX:
-            return pushed, listing(files.manifest, base)
+        if pushed != head and files.distance(pushed) <= LISTED_MAX:
+            return pushed, listing(files.manifest, files.at(pushed))
     return head, listing(files.manifest, committed)
