@@ -12,6 +12,7 @@ from functools import partial
 import pytest
 
 from passdown import Client, Unreachable
+from passdown.errors import Invalid, NotFound
 from tests.cli.test_run import PASSDOWN, Shell
 from tests.support.cli import Cli
 from tests.support.handoffs import artifact, commit, git
@@ -212,3 +213,19 @@ def test_a_run_that_got_no_answer_is_kept_and_recorded_once(lite, ada, monkeypat
     assert ada("observations").stderr == ""
     assert [(each.author, each.run.exit_status) for each in lite.admin.observations().items] == [("ada", 5), ("ada", 0)]
     assert [each.run.command for each in lite.admin.thread(thread).evidence] == ["true"]
+
+
+@pytest.mark.parametrize(("refusal", "recorded_later"), [(NotFound, 1), (Invalid, 0)])
+def test_a_run_that_is_refused_stays_on_disk_and_holds_nothing_up(
+    lite, ada, home, monkeypatch, refusal, recorded_later
+):
+    def refuse(*_, **__):
+        raise refusal("Not here.")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(Client, "record_run", refuse)
+        assert "It is kept in" in ada("attest", "--", "echo", "kept").stderr
+        thread = ada.json("post", HANDOFF)["id"]
+        assert "has not taken" in ada("reply", thread, REPLY, "--cite", "last", status=1).stderr
+        assert any("echo kept" in path.read_text() for path in (home / "runs").rglob("*.json"))
+    assert len(ada.json("observations")["items"]) == recorded_later

@@ -140,8 +140,14 @@ def folded(events: Sequence[Event]) -> Iterator[tuple[object, ...]]:
 def row(event: Event) -> tuple[object, ...]:
     facts = event.data | (event.content or {})
     holder = [f"holder {facts['holder']}"] if facts.get("holder", event.actor) != event.actor else []
-    named = [f"{name} {facts[name]}" for name in ("fence", "to", "role", "revision") if facts.get(name) is not None]
-    text = [one_line(str(facts[name]), 60) for name in ("state", "decision", "note", "title") if facts.get(name)]
+    named = [
+        f"{name} {facts[name]}"
+        for name in ("fence", "to", "role", "revision", "exit_status")
+        if facts.get(name) is not None
+    ]
+    text = [
+        one_line(str(facts[name]), 60) for name in ("state", "decision", "note", "title", "command") if facts.get(name)
+    ]
     body = [one_line(facts["body"], 60)] if facts.get("body") and not facts.get("title") else []
     return (
         event.seq,

@@ -15,7 +15,7 @@ from passdown.wire.evidence import Citation
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.evidence.contracts import Standing, standing_on_files
 from passdown_domain.evidence.snapshots import NAMED_MAX, Snapshot, differing, digest_of, restored
-from passdown_domain.leases.repositories import comparable, meet
+from passdown_domain.leases.repositories import ANYWHERE, comparable, meet
 
 C = TypeVar("C", bound=Citation)
 
@@ -40,6 +40,7 @@ class _WorkingCopy:
     def __init__(self, folder: Path | None, scratch: ExitStack) -> None:
         self._folder, self._scratch = folder, scratch
         self._files: dict[tuple[str, ...], WorkingFiles] = {}
+        self._scope = ANYWHERE
 
     @cached_property
     def _repository(self) -> Repository | None:
@@ -63,8 +64,8 @@ class _WorkingCopy:
             return replace(
                 cited, standing=stands, applies_here=stands != "invalidated", summary="Its files are the same."
             )
-        theirs, ours = (frozenset(map(comparable, each)) for each in (snapshot.repositories, identity.names(here.top)))
-        if not meet(theirs, ours):
+        self._scope = self._scope or frozenset(map(comparable, identity.names(here.top)))
+        if not meet(frozenset(map(comparable, snapshot.repositories)), self._scope):
             return replace(cited, summary="It was made in another repository.")
         names, summary = _differences(snapshot, files, here)
         return replace(cited, standing=stands, applies_here=False, differing=tuple(names[:NAMED_MAX]), summary=summary)

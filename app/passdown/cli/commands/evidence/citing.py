@@ -16,12 +16,12 @@ from passdown.cli.support.local_leases import working_copy
 from passdown.local.runs.outbox import Outbox, Unsent, place_of
 from passdown.local.runs.standing import judged_here
 from passdown.wire.evidence import NewRun, Observation
-from passdown_domain.errors import Invalid, Malformed, NotFound, PassdownError, TooLarge, invalid
+from passdown_domain.errors import Forbidden, Invalid, Malformed, NotFound, PassdownError, Refusal, TooLarge, invalid
 from passdown_domain.secrets.scan import SecretDetected
 from passdown_domain.text import one_line
 
 LAST = "last"
-_FOR_GOOD = (Invalid, Malformed, TooLarge, SecretDetected)
+_FOR_GOOD = (Forbidden, Invalid, Malformed, TooLarge, SecretDetected)
 
 cite = click.option(
     "--cite",
@@ -51,7 +51,7 @@ class LocalRuns:
         except PassdownError as error:
             if not isinstance(error, _FOR_GOOD):
                 kept = self._outbox.file_of(unsent)
-                error.add_note(f"It is kept in {kept}. The next attest, post, reply, status or observations sends it.")
+                error.add_note(f"It is kept in {kept}. The next attest, post, reply, status or submit sends it.")
             raise
 
     def send_waiting(self, but: str | None = None) -> None:
@@ -61,6 +61,9 @@ class LocalRuns:
                     self._note(f"Sent the run of `{one_line(unsent.run.command, 60)}` as {self._send(unsent).id}.")
                 except _FOR_GOOD as refusal:
                     self._note(" ".join([f"An earlier run was refused. {refusal}", *refusal.__notes__]))
+                except Refusal as refusal:  # As from a server that is busy, or too old. Other work must go on.
+                    self._note(f"An earlier run is still not recorded, and is kept. {refusal}")
+                    return
 
     def resolved(self, cites: Sequence[str]) -> list[str]:
         """The ids, with that of the latest run for `last`."""
@@ -68,8 +71,10 @@ class LocalRuns:
             return list(cites)
         self.send_waiting()
         latest = self._outbox.latest(self._place)
-        if latest is None or latest.id is None:
+        if latest is None:
             raise invalid("cites", f"has `{LAST}`, but this working copy has no run. `passdown attest` records one.")
+        if latest.id is None:
+            raise invalid("cites", f"has `{LAST}`, but the server has not taken this working copy's latest run.")
         return [latest.id if each == LAST else each for each in cites]
 
     def latest(self) -> Observation | None:
