@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -53,34 +53,49 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     resume_command: str
 
 
+class Composed(NamedTuple):
+    title: str
+    content: bytes
+    warnings: list[str]
+
+
 def input_fields(raw: bytes, label: str, root: Path) -> dict[str, Any]:
     """The fields of a JSON input, or of a Markdown note, which refers to the files that it mentions."""
     text = uncoloured(decode_text(raw, label))
     suffix = Path(label).suffix.lower()
     if suffix == ".json" or (suffix not in (".md", ".markdown") and _JSON_LIKE.match(text)):
         return read_payload(text, label)
+    return note_input(text, label, root)
+
+
+def note_input(text: str, label: str, root: Path) -> dict[str, Any]:
     fields = note_fields(text, label)
     mentioned = _existing(mentioned_paths(text), root)
     return {"cwd": str(root), "source_refs": mentioned[: RULES["source_refs"].items] or ["."]} | fields
 
 
-def create(fields: Mapping[str, Any], root: Path, workspace: str | None, now: int) -> Receipt:
-    """Write a handoff of the repository at `root`. `now` is in microseconds."""
-    folder = workspace_folder(workspace or root.name)
+def compose(fields: Mapping[str, Any], root: Path, now: int) -> Composed:
+    """A handoff of the repository at `root`, with what git says of that. `now` is in microseconds."""
     handoff = validate(fields)
     header, warnings = handoff.header, _input_warnings(fields, handoff.header, root)
     if repository := Repository.around(root):
         worktree = repository.worktree()
         warnings += capture.disagreements(header, worktree)
-        warnings += [_LINKED_WORKTREE] if is_linked(repository) else []
         marks = fingerprints(root, capture.referenced(header, worktree.uncommitted))
         header = capture.captured(header, worktree, marks)
         refuse_secrets({"branch": header.branch, "freshness": list(header.freshness)})
-    created_at = timestamp(now)
-    content = render(Handoff(header, handoff.sections), created_at)
+    return Composed(header.title, render(Handoff(header, handoff.sections), timestamp(now)), warnings)
+
+
+def create(fields: Mapping[str, Any], root: Path, workspace: str | None, now: int) -> Receipt:
+    """Write such a handoff."""
+    folder, created_at = workspace_folder(workspace or root.name), timestamp(now)
+    title, content, warnings = compose(fields, root, now)
+    if (repository := Repository.around(root)) and is_linked(repository):
+        warnings.append(_LINKED_WORKTREE)
     if content.index(b"\n---\n") + len("\n---\n") > _PORTABLE_HEADER_BYTES:
         warnings.append("The header is over 16 KiB, so other programs may not discover this file.")
-    path = "/".join([*folder, write_new(root, folder, file_names(header.title, created_at), content)])
+    path = "/".join([*folder, write_new(root, folder, file_names(title, created_at), content)])
     digest = hashlib.sha256(content).hexdigest()
     return Receipt(
         artifact_path=path,

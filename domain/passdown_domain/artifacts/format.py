@@ -22,6 +22,8 @@ MAX_ARTIFACT_BYTES = limit("artifact_bytes", 1024 * 1024)
 
 # What `create` supplies where the format needs a value and a note has none.
 NO_FOCUS = "Not stated."
+# A server searches the text of an artifact that has this remark, and of any other only the header.
+ATTACHED_NOTE = "Describes the work as it stood when this note was attached to a post."
 NOTE_FRESHNESS = "Describes the work as it stood at created_at."
 NOTE_LIMITATION = "Made from a note whose claims were not checked."
 

@@ -97,7 +97,7 @@ def publish(context: CommandContext, file: str) -> None:
       passdown publish HANDOFF.md
     """
     context.show(
-        context.client.publish(_publishable(file)),
+        context.client.publish(publishable_file(file)),
         lambda done: printable(f"Published as event {done.seq}. To pick it up:\npassdown resume {done.sha256}"),
     )
 
@@ -119,9 +119,8 @@ def fetch(context: CommandContext, digest: str) -> None:
         click.echo(raw, nl=False)
 
 
-def publish_file(context: CommandContext, file: str, post: dict[str, Any]) -> str:
+def publish_for(context: CommandContext, raw: bytes, post: dict[str, Any]) -> str:
     """Publish the artifact of the post whose arguments are given, unless it would be refused. Returns its digest."""
-    raw = _publishable(file)
     try:
         # The artifact is checked last, so a post with one that cannot exist meets any other refusal first.
         context.client.post(**post, artifact=_NO_FILES_DIGEST)
@@ -131,7 +130,7 @@ def publish_file(context: CommandContext, file: str, post: dict[str, Any]) -> st
     return context.client.publish(raw).sha256
 
 
-def _publishable(file: str) -> bytes:
+def publishable_file(file: str) -> bytes:
     """A file that holds a secret does not leave this machine."""
     from passdown.local.places import read_input
     from passdown_domain.artifacts.format import MAX_ARTIFACT_BYTES

@@ -1,21 +1,23 @@
 """Writing: `post`, `reply` and `check`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from passdown.cli.commands.artifacts import publish_file
+from passdown.cli.commands.artifacts import publish_for, publishable_file
 from passdown.cli.commands.evidence.citing import LocalRuns, cite, cited
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import FAILED, CommandContext, command
-from passdown.cli.support.inputs import draft_kept, keep_draft, read_body, read_json, read_text
+from passdown.cli.support.inputs import draft_kept, keep_draft, names_a_file, read_body, read_json, read_text
 from passdown.cli.support.layout import strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.wire.threads import Posted
 from passdown_domain.rubric.document import Kind
-from passdown_domain.rubric.verdict import Finding, Verdict
+from passdown_domain.rubric.verdict import Finding, RubricRejected, Verdict
 from passdown_domain.text import one_line
 
 _text = options.together(
@@ -36,6 +38,7 @@ _heading = options.together(
 @click.option("--topic", default=DEFAULT_TOPIC, show_default=True)
 @click.option("--supersedes", metavar="THREAD", help="An earlier handoff that this one replaces.")
 @click.option("--artifact", metavar="FILE", help="Publish this file as the long form of the post.")
+@click.option("--attach", is_flag=True, help="Publish the long note in --file, under a short post drawn from it.")
 @plans.flags
 def post(
     context: CommandContext,
@@ -45,6 +48,7 @@ def post(
     cites: tuple[str, ...],
     keywords: tuple[str, ...],
     artifact: str | None,
+    attach: bool,
     paths: tuple[str, ...],
     repository: str | None,
     **rest: Any,
@@ -53,12 +57,23 @@ def post(
 
     \b
       passdown post --file note.md --title "Retry storm in billing" -k billing,retry
+      passdown post --file HANDOFF.md --attach
+
+    --attach records the commit too. With TEXT or --fields as well, that is the post.
     """
-    draft = _draft(text, file, fields, "post")
-    with draft_kept(draft):
+    long_form: bytes | None = None
+    if attach:
+        if artifact:
+            raise click.UsageError("Give --attach or --artifact, not both.")
+        draft, long_form, rest["title"] = _attached(context, text, file, fields, keywords, rest["topic"], rest["title"])
+    else:
+        draft = _draft(text, file, fields, "post")
+    drawn = attach and not (fields or (text and file))
+    with draft_kept(draft), _advised(drawn):
         content = {**_content(draft, cited(context, cites)), "keywords": options.words(keywords)}
         content |= plans.placed(paths, repository)
-        digest = publish_file(context, artifact, content | rest) if artifact else None
+        long_form = publishable_file(artifact) if artifact else long_form
+        digest = publish_for(context, long_form, content | rest) if long_form else None
         posted = context.client.post(**content, artifact=digest, **rest)
     context.show(posted, lambda _: _posted(f"Posted {posted.id}", posted))
     plans.warn(context, posted.warnings)
@@ -154,6 +169,47 @@ def _posted(done: str, posted: Posted) -> str:
     advice = [_finding(each) for each in posted.verdict.findings if each.fix or each.status != "pass"]
     heading = f"{strong(done)} ({_words(posted.verdict)})."
     return "\n".join([heading, *(["Advice:", *advice] if advice else []), *_fallback(posted.verdict)])
+
+
+def _attached(
+    context: CommandContext,
+    text: str | None,
+    file: str | None,
+    fields: str | None,
+    keywords: tuple[str, ...],
+    topic: str,
+    title: str | None,
+) -> tuple[str | dict[str, Any], bytes, str]:
+    """The draft, the artifact and the title for `--attach`."""
+    from passdown.cli.support.attaching import attachment, short_form
+
+    if not file and text and names_a_file(text):
+        text, file = None, text
+    if not file:
+        raise click.UsageError("--attach needs the note, as --file HANDOFF.md.")
+    attached = attachment(file)
+    title = title or attached.title
+    for warning in attached.warnings:
+        context.note(warning)
+    if text or fields:
+        return _draft(text, None, fields, "post"), attached.artifact, title
+    return short_form(context.client, attached.note, topic, [title, *options.words(keywords)]), attached.artifact, title
+
+
+@contextmanager
+def _advised(drawn: bool) -> Iterator[None]:
+    """`drawn` says that the post is an excerpt of an attached note."""
+    try:
+        yield
+    except RubricRejected as refusal:
+        if drawn:
+            refusal.add_note(
+                "The post was drawn from the note. Add what is missing to the note, or write the post yourself: "
+                "`passdown post SUMMARY.md --file NOTE.md --attach`."
+            )
+        elif any(each.constraint == "max_words" and each.status == "fail" for each in refusal.verdict.findings):
+            refusal.add_note("`passdown post --file NOTE.md --attach` publishes a long note under a short post.")
+        raise
 
 
 def _draft(text: str | None, file: str | None, fields: str | None, kind: Kind) -> str | dict[str, Any]:

@@ -59,7 +59,7 @@ def read_body(text: str | None, file: str | None, kind: Kind) -> str:
     """The text of a post or a reply. With none given and a terminal, a template opens in the editor."""
     if text is not None and file is not None:
         raise click.UsageError("Give the text or --file, not both.")
-    if text and _names_a_file(text):
+    if text and names_a_file(text):
         text, file = None, text
     if text is None and file is None and sys.stdin.isatty():
         text = _edited(kind)
@@ -100,7 +100,7 @@ def keep_draft(draft: str | bytes | dict[str, Any]) -> str:
     return f"Your draft is kept in {path} (send it with {option})."
 
 
-def _names_a_file(argument: str) -> bool:
+def names_a_file(argument: str) -> bool:
     """Also one that is missing, so that a mistyped name is not published for good as a text."""
     exists = os.path.isfile(argument)  # noqa: PTH113 (a long text makes Path raise)
     return argument == "-" or exists or bool(_FILE_NAME.fullmatch(argument))

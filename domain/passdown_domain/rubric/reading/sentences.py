@@ -57,6 +57,11 @@ class Sentence:
         return self.passage.section
 
     @property
+    def announced(self) -> Role | None:
+        """The role that its label or heading leads one to expect."""
+        return _ANNOUNCED.get(self.section) if self.section else None
+
+    @property
     def is_filler(self) -> bool:
         return self.passage.is_filler
 

@@ -11,6 +11,7 @@ from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.artifacts.discovery import described, searchable
+from passdown_domain.artifacts.format import ATTACHED_NOTE
 from passdown_domain.artifacts.orientation import read_source
 from passdown_domain.artifacts.published import ArtifactPublished
 from passdown_domain.conversation.events import CommentEvent
@@ -129,8 +130,9 @@ def _commented(uow: UnitOfWork, event: CommentEvent, stamp: Stamp) -> None:
 
 @PROJECTION.on(ArtifactPublished)
 def _published(uow: UnitOfWork, event: ArtifactPublished, stamp: Stamp) -> None:
-    header = described(read_source(event.content.file, "The artifact"))
-    _add(uow, stamp.seq, event.content.sha256, searchable(header))
+    source = read_source(event.content.file, "The artifact")
+    text = {"body": source.body} if ATTACHED_NOTE in source.header.freshness else {}
+    _add(uow, stamp.seq, event.content.sha256, searchable(described(source)) | text)
 
 
 def _add(uow: UnitOfWork, seq: int, owner: str, fields: Mapping[str, str]) -> None:
