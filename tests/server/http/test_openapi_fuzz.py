@@ -55,6 +55,7 @@ class Known:
             "topic": ["handoffs"],
             "q": ["th_", "billing"],
             "from": [1, 7],
+            "since": ["2026-03-01", "0001-01-01T00:00+23:00", "9999-12-31T23:59-23:00"],
         }
 
     def fresh(self):

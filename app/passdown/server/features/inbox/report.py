@@ -51,7 +51,7 @@ async def get_report(context: RequestContext, query: wire.ReportQuery) -> wire.R
 
     def read(live: ReadView) -> wire.Report:
         view = live if until is None else moments.at_time(live, until)
-        return _Reporter(view, moments.before(live, since)).report(max(since, 0))
+        return _Reporter(view, moments.before(live, since)).report(moments.at_time(live, since).now.wall)
 
     return await context.read(Right.READ, read)
 
@@ -65,7 +65,7 @@ class _Reporter:
 
     def report(self, since: Instant) -> wire.Report:
         return wire.Report(
-            since=to_datetime(min(since, self._view.now.wall)),
+            since=to_datetime(since),
             until=to_datetime(self._view.now.wall),
             done=self._finished("done", "done", "approved"),
             abandoned=self._finished("abandoned", "abandoned"),
