@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 
 from passdown_domain.errors import invalid
@@ -31,3 +32,12 @@ def home(environment: Mapping[str, str] = os.environ) -> Path:
     import platformdirs  # Only here, to keep the start of a client command short.
 
     return platformdirs.user_data_path("passdown", appauthor=False)
+
+
+def profiles_file() -> Path:
+    return home() / "profiles.json"
+
+
+def leases_folder(top: Path, workspace_id: str, name: str) -> Path:
+    """Where the leases are noted that one participant took in one working copy."""
+    return home() / "leases" / sha256(os.fsencode(f"{top}\n{workspace_id}\n{name}")).hexdigest()[:24]

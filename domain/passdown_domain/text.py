@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 from passdown_domain.errors import Malformed
 
@@ -42,3 +43,17 @@ def one_line(text: str, width: int | None = None) -> str:
     """The text on one printable line, cut to `width` characters."""
     line = printable(" ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def quoted(text: str) -> str:
+    """Another participant's text, with a bar before each line so that it cannot pass for ours."""
+    return textwrap.indent(printable(text.strip("\n")), "  | ", lambda _: True)
+
+
+def span(seconds: float) -> str:
+    """A length of time in its two largest units."""
+    rest, parts = round(seconds), list[str]()
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, size)
+        parts += [f"{count}{unit}" if count else ""] if count or parts else []
+    return " ".join(filter(None, parts[:2])) or "0s"

@@ -1,5 +1,6 @@
-"""How long commands take to start. Each may take at most 2 times as long as importing httpx and msgspec."""
+"""How long commands take to start, each beside the imports that it cannot do without. It may take 2 times as long."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -7,31 +8,55 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.support.handoffs import repository
 from tests.support.servers import ServerProcess
 
 ROUNDS = 21
 TARGET = 2
-COMMANDS = {
-    "import httpx, msgspec": ("-c", "import httpx, msgspec"),
-    "passdown --help": ("-m", "passdown", "--help"),
-    "passdown list": ("-m", "passdown", "list"),
-}
+PASSDOWN = (sys.executable, "-m", "passdown")
+HOOK = (Path(sys.executable).with_name("passdown-hook"), "claude")
+EDIT = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "held/a.py"}}
+# Each group starts with its yardstick. A command has its input, and what its output must hold.
+GROUPS = [
+    {
+        "import httpx, msgspec": ((sys.executable, "-c", "import httpx, msgspec"), None, ""),
+        "passdown --help": ((*PASSDOWN, "--help"), None, "Usage"),
+        "passdown list": ((*PASSDOWN, "list"), None, ""),
+    },
+    {
+        "import json, http.client": ((sys.executable, "-c", "import json, http.client"), None, ""),
+        "passdown-hook, an edit": (HOOK, EDIT, "deny"),
+        "passdown-hook, any tool": (HOOK, {"hook_event_name": "PostToolUse"}, ""),
+        "passdown-hook, a start": (HOOK, {"hook_event_name": "SessionStart"}, "Held: 1"),
+    },
+]
 
 
 def main():
-    taken = {name: [] for name in COMMANDS}
+    commands = {name: command for group in GROUPS for name, command in group.items()}
+    taken = {name: [] for name in commands}
     with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder) / "home") as server:
         # An installed package is compiled, so this one must be too.
         environment = {name: value for name, value in server.environment.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        there = {"env": environment, "cwd": repository(Path(folder)), "check": True, "capture_output": True}
+        server.join("bo").claim("path:held/")
+        subprocess.run([*PASSDOWN, "setup", "claude"], **there)
+        subprocess.run([*PASSDOWN, "claim", "path:own/"], **there)
+        subprocess.run([sys.executable, "-m", "passdown.setup.linking"], **there)  # As a session's first event does.
         for _ in range(ROUNDS):
-            for name, arguments in COMMANDS.items():
+            for name, (arguments, event, expected) in commands.items():
                 began = time.perf_counter()
-                subprocess.run([sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL)
+                done = subprocess.run(arguments, input=json.dumps(event), text=True, **there)
                 taken[name].append(time.perf_counter() - began)
-    medians = [statistics.median(each) for each in taken.values()]
-    for name, median in zip(COMMANDS, medians, strict=True):
-        print(f"{name:24}{median * 1000:5.0f} ms  x{median / medians[0]:.2f}")
-    sys.exit(max(medians) > TARGET * medians[0])
+                if expected not in done.stdout or done.stderr:
+                    sys.exit(f"{name} did not do its work: {done.stdout}{done.stderr}")
+    ratios = []
+    for group in GROUPS:
+        medians = [statistics.median(taken[name]) for name in group]
+        for name, median in zip(group, medians, strict=True):
+            ratios.append(median / medians[0])
+            print(f"{name:26}{median * 1000:5.0f} ms  x{ratios[-1]:.2f}")
+    sys.exit(max(ratios) > TARGET)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class NoMember(Exception):
 
 
 def path() -> Path:
-    return environment.home() / "profiles.json"
+    return environment.profiles_file()
 
 
 def load() -> Profiles:

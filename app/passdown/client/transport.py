@@ -49,7 +49,7 @@ class _Connection(Operations, Generic[H]):
                 base_url=self.url,
                 headers={"Authorization": f"Bearer {self._token}"},
                 verify=tls,
-                trust_env=_may_use_proxy(self.url),
+                trust_env=may_use_proxy(self.url),
             )
         except (ValueError, httpx.InvalidURL):  # Its message could show the proxy's password.
             raise Invalid(
@@ -87,7 +87,7 @@ def _located(
     return stand_in(missing, functools.partial(Client, timeout=timeout, retry_seconds=retry_seconds))
 
 
-def _may_use_proxy(url: str) -> bool:
+def may_use_proxy(url: str) -> bool:
     """httpx reads NO_PROXY too, but only after it has refused any setting that it does not understand."""
     return not (is_loopback(url) or urllib.request.proxy_bypass_environment(urlsplit(url).netloc))  # type: ignore[attr-defined]
 

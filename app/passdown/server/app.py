@@ -10,6 +10,7 @@ from passdown.server import probes
 from passdown.server.eventstore.databases.urls import open_database
 from passdown.server.eventstore.projections import Projections
 from passdown.server.eventstore.store import EventStore
+from passdown.server.hook import endpoint as hook_endpoint
 from passdown.server.http import guide, openapi, responses
 from passdown.server.http.problems import as_problem
 from passdown.server.http.requests import BODY_MAX
@@ -48,7 +49,7 @@ def open_store(url: str, clock: Callable[[], Instant] | None = None, *, create: 
 
 def create_app(store: EventStore, settings: Settings, *, sweeping: bool = True) -> Litestar:
     node = Node(store, settings, FEATURES)
-    others = [*probes.HANDLERS, guide.llms_txt, *endpoint.HANDLERS, *pages.HANDLERS]
+    others = [*probes.HANDLERS, guide.llms_txt, *endpoint.HANDLERS, *hook_endpoint.HANDLERS, *pages.HANDLERS]
     return Litestar(
         [
             *(router for feature in FEATURES for router in feature.routes),

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct, field
 
 from passdown import environment
+from passdown.hook.products import FILES as HOOK_FILES
 from passdown.private_files import write_private
 from passdown.setup import files, products
 from passdown.setup.files import CannotEdit, Text
@@ -41,6 +42,7 @@ class Record(Struct):
     changes: dict[str, Change] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
     hook: bool = False
+    agent_hooks: bool = True
 
     @classmethod
     def load(cls, top: Path) -> "Record":
@@ -59,25 +61,29 @@ def _record_path(top: Path) -> Path:
     return environment.home() / "setups" / f"{sha256(os.fsencode(top)).hexdigest()[:32]}.json"
 
 
-def plan(top: Path, agents: Sequence[str]) -> list[Change]:
+def plan(top: Path, agents: Sequence[str], agent_hooks: bool = True) -> list[Change]:
     """All is worked out before anything is written, so one bad file leaves every other as it was."""
     changes = []
-    for name, part in products.parts(top, agents).values():
+    for name, part in products.parts(top, agents, agent_hooks).values():
         before = files.read(top, name)
         changes.append(Change(name, before, _edited(name, before, part.add)))
-    return _needed(top, changes)
+    return _needed(top, changes if agent_hooks else [*changes, *_undoing(top, HOOK_FILES.values())])
 
 
 def plan_undo(top: Path) -> list[Change]:
-    changes = []
+    return _needed(top, list(_undoing(top)))
+
+
+def _undoing(top: Path, only: Collection[str] | None = None) -> Iterator[Change]:
     for name, made in Record.load(top).changes.items():
-        now = files.read(top, name)
-        changes.append(Change(name, now, _without(made, now)))
-    return _needed(top, changes)
+        if only is None or name in only:
+            now = files.read(top, name)
+            yield Change(name, now, _without(made, now))
 
 
-def apply(top: Path, changes: Sequence[Change]) -> None:
+def apply(top: Path, changes: Sequence[Change], agent_hooks: bool = True) -> None:
     record = Record.load(top)
+    record.agent_hooks = agent_hooks
     for change in changes:
         earlier = record.changes.get(change.name)
         record.changes[change.name] = change._replace(before=_without(earlier, change.before)) if earlier else change

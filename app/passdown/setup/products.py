@@ -8,7 +8,7 @@ from importlib.resources import files as packaged
 from pathlib import Path
 
 from passdown.client.working_copies import CLAUDE_SKILL, COMMON_SKILL
-from passdown.setup import files
+from passdown.setup import files, hook_entries
 from passdown.setup.json_entry import JsonEntry
 from passdown.setup.parts import Block, Part, TomlTable, WholeFile, block_end
 
@@ -52,11 +52,12 @@ def detected(top: Path) -> list[str]:
     return found or ["agents"]
 
 
-def parts(top: Path, agents: Sequence[str]) -> dict[str, tuple[str, Part]]:
+def parts(top: Path, agents: Sequence[str], with_hooks: bool = True) -> dict[str, tuple[str, Part]]:
     """For each file, by its real name: the name by which agents know it, and what goes into it."""
     chosen: dict[str, tuple[str, Part]] = {}
     for agent in agents:
-        for name, part in _parts_of(top, agent):
+        hooks = [hook_entries.PARTS[agent]] if with_hooks and agent in hook_entries.PARTS else []
+        for name, part in (*_parts_of(top, agent), *hooks):
             chosen.setdefault(files.real_name(top, name), (name, part))
     return chosen
 
@@ -89,7 +90,7 @@ def part_in(name: str) -> Part:
     """What to take out of a file that `parts` once named."""
     known: dict[str, Part] = dict(SERVERS.values())
     known |= dict.fromkeys((CLAUDE_SKILL, COMMON_SKILL), WholeFile(SKILL))
-    return known.get(name, Block(INSTRUCTIONS))
+    return (known | dict(hook_entries.PARTS.values())).get(name, Block(INSTRUCTIONS))
 
 
 def _parts_of(top: Path, agent: str) -> Iterator[tuple[str, Part]]:

@@ -1,6 +1,5 @@
 """Laying text out for a terminal."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -10,6 +9,8 @@ from rich.cells import cell_len
 
 from passdown.wire.common import Page
 from passdown_domain.text import one_line, printable
+from passdown_domain.text import quoted as quoted
+from passdown_domain.text import span as span
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -29,11 +30,6 @@ def listing(page: Page[Any], headings: Sequence[str], rows: Iterable[Sequence[ob
     return table(headings, rows) + more if page.items else when_empty
 
 
-def quoted(text: str) -> str:
-    """Another participant's text, with a bar before each line so that it cannot pass for ours."""
-    return textwrap.indent(printable(text.strip("\n")), "  | ", lambda _: True)
-
-
 def strong(text: str) -> str:
     return click.style(printable(text), bold=True)
 
@@ -44,12 +40,3 @@ def faint(text: str) -> str:
 
 def local(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
-
-
-def span(seconds: float) -> str:
-    """A length of time in its two largest units."""
-    rest, parts = round(seconds), list[str]()
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
-        count, rest = divmod(rest, size)
-        parts += [f"{count}{unit}" if count else ""] if count or parts else []
-    return " ".join(filter(None, parts[:2])) or "0s"

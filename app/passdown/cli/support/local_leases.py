@@ -3,10 +3,8 @@
 A lost lease is not forgotten at once. Were it, its holder's next reply would quietly go through without one.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 
 import click
@@ -155,8 +153,7 @@ class LocalLeases:
             return "the server does not know it"
 
     def _folder_of(self, top: Path) -> Path:
-        whose = sha256(os.fsencode(f"{top}\n{self._me.workspace_id}\n{self._me.name}")).hexdigest()[:24]
-        return environment.home() / "leases" / whose
+        return environment.leases_folder(top, self._me.workspace_id, self._me.name)
 
     def _all(self) -> list[_Kept]:
         return _read(self._folder)

@@ -15,6 +15,7 @@ from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import faint, strong
 from passdown.client import enrolment, profiles
 from passdown.client.working_copies import COMMON_SKILL, Member, key
+from passdown.hook.products import FILES as HOOK_FILES
 from passdown.local import pre_commit
 from passdown.local.git import Repository
 from passdown.setup import changes, hook, members, products
@@ -44,10 +45,18 @@ class Run:
         self._context, self._top, self._dry_run = context, here.top, dry_run
         self._asks = not (yes or dry_run or context.as_json) and _at_a_terminal()
 
-    def set_up(self, agents: Sequence[str], with_hook: bool | None, name: str | None, token: str | None) -> None:
+    def set_up(
+        self,
+        agents: Sequence[str],
+        with_hook: bool | None,
+        agent_hooks: bool | None,
+        name: str | None,
+        token: str | None,
+    ) -> None:
         top = self._top
+        agent_hooks = Record.load(top).agent_hooks if agent_hooks is None else agent_hooks
         agents = agents or products.detected(top)
-        planned = changes.plan(top, agents)
+        planned = changes.plan(top, agents, agent_hooks)
         with ExitStack() as clients:
             name, enrol = self._member(clients, name, token)
             hooked = pre_commit.installed(top)
@@ -57,7 +66,7 @@ class Run:
                 return
             if enrol:
                 enrol()
-        changes.apply(top, planned)
+        changes.apply(top, planned, agent_hooks)
         if with_hook is None and not hooked and self._asks:
             with_hook = click.confirm(_HOOK_QUESTION)
         if with_hook and not hooked:
@@ -68,6 +77,8 @@ class Run:
         lines = [f"Here, `passdown` and the agents act as {name}. To act as yourself, add --profile NAME."]
         if planned:
             lines.append("Restart the agents, and approve the MCP server if they ask. The files can be committed.")
+        if any(change.name == HOOK_FILES["codex"] for change in planned) and agent_hooks:
+            lines.append("Codex runs a hook only once it is approved: start Codex here, and type /hooks.")
         if with_hook is None and not hooked:
             lines.append("`passdown setup --hook` keeps commits off files that others have leased.")
         self._report(planned, name, "\n".join(lines))

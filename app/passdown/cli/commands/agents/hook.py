@@ -1,10 +1,7 @@
 """The check, before a commit, that no staged file is under another's lease."""
 
 import os
-import re
 import sys
-import unicodedata
-from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -21,16 +18,14 @@ from passdown.local.git import Repository
 from passdown.local.staged import staged
 from passdown.wire.common import PAGE_MAX
 from passdown.wire.leases import Lease
-from passdown_domain.errors import Invalid, PassdownError, TooManyRequests, Unavailable
-from passdown_domain.leases.files import covered
-from passdown_domain.leases.resources import pattern_of, valid_resource
+from passdown_domain.errors import PassdownError, TooManyRequests, Unavailable
+from passdown_domain.leases.files import resource_around, under_others
 from passdown_domain.text import one_line, printable
 
 _ASKED_SINGLY_MAX = 20
 _FILES_SHOWN = 10
 # Someone is waiting for their commit. A server that hangs gets two tries of this length.
 _OFFLINE_AFTER_SECONDS, _UNREACHABLE_AFTER_SECONDS = 2, 10
-_UNSAFE_IN_A_PATTERN = re.compile(r"[^\w/\\.-]", re.ASCII)
 _BYPASS = "`git commit --no-verify` skips this check."
 
 _allow_offline = click.option(
@@ -99,24 +94,11 @@ def remove(context: CommandContext) -> None:
 
 def collisions(client: Client, files: list[str], where: claims.Where) -> list[Collision]:
     """The leases on these files, except on those that a lease of this working copy covers, alone or shared."""
-    by_pattern: defaultdict[str, list[Lease]] = defaultdict(list)
     leases = {lease.id: lease for lease in _nearby(client, files, where)}
-    for lease in leases.values():
-        for pattern in filter(None, map(pattern_of, lease.resources)):
-            by_pattern[pattern].append(lease)
-    under: defaultdict[str, set[str]] = defaultdict(set)
-    for pattern, file in covered(by_pattern, files):
-        for lease in by_pattern[pattern]:
-            under[lease.id].add(file)
-    ours = (
-        {file for own in LocalLeases(client).ids_with_superprojects() for file in under.get(own, ())}
-        if under
-        else set()
-    )
+    ours = LocalLeases(client).ids_with_superprojects() if leases else set()
     return [
         Collision(leases[lease_id], sorted(os.fsencode(file).decode(errors="backslashreplace") for file in theirs))
-        for lease_id, some in under.items()
-        if (theirs := some - ours)
+        for lease_id, theirs in under_others({each.id: each.resources for each in leases.values()}, ours, files).items()
     ]
 
 
@@ -129,17 +111,9 @@ def _nearby(client: Client, files: list[str], where: claims.Where) -> list[Lease
         return [*page.items, *client.each(client.leases, limit=PAGE_MAX, cursor=page.next, **where)]
     return [
         lease
-        for resource in set(map(_resource_around, files))
+        for resource in set(map(resource_around, files))
         for lease in client.each(client.leases, resource=resource, limit=PAGE_MAX, **where)
     ]
-
-
-def _resource_around(file: str) -> str:
-    """A pattern that matches the file, whatever is in its name."""
-    try:
-        return valid_resource(f"path:{_UNSAFE_IN_A_PATTERN.sub('*', unicodedata.normalize('NFC', file))}")
-    except Invalid:
-        return "path:**"
 
 
 def _render(found: list[Collision]) -> str:

@@ -47,10 +47,10 @@ _LOSSES: tuple[Kind, ...] = ("lease_lost", "taken_over")
 
 
 async def get_brief(context: RequestContext) -> wire.Brief:
-    return await context.read(Right.READ, lambda view: _brief(view, context.caller))
+    return await context.read(Right.READ, lambda view: brief_of(view, context.caller))
 
 
-def _brief(view: ReadView, caller: Caller) -> wire.Brief:
+def brief_of(view: ReadView, caller: Caller) -> wire.Brief:
     name, read = caller.name, read_position(view, caller.name)
     unended = unended_leases(view, name, COUNTED_MAX)
     held = sorted((each for each in unended if each.valid_at(view.now)), key=lambda each: each.deadline)

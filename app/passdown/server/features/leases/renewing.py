@@ -13,8 +13,10 @@ from passdown.server.runtime.idempotency import Write
 from passdown.wire import leases as wire
 from passdown_domain.access import SERVER, Right
 from passdown_domain.leases import rules
-from passdown_domain.leases.renewals import RENEWED_MAX, renew_all
+from passdown_domain.leases.renewals import RENEWED_MAX, in_batches, is_due, renew_all
 from passdown_domain.leases.resources import threads_of
+
+_LOOKED_AT_MAX = 5 * RENEWED_MAX
 
 
 async def renew_leases(context: RequestContext, body: wire.Renewals) -> wire.Renewed:
@@ -40,6 +42,18 @@ async def renew_leases(context: RequestContext, body: wire.Renewals) -> wire.Ren
     prefetch = [(LEASES, lease_id) for lease_id in body.ids or ()]
     write = Write(("leases.renew_many", body), decide, wire.Renewed, prefetch, refresh, urgent=True)
     return await context.write(Right.WORK, write)
+
+
+async def renew_due_leases(context: RequestContext, lease_ids: list[str] | None) -> None:
+    """Renew the caller's leases that are due, or the named among them. Mostly none is, and this only reads."""
+    name = context.caller.name
+
+    def due(view: ReadView) -> list[list[str]]:
+        found = unended_leases(view, name, _LOOKED_AT_MAX) if lease_ids is None else view.get_many(LEASES, lease_ids)
+        return in_batches([each for each in found if each.holder == name and not each.end and is_due(each, view.now)])
+
+    for batch in await context.read(Right.READ, due):
+        await renew_leases(context, wire.Renewals(ids=batch))
 
 
 def _as_they_are(context: RequestContext, view: ReadView, lease_ids: list[str]) -> wire.Renewed:

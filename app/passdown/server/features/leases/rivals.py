@@ -48,7 +48,11 @@ def rivals(view: ReadView, claim: Claim, budget: Budget) -> Iterator[tuple[Slot,
 
 def valid_on(view: ReadView, resource: str, scope: Scope) -> list[Lease]:
     """The valid leases that overlap a resource, by fence."""
-    found = {lease.fence: lease for _, lease in _on(view, [resource], scope, "exclusive", Budget(_READ_STEPS_MAX))}
+    return valid_on_any(view, [resource], scope)
+
+
+def valid_on_any(view: ReadView, resources: Iterable[str], scope: Scope) -> list[Lease]:
+    found = {lease.fence: lease for _, lease in _on(view, resources, scope, "exclusive", Budget(_READ_STEPS_MAX))}
     return [found[fence] for fence in sorted(found) if found[fence].valid_at(view.now)]
 
 
