@@ -1,6 +1,7 @@
 """`passdown doctor` finds each fault, and its remedy mends it."""
 
 import os
+import shutil
 import sys
 import tomllib
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from passdown.client import profiles
+from passdown.setup import linking
 from tests.support.handoffs import git
 
 
@@ -124,3 +126,31 @@ def test_the_pre_commit_check(cli, shop):
     assert "no longer runs it" in complaints(cli, 1)["pre-commit"]
     cli("hook", "install")
     assert complaints(cli, 0) == {}
+
+
+def test_the_hooks(cli, shop, tmp_path, monkeypatch):
+    cli("setup", "claude", "codex", "--no-agent-hooks")
+    assert complaints(cli, 0) == {}
+    cli("setup", "claude", "codex", "--agent-hooks")
+    settings = shop / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace('"PreToolUse"', '"Stop"'))
+    assert "at PreToolUse. Run `passdown setup claude --agent-hooks`" in complaints(cli, 0)["hooks"]
+    cli("setup", "claude", "--agent-hooks")
+    assert complaints(cli, 0) == {}
+    for name, off in [
+        (".claude/settings.local.json", '{"disableAllHooks": true}'),
+        (".codex/config.toml", "[features]\nhooks = false"),
+    ]:
+        with (shop / name).open("a") as file:
+            file.write(off)
+        assert f"{name} switches all hooks off" in complaints(cli, 0)["hooks"]
+    (shop / ".claude/settings.local.json").unlink()
+    with monkeypatch.context() as patched:
+        member_of = linking.member_of
+        patched.setattr(
+            linking, "member_of", lambda top, client: member_of(top, client)._replace(url=f"{client.url}/old")
+        )
+        assert "status 404. Upgrade the server" in complaints(cli, 1)["hooks"]
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "`passdown-hook`, which is not on PATH" in complaints(cli, 1)["hooks"]

@@ -53,7 +53,7 @@ def test_it_previews_applies_repeats_and_undoes(cli, lite, shop):
     done = cli.json("setup", *ALL, "--hook")
     after = contents(shop)
     assert set(done["files"]) == {name for name, raw in after.items() if raw != before.get(name)}
-    assert len(done["files"]) == 7
+    assert len(done["files"]) == 10
     assert all(after[name].startswith(USERS_FILES[name]) for name in ("AGENTS.md", "CLAUDE.md", ".codex/config.toml"))
     assert tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["passdown"]["args"] == ["mcp"]
     assert stat.S_IMODE((shop / ".mcp.json").stat().st_mode) == 0o640

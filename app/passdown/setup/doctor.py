@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,9 +13,11 @@ from passdown import Client, environment
 from passdown.client import profiles, working_copies
 from passdown.client.operations import Unreachable
 from passdown.client.working_copies import CLAUDE_SKILL, COMMON_SKILL, Member
+from passdown.hook.asking import Refused, ask
+from passdown.hook.products import COMMAND, EVENTS
 from passdown.local import identity, pre_commit
 from passdown.local.git import run_git
-from passdown.setup import files, products
+from passdown.setup import files, hook_entries, linking, products
 from passdown.setup.changes import Record
 from passdown.wire.participants import Identity
 from passdown_domain.errors import PassdownError, Unauthenticated, Unavailable
@@ -207,6 +209,56 @@ def _listed(entry: dict[str, Any], key: str) -> list[Any]:
     return found if isinstance(found := entry.get(key), list) else []
 
 
+def _hooks(site: Site, top: Path) -> Iterator[Found]:
+    """An agent that has an MCP entry is expected to have the hooks too, unless the setup was told to leave them out."""
+    wanted, found = Record.load(top).agent_hooks, list[Found]()
+    for agent, (name, part) in hook_entries.PARTS.items():
+        try:
+            body = files.Text.of(files.read(top, name) or b"", name).body
+            missing = part.missing(body)
+        except (ValueError, RecursionError) as error:
+            found.append(
+                Found("fault", f"{name} cannot be read: {error}.", f"Mend it, then run `passdown setup {agent}`.")
+            )
+            continue
+        if len(missing) < len(EVENTS[agent]) or (wanted and _has_entry(top, agent)):
+            found.append(_hooks_judged(top, agent, name, missing))
+    yield from found or [Found("skipped", "No agent runs them. `passdown setup --agent-hooks` adds them.")]
+    if any(each.status == "ok" for each in found):
+        yield from _hook_route(site)
+
+
+def _has_entry(top: Path, agent: str) -> bool:
+    name, part = products.SERVERS[agent]
+    with suppress(ValueError, RecursionError, PassdownError):  # The check of that file says so.
+        return part.entry_in(files.Text.of(files.read(top, name) or b"", name).body) is not None
+    return False
+
+
+def _hooks_judged(top: Path, agent: str, name: str, missing: list[str]) -> Found:
+    if missing:
+        detail = f"{name} does not run `{COMMAND}` at {', '.join(missing)}."
+        return Found("warning", detail, f"Run `passdown setup {agent} --agent-hooks`.")
+    if not shutil.which(COMMAND):
+        detail = f"{name} runs `{COMMAND}`, which is not on PATH."
+        return Found("fault", detail, "Add its folder to the agents' PATH. After an upgrade, install Passdown again.")
+    if switch := hook_entries.switched_off(top, agent):
+        return Found("warning", f"{switch} switches all hooks off.", "Remove that setting.")
+    approval = " Codex skips it until it is approved in /hooks, which cannot be seen from here." * (agent == "codex")
+    return Found("ok", f"{name} runs `{COMMAND}`.{approval}")
+
+
+def _hook_route(site: Site) -> Iterator[Found]:
+    """The hook fails in silence, so this asks as it does, with a question that renews and hands over nothing."""
+    if site.top and site.client and isinstance(site.me, Identity):
+        try:
+            ask(linking.member_of(site.top, site.client), lease_ids=[])
+        except Refused as error:
+            yield Found("fault", f"The hooks do nothing: {error}.", "Upgrade the server, or let its proxy pass /hook.")
+        except OSError as error:
+            yield Found("fault", f"The hooks cannot reach the server: {error}.", "They can use no SOCKS proxy.")
+
+
 def _instructions(site: Site, top: Path) -> Iterator[Found]:
     if unread := list(products.unread_instructions(top)):
         yield from (Found("warning", *each) for each in unread)
@@ -239,6 +291,7 @@ CHECKS = [
     Check("identity", _identity),
     Check("repository", in_working_copy(_repository)),
     Check("mcp", in_working_copy(_mcp)),
+    Check("hooks", in_working_copy(_hooks)),
     Check("instructions", in_working_copy(_instructions)),
     Check("pre-commit", in_working_copy(_pre_commit)),
 ]

@@ -1,15 +1,19 @@
 """`passdown-hook` among the hooks in a coding agent's settings."""
 
 import re
+import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from passdown.hook.products import COMMAND, EDIT_TOOLS, EVENTS, FILES
-from passdown.setup import splicing
+from passdown.setup import files, splicing
 
 _HOOKS = "hooks"
 _TIMEOUT_SECONDS = 10
+_CODEX_SETTINGS, _CLAUDE_SETTINGS = ".codex/config.toml", (".claude/settings.local.json", FILES["claude"])
 _OUR_COMMAND = re.compile(rf"(?<![\w-]){COMMAND}(?![\w-])")
 
 
@@ -52,6 +56,21 @@ class HookEntries:
 
 
 PARTS = {product: (name, HookEntries(product)) for product, name in FILES.items()}
+
+
+def switched_off(top: Path, product: str) -> str | None:
+    """The setting of the working copy's own that keeps a product from running any hook."""
+
+    def body_of(name: str) -> str:
+        return files.Text.of(files.read(top, name) or b"", name).body
+
+    with suppress(ValueError, RecursionError, AttributeError):  # The product itself will name what it cannot read.
+        if product == "codex" and tomllib.loads(body_of(_CODEX_SETTINGS)).get("features", {}).get(_HOOKS) is False:
+            return f"`features.hooks` in {_CODEX_SETTINGS}"
+        for name in _CLAUDE_SETTINGS if product == "claude" else ():
+            if (off := splicing.parsed(splicing.started(body_of(name))).get("disableAllHooks")) is not None:
+                return f"`disableAllHooks` in {name}" if off else None
+    return None
 
 
 def _entries(body: str, event: str) -> list[Any]:

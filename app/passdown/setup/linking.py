@@ -26,7 +26,7 @@ def store(top: Path) -> None:
     """A new worktree gets its member here, as it would from any command."""
     try:
         with Client(timeout=_TIMEOUT_SECONDS, retry_seconds=0) as client:
-            member = _member(top, client)
+            member = member_of(top, client)
     except (Unreachable, Unavailable, TooManyRequests):  # That says nothing of who we are, so any earlier link stays.
         return
     except PassdownError:
@@ -39,7 +39,7 @@ def store(top: Path) -> None:
     write_private(links.file_of(top), json.dumps(links.Link(member, _names(top), expires, rests_on)).encode())
 
 
-def _member(top: Path, client: Client) -> links.Member:
+def member_of(top: Path, client: Client) -> links.Member:
     saved = profiles.load()
     profile = next((name for name, each in saved.profiles.items() if each.token.strip() == client._token), None)
     own = working_copies.member_here(saved.working_copies)

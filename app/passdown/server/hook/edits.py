@@ -9,11 +9,15 @@ from passdown.wire.hooks import Edit
 from passdown_domain.clock import SECOND, to_datetime
 from passdown_domain.leases.files import resource_around, under_others
 from passdown_domain.leases.repositories import valid_scope
-from passdown_domain.leases.resources import threads_of
+from passdown_domain.leases.rules import how_to_reach
 from passdown_domain.leases.state import Lease
 from passdown_domain.text import one_line, quoted, span
 
 _LEASES_SHOWN, _FILES_SHOWN, _NAME_WIDTH = 3, 3, 120
+_WHAT_TO_DO = (
+    "Leave those files as they are, in the shell too. You can work on others, wait your turn with "
+    "`passdown claim path:FILE --wait 10m`, or ask the holder to release them."
+)
 
 
 def denial(view: ReadView, name: str, edit: Edit) -> str | None:
@@ -28,17 +32,7 @@ def denial(view: ReadView, name: str, edit: Edit) -> str | None:
         lines += _described(view, leases[lease_id], sorted(files))
     if len(held) > _LEASES_SHOWN:
         lines.append(f"{len(held) - _LEASES_SHOWN} more leases are in the way.")
-    first = leases[next(iter(held))]
-    lines.append(
-        "Leave those files as they are, by the shell too. You can work on other files, wait your turn with "
-        "`passdown claim path:FILE --wait 10m`, or "
-        + (
-            f'ask with `passdown comment {threads[0]} "@{first.holder} TEXT"`.'
-            if (threads := threads_of(first.resources))
-            else f"tell the user that {first.holder} has them."
-        )
-    )
-    return "\n".join([*lines, UNTRUSTED])
+    return "\n".join([*lines, f"{_WHAT_TO_DO} {how_to_reach(leases[next(iter(held))])}", UNTRUSTED])
 
 
 def _described(view: ReadView, lease: Lease, files: list[str]) -> Iterator[str]:

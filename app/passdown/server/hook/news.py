@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.inbox.brief import BYTES_MAX, brief_of
 from passdown.server.features.inbox.notices import present_notices
-from passdown.server.features.inbox.projection import Stored, latest_of_kind, read_position, stored_after
+from passdown.server.features.inbox.projection import Stored, latest_of_kinds, read_position, stored_after
 from passdown.wire.briefing import UNTRUSTED, brief_text, headline
 from passdown.wire.hooks import Bookmark, Guidance, News
 from passdown.wire.inbox import Notice
@@ -28,7 +28,7 @@ def tell(view: ReadView, caller: Caller, wanted: News) -> Guidance:
         mark = Bookmark()
     through, told = max(mark.through, read_position(view, name)), set(mark.also)
     following = stored_after(view, name, through, len(told) + _FIT_AT_MOST + 1)
-    losses = latest_of_kind(view, name, "lease_lost", through, COUNTED_MAX) if following else []
+    losses = latest_of_kinds(view, name, ("lease_lost",), through, COUNTED_MAX) if following else []
     # A lost lease must not wait behind other news.
     new = list({each.seq: each for each in (*losses, *following) if each.seq not in told}.values())
     text, shown = _brief(view, caller, new) if wanted.brief else _notices(view, name, new)
