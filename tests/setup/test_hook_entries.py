@@ -4,24 +4,12 @@ import json
 
 import pytest
 
-from passdown.client import profiles
 from passdown.hook.products import EVENTS, FILES
 from passdown.setup.hook_entries import HookEntries
 from passdown.setup.splicing import parsed
-from tests.support.cli import Cli
-from tests.support.handoffs import repository
 
 LINT = {"type": "command", "command": "lint ] } // not a comment"}
 SETTINGS = {"permissions": {"allow": ["Bash(ls)"]}, "hooks": {"PreToolUse": [{"hooks": [LINT]}], "Stop": []}}
-
-
-@pytest.fixture
-def cli(lite, tmp_path, monkeypatch):
-    monkeypatch.chdir(repository(tmp_path))
-    profiles.save("default", profiles.Profile(lite.url, lite.tokens["admin"], served=True))
-    made = Cli(lite)
-    made.environment = {}
-    return made
 
 
 def test_the_entries_are_as_the_products_document_them_and_never_change():
@@ -80,9 +68,9 @@ def test_they_can_be_left_out_and_that_is_remembered(cli):
     assert written() == [None] * 3
 
 
-def test_undo_keeps_what_the_user_has_added_since(cli, tmp_path):
+def test_undo_keeps_what_the_user_has_added_since(cli, shop):
     cli("setup", *FILES)
-    claude, codex, cursor = (next(tmp_path.glob(f"*/{name}")) for name in FILES.values())
+    claude, codex, cursor = (shop / name for name in FILES.values())
     claude.write_text(json.dumps(json.loads(claude.read_text()) | {"model": "m"}))
     for file in (codex, cursor):
         file.write_text(json.dumps(json.loads(file.read_text()), sort_keys=True))
