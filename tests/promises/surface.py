@@ -16,6 +16,8 @@ A type is a list of alternatives, or one alternative by itself:
 import inspect
 import json
 import pkgutil
+import subprocess
+import sys
 import tomllib
 import typing
 from collections import abc
@@ -179,6 +181,11 @@ def describe_commands(scripts):
             walk(f"{name} {word}", command.get_command(context, word), context)
 
     for name, target in scripts.items():
+        if name == "passdown-hook":  # It cannot afford Click, and its usage line names its one argument's values.
+            start = f"import pkgutil; pkgutil.resolve_name({target!r})()"
+            usage = subprocess.check_output([sys.executable, "-c", start, "--help"], text=True)
+            commands[name] = {"argument 1": {"enum": sorted(usage.split()[2].split("|"))}}
+            continue
         with mock.patch.object(click.Command, "main", autospec=True, return_value=0) as started:
             pkgutil.resolve_name(target)()
         walk(name, started.call_args.args[0], None)
