@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from sklearn.base import clone
+from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
@@ -20,7 +20,9 @@ from passdown_domain.rubric.reading.tokens import tokenize
 HERE = Path(__file__).parent
 WEIGHTS_PATH = Path(roles.__file__).with_name(roles.WEIGHTS_FILE)
 
-INVERSE_PENALTY = 3.0
+INVERSE_PENALTY = 2.0
+SMOOTHING = 4
+LEAST_SCALE = 0.3
 LEAST_EXAMPLES_OF_A_FEATURE = 2
 MOST_FEATURES = 40_000
 
@@ -77,15 +79,24 @@ def fit(data: Sequence[Example]) -> Weights:
         for example in data
     )
     # liblinear takes only 32-bit indices.
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    model = LogisticRegression(
-        C=INVERSE_PENALTY, class_weight="balanced", solver="liblinear", intercept_scaling=10, random_state=0
-    )
+    matrix = csr_matrix((matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape)
     # The order of a threaded sum, and so its rounding, would depend on the number of cores.
     with threadpool_limits(1):
-        fitted = [clone(model).fit(matrix, [role in example.roles for example in data]) for role in Role]
-    biases = [round(float(each.intercept_[0]), 2) for each in fitted]
-    return _in_bytes(vectorizer.feature_names_, np.column_stack([each.coef_[0] for each in fitted]), biases)
+        fitted = [_fit_role(matrix, np.array([role in example.roles for example in data])) for role in Role]
+    columns, biases = zip(*fitted, strict=True)
+    return _in_bytes(vectorizer.feature_names_, np.column_stack(columns), list(biases))
+
+
+def _fit_role(matrix: csr_matrix, has_role: np.ndarray) -> tuple[np.ndarray, float]:
+    """A feature is penalised less the more its presence alone says of the role (Wang and Manning, 2012)."""
+    share = has_role.mean()
+    with_role, without = (matrix[rows].getnnz(axis=0) for rows in (has_role, ~has_role))
+    log_ratio = np.log((with_role / share + SMOOTHING) / (without / (1 - share) + SMOOTHING))
+    scale = LEAST_SCALE + np.sqrt(np.abs(log_ratio))
+    model = LogisticRegression(
+        C=INVERSE_PENALTY, class_weight="balanced", solver="liblinear", intercept_scaling=10, random_state=0
+    ).fit(matrix.multiply(scale).tocsr(), has_role)
+    return model.coef_[0] * scale, round(float(model.intercept_[0]), 2)
 
 
 def _in_bytes(names: Sequence[str], table: np.ndarray, biases: list[float]) -> Weights:

@@ -38,7 +38,6 @@ def of_wording(words: Sequence[str]) -> set[str]:
         ),
         *(f"{tense}+{name}" for _, name in classes),
         f"{tense}^{shapes[1]}",
-        *(f"order:{where}{detail}" for where in grammar.orders(words) for detail in ("", f":{tense}")),
         f"^{words[1]}",
         f"length:{min(len(words) // 4, 6)}",
         f"subject:{min(len(grammar.subject_terms(words)), 6)}",

@@ -62,8 +62,6 @@ _VERBS = word_set("""
     wash widen wipe walk weigh wire work wrap write
 """)
 _REPORTING = word_set("shows show gives fails passes returns takes says reads reports holds contains reproduces")
-_BEFORE_AN_ORDER = word_set("/ -> so then please kindly now just")
-_OPENS_AN_OBJECT = DETERMINERS | word_set("@ whether one two three some half")
 _DENIALS = word_set("not no never nobody none nothing neither nor if once until unless when whether before would")
 _NOT_GERUNDS = word_set("nothing something everything anything during string morning evening staging remaining")
 
@@ -84,15 +82,6 @@ def is_denied(words: Sequence[str], position: int) -> bool:
         if word in _DENIALS:
             return True
     return False
-
-
-def orders(words: Sequence[str]) -> set[str]:
-    """Where clauses open with a bare verb and its object, be the verb known or not: "Degas the buffer"."""
-    return {
-        "first" if at == 0 else "later"
-        for at, (before, word, after) in enumerate(zip(words, words[1:], words[2:], strict=False))
-        if before in _BEFORE_AN_ORDER and shape(word) in ("VERB", "WORD") and after in _OPENS_AN_OBJECT
-    }
 
 
 def subject_terms(words: Iterable[str]) -> frozenset[str]:
