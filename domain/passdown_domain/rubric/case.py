@@ -18,8 +18,11 @@ _QUOTED_CHARACTERS = 32
 _CHANCE_PER_SENTENCE = 0.03
 _SENTENCES_OF_A_POST = 8
 _LEAST_FOR_A_PART = (0.13, 0.85)
+_LEAST_FOR_A_STEP = 0.2
 _SENTENCES_OF_AN_ADDITION = 5
-_LEAST_ADDED = 0.25
+_LEAST_ADDED = 0.2
+# A definite step often implies its own outcome.
+_LEAST_FOR_THE_OUTCOME_OF_A_STEP = 0.05
 _LEAST_FOR_A_FAULT = (0.5, 0.9)
 
 
@@ -39,16 +42,20 @@ class Case:
 
     def stating(self, *roles: Role) -> list[Sentence]:
         """The sentences that may have one of the roles, the likeliest first."""
-        least = self._least(*_LEAST_FOR_A_PART)
-        # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
-        last_of_the_body = len(self.sentences) - _SENTENCES_OF_AN_ADDITION
-        found = [
-            sentence
-            for sentence in self.sentences
-            if sentence.chance(*roles) >= (least if sentence.number <= last_of_the_body else min(least, _LEAST_ADDED))
-            and (sentence.section is not Section.DECISIONS or sentence.has(*roles))
-        ]
+        found = [sentence for sentence in self.sentences if sentence.chance(*roles) >= self._sign(sentence, roles)]
         return sorted(found, key=lambda sentence: -sentence.chance(*roles))
+
+    def _sign(self, sentence: Sentence, roles: Sequence[Role]) -> float:
+        """The least chance at which a sentence may have a role, given where it stands."""
+        least = self._least(*_LEAST_FOR_A_PART)
+        if sentence.section is Section.DECISIONS:
+            return max(least, LIKELY)
+        if Role.CRITERION in roles and sentence.passage.scope in (Section.NEXT, Section.REMAINING):
+            return _LEAST_FOR_THE_OUTCOME_OF_A_STEP
+        # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
+        if sentence.number > len(self.sentences) - _SENTENCES_OF_AN_ADDITION:
+            least = min(least, _LEAST_ADDED)
+        return max(least, _LEAST_FOR_A_STEP) if Role.STEP in roles else least
 
     def faults(self, *roles: Role) -> list[Sentence]:
         """The sentences that are likely enough to have one of the roles for the text to be refused."""

@@ -123,7 +123,7 @@ def _subject(before: str, verb: str) -> frozenset[str]:
     if verb.lower() == "on" and not skipped and _ends_with_a_verb(runs):
         return frozenset()
     joined = runs[-3::2] if len(runs) > 2 and runs[-2] == "and" else runs[-1:]
-    if len(runs) > 1 and runs[-2].casefold() in ("the", "a", "each") and joined[-1].islower():
+    if len(runs) > 1 and runs[-2].casefold() in ("the", "a", "each", "next") and joined[-1].islower():
         return frozenset(_GROUPS & {joined[-1]})
     names = {run.casefold().strip("@*_`\"'“”(),.").removesuffix("'s").removesuffix("’s") for run in joined}
     return frozenset(names - _NOT_NAMES - {""})

@@ -17,14 +17,18 @@ Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]
 MAX_CHARACTERS = limit("outlined_characters", 20_000)
 _MAX_SECTIONS = limit("outlined_sections", 100)
 
-# Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
-_CLEAR = 0.55
+# Without a label, a sentence is quoted only on far more than a faint sign: to invent a part is worse than to miss it.
+_CLEAR = 0.4
 _OPENING = 20
 _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
-_ACCOUNTS = (Section.RESULT, Section.EVIDENCE, Section.REMAINING)
+# What is unresolved is told in passing anywhere, and a step is often told beside it.
+_TELLING_OF_TROUBLE = (Section.RESULT, Section.EVIDENCE, Section.REMAINING, Section.NEXT, Section.OBJECTIVE)
+_TELLING_OF_STEPS = (Section.BLOCKER, Section.OPEN)
+# A template's "(what was done)", "Known defect:" or "When: [date]".
+_UNFILLED = re.compile(r"\([^()]*\)|.*[:：]|[^:]*: [\[<{][^\"]*[]>}]")
 _HEADING_START = re.compile(r"\n(?=#{1,3} )")
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_CALLS_IT_A_HANDOFF = re.compile(r"(?i)hand-?o(?:ff|ver)|continue here|session \d+|交接|引き継ぎ")
+_CALLS_IT_A_HANDOFF = re.compile(r"(?i)hand-?o(?:ff|ver)(?:\.md)?|continue here|session \d+|交接|引き継ぎ")
 _SAYS_NOTHING_OF_THE_WORK = re.compile(r"(?i)\S*\d\S*|\b(?:session|notes?|document|agent|context|next|for|a|the|new)\b")
 
 
@@ -32,14 +36,14 @@ def parts_of(text: str) -> dict[Part, str]:
     """A labelled part is taken as it stands. Otherwise the sentences that do its job are."""
     said = [sentence for sentence in read(abridged(text)) if not is_placeholder(sentence.text)]
     found: dict[Part, list[Sentence]] = {
-        "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _doing(said[:_OPENING], Role.GOAL)[:2],
+        "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _aims(said),
         "progress": _progress(said),
         "evidence": _labelled(said, Section.EVIDENCE, Role.RESULT),
         "blockers": _labelled(said, Section.BLOCKER, Role.BLOCKER) + _labelled(said, Section.OPEN, Role.OPEN)
-        or _doing(said, Role.BLOCKER, *_ACCOUNTS) + _doing(said, Role.OPEN, *_ACCOUNTS),
+        or _trouble(said),
         "next_step": _labelled(said, Section.NEXT, Role.STEP)
         or _labelled(said, Section.REMAINING, Role.STEP)
-        or _doing(said, Role.STEP),
+        or _doing(said, Role.STEP, *_TELLING_OF_STEPS),
     }
     parts = {part: _quoted(sentences) for part, sentences in found.items() if sentences}
     if "objective" not in parts and said and (subject := _subject_of_title(said[0])):
@@ -70,12 +74,22 @@ def _without_middle(section: str, most: int) -> str:
     return start + "…\n\n…" + end
 
 
+def _aims(said: Sequence[Sentence]) -> list[Sentence]:
+    """An account of the state often opens with what the work is."""
+    return _doing(said[:_OPENING], Role.GOAL, Section.RESULT)[:2]
+
+
 def _progress(said: Sequence[Sentence]) -> list[Sentence]:
     """A note often opens with its main result, before any heading."""
     if not (labelled := _labelled(said, Section.RESULT, Role.RESULT)):
         return _doing(said, Role.RESULT, Section.EVIDENCE)
     opening = takewhile(lambda sentence: sentence.passage.scope is None, said[:_OPENING])
     return _doing(list(opening), Role.RESULT) + labelled
+
+
+def _trouble(said: Sequence[Sentence]) -> list[Sentence]:
+    blockers, unresolved = (_doing(said, role, *_TELLING_OF_TROUBLE) for role in (Role.BLOCKER, Role.OPEN))
+    return blockers + [sentence for sentence in unresolved if sentence not in blockers]
 
 
 def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Sentence]:
@@ -90,17 +104,19 @@ def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Se
             left = block
         else:
             kept.append(sentence)
-    return kept if any(each.passage.label or each.passage.block.kind != "heading" for each in kept) else []
+    stated = (each for each in kept if each.passage.label or each.passage.block.kind != "heading")
+    return [] if all(_UNFILLED.fullmatch(each.text) for each in stated) else kept
 
 
 def _doing(said: Sequence[Sentence], role: Role, *also_under: Section) -> list[Sentence]:
-    """The sentences that have the role both by their own words and in their place."""
+    """The sentences that clearly have the role, outside the sections that are for something else."""
     return [
         sentence
         for sentence in said
         if sentence.section in (None, Section.CONDITIONS, *also_under)
         and sentence.passage.block.kind not in ("heading", "code")
-        and (sentence.chances[role] + sentence.chances_alone[role]) / 2 >= _CLEAR
+        and sentence.chances[role] >= _CLEAR
+        and not _UNFILLED.fullmatch(sentence.text)
     ]
 
 

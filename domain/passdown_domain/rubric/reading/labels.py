@@ -32,31 +32,32 @@ _NAMES = {
         |how .*(know|tell)|good outcome|exit condition|验收|完了条件""",
     Section.ATTEMPTS: r"""attempt(s|ed)?$|^attempts|tried|^failed$|failed (approach|attempt|fix|experiment)\w*
         |dead end|(not|n't|nt) (work|help|pan out)|what failed|ruled out|went (nowhere|wrong)|false start
-        |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry)|失败的|尝试|試した""",
+        |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry|redo)|失败的|尝试|試した""",
     Section.HYPOTHESIS: """hypothes[ie]s|guess|suspect|suspicion|theory|hunch|^belief$|conjecture|assumption
         |speculation|unconfirmed|unproven|^untested|(possible|likely|probable) cause""",
     Section.DECISIONS: "decision|choices|trade ?off|rationale",
     Section.ASIDE: r"""(key|relevant|important|critical|reference) file|files? to read|reading|reference
         |non goal|out of scope|(future|optional|potential)(?! (follow|next))|nice to have|backlog|ideas|\w+ id$
-        |^total|^last updated""",
+        |^total|^last updated|^((essential|useful|quick|relevant) )?commands$|how to run|conventions|guardrails""",
     Section.BLOCKER: """(?<!non )block(er|ed|ing)|^missing|waiting|obstacle|impediment|stuck|why needed|阻塞|障碍
         |ブロッカー""",
     Section.NEXT: """next(?! js)|immediate (task|action)|recommend(ed|ation)|下一階段|下一个|建议
         |^actions?( item| required)?$|resum(e|ing)|to continue|pick(s|ing)? .*up|^start (here|with)
-        |your (move|turn)|from here|first (step|action|thing)|^(step|then|do|ask|focus)$|whoever|startup
+        |your (move|turn)|from here|first (step|action|thing)|^(step|then|do|ask|focus)$|whoever|^(session )?startup
         |what's needed|下一步|下一阶段|下一轮|下次|接下来|次の|次に|次回|다음|nächste|próximos? pas+o|prochaine
         |siguiente""",
     Section.REMAINING: """to ?do|remain(s|ing)|pending|outstanding|follow ?up|left
         |not (yet )?(done|started|implemented)|unfinished|incomplete|queued|open (item|task|work)|待办|待辦|남은
         |待完成|未完成|后续|残り|残作業|pendiente""",
-    Section.OPEN: r"""unresolved|^(still )?open|open (question|issue|problem|bug|risk|point)|broken
+    Section.OPEN: r"""unresolved|^(still )?open|open (question|issue|problem|bug|point|concern)|broken
         |(not|n't) working|does(n't| not) work yet|^issues? |problems? (found|encountered)|^problems$|已知問題|问题
         |問題|이슈|문제|known (\w+ )?(issue|bug|problem|gap|limitation|risk|failure)
-        |^(unknown|gap|risk|issue|bug|caveat|concern|limitation)s?$|已知问题|遗留|风险|課題|未解決""",
+        |risk$|^risks? |setback|debt$|unverified|not (verified|run|tested)|needs attention
+        |^(unknown|gap|issue|bug|caveat|concern|limitation|flag)s?$|已知问题|遗留|风险|課題|未解決""",
     Section.INPUTS: "^inputs?|^needs?$|^needed|^access$|^materials|prerequisite",
     Section.OBJECTIVE: """goal|objective|aim|purpose|mission|intent
         |^(the |current |original |active )?(task|problem|request)$|^(target|wanted|want|question|scope)$
-        |problem statement|task (description|summary)|^why (this|these)|direction|current (focus|slice|work)
+        |problem statement|task (description|summary)|^why (this|these)|direction|(current|session) (focus|slice|work|type)
         |^topic$|任务$|任務$|(trying|working) (to|on)|(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표
         |objetivo|objectif|ziel""",
     Section.CONCLUSION: "conclusion|^resolution$|^verdict$",
@@ -66,8 +67,8 @@ _NAMES = {
     Section.PROGRESS: "^progress$",
     Section.RESULT: """progress|done|did|completed?|finished|so far|accomplish(ed|ment)|change[sd]?|implemented
         |shipped|delivered|landed|built|fixed|result|outcome|finding|found|observ(ed|ation)|measure(d|ment)|status
-        |state|snapshot|where .*(stand|are|am)|current position|what (works|happened)
-        |^(have|work|works|working|summary|tl dr)$|(last|this) session|what('s| is)? work(ed|ing)|commits|recent
+        |state|snapshot|where .*(stand|are|am)|current position|what (works|(just )?happened)
+        |^(have|work|works|working|summary|tl dr)$|(last|this) session|last action|what('s| is)? work(ed|ing)|commits|recent
         |achieve(d|ment)|進度|狀態|현재|(session|work) summary|进展|进度|完成|状态|进行|進捗|完了|現状|状態|완료
         |estado|erledigt""",
 }

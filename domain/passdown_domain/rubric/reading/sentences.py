@@ -38,7 +38,7 @@ _HOLLOW = (Role.VAGUE, Role.UNSHOWN, Role.ENDLESS)
 class Sentence:
     """`words` has a mark for each figure and reference, and `marked` has those as they were written.
 
-    `chances` gives how likely it is to have each role, and `chances_alone` the same without its neighbours.
+    `chances` gives how likely it is to have each role.
     """
 
     number: int
@@ -46,7 +46,6 @@ class Sentence:
     words: Sequence[str]
     marked: Sequence[str]
     chances: Mapping[Role, float]
-    chances_alone: Mapping[Role, float]
 
     @property
     def text(self) -> str:
@@ -87,15 +86,17 @@ def read(text: str) -> list[Sentence]:
     found = passages(text)
     del found[MAX_SENTENCES // 2 : -MAX_SENTENCES // 2]
     tokens = [tokenize(passage.text) for passage in found]
-    # Each sentence is read alone, and then again beside what its neighbours seem to be.
+    # Each sentence is read alone, and again beside what its neighbours seem to be. Both readings count alike, or
+    # any last sentence would look like a next step.
     scores = [_scores(passage, words) for passage, (words, _) in zip(found, tokens, strict=True)]
     alone = list(map(_chances, found, scores))
     roles = list(map(_likely, alone))
     sentences = []
     for at, passage in enumerate(found):
-        chances = _chances(passage, with_place(scores[at], features.of_neighbours(roles, at)))
+        placed = _chances(passage, with_place(scores[at], features.of_neighbours(roles, at)))
+        chances = {role: (chance + alone[at][role]) / 2 for role, chance in placed.items()}
         roles[at] = _likely(chances)
-        sentences.append(Sentence(at + 1, passage, *tokens[at], chances, alone[at]))
+        sentences.append(Sentence(at + 1, passage, *tokens[at], chances))
     return sentences
 
 
