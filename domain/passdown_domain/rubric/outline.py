@@ -17,8 +17,10 @@ Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]
 MAX_CHARACTERS = limit("outlined_characters", 20_000)
 _MAX_SECTIONS = limit("outlined_sections", 100)
 
-# Without a label, a sentence is quoted only on far more than a faint sign: to invent a part is worse than to miss it.
-_CLEAR = 0.4
+# Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
+_CLEAR = 0.55
+# Trouble is told in the most varied words, so the model is seldom as sure of it.
+_CLEAR_TROUBLE = 0.35
 _OPENING = 20
 _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
 # What is unresolved is told in passing anywhere, and a step is often told beside it.
@@ -88,7 +90,9 @@ def _progress(said: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _trouble(said: Sequence[Sentence]) -> list[Sentence]:
-    blockers, unresolved = (_doing(said, role, *_TELLING_OF_TROUBLE) for role in (Role.BLOCKER, Role.OPEN))
+    blockers, unresolved = (
+        _doing(said, role, *_TELLING_OF_TROUBLE, least=_CLEAR_TROUBLE) for role in (Role.BLOCKER, Role.OPEN)
+    )
     return blockers + [sentence for sentence in unresolved if sentence not in blockers]
 
 
@@ -108,14 +112,14 @@ def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Se
     return [] if all(_UNFILLED.fullmatch(each.text) for each in stated) else kept
 
 
-def _doing(said: Sequence[Sentence], role: Role, *also_under: Section) -> list[Sentence]:
+def _doing(said: Sequence[Sentence], role: Role, *also_under: Section, least: float = _CLEAR) -> list[Sentence]:
     """The sentences that clearly have the role, outside the sections that are for something else."""
     return [
         sentence
         for sentence in said
         if sentence.section in (None, Section.CONDITIONS, *also_under)
         and sentence.passage.block.kind not in ("heading", "code")
-        and sentence.chances[role] >= _CLEAR
+        and sentence.chances[role] >= least
         and not _UNFILLED.fullmatch(sentence.text)
     ]
 

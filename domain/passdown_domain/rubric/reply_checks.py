@@ -108,8 +108,6 @@ def _reports(sentence: Sentence) -> bool:
 
 
 def _is_news(sentence: Sentence, known: set[str]) -> bool:
-    if "you" in sentence.words[:3]:
-        return False
     facts = _facts([sentence])
     return any(fact not in known for fact in sentence.marked) or 3 * len(facts - known) >= len(facts) > 0
 

@@ -25,7 +25,7 @@ def objective(case: Case) -> Ruling:
     if labelled and all(sentence.is_filler for sentence in labelled):
         return broken("The objective is left blank.", ADD_OBJECTIVE)
     for sentence in labelled[:1] or case.sentences[:2]:
-        if sentence in case.faults(Role.ENDLESS) and not sentence.marked:
+        if sentence in case.faults(Role.ENDLESS):
             return broken(f"The objective {quoted(sentence)} has no end.", ADD_OBJECTIVE)
     if not labelled and len(terms_of(case.sentences)) < _TERMS_OF_A_SUBJECT:
         return lacking("No objective is stated.", ADD_OBJECTIVE)

@@ -38,30 +38,6 @@ _IRREGULAR_PAST = word_set("""
     left lost broke fell rose grew held threw drew told said brought spent began became stuck hung rang
     froze undid redid swept caught chose blew sat stood won met led paid sold bought shrank
 """)
-_VERBS = word_set("""
-    add adjust align analyse analyze annotate apply ask attach audit backfill benchmark bisect book bring
-    build bump calculate calibrate call capture catch change check choose clean clear close collect compare
-    compile compute configure confirm contact convert copy correct count create cross cut decide delete
-    deploy derive determine diff disable do download draft draw drop dump edit email enable enter estimate
-    evaluate examine expand export express extend extract factor fetch file fill filter find finish fit fix
-    flash flip follow generate get give go grep group identify implement import increase insert inspect
-    install instrument interview investigate join label launch let list load locate log look lower make map
-    mark match measure merge migrate mix mount move open order parse pass patch phone pick pin ping place
-    plot point port post prepare print profile prove publish pull push put query raise read rebase rebuild
-    recheck recompute reconcile record redo reduce refactor refit regenerate remeasure remove rename render
-    repeat replace replay reproduce request rerun reset restart restore retest retrain retry revert review
-    rewrite ring roll rotate run sample scan search select send set ship show simplify solve sort split
-    start submit substitute swap sweep switch take tell test time trace train transcribe translate try turn
-    update upgrade upload use validate verify visit bake blend boil borrow bound bundle chase clamp collapse
-    combine connect cook cool crush dial dig dilute divide double drain drill drive dry enlarge enumerate
-    exclude feed fire flush fold force grab grind halve heat hold hook include inject invite isolate kill
-    lift limit link lock loop loosen mail message mock model multiply normalise normalize notify pair paste
-    photograph play plug pour press probe proofread prune queue rank reach relax release repair resolve
-    return rinse route save schedule score seal seed shift shorten sign simulate soak solder spin stretch
-    strip stub subtract sum survey swab sync tabulate tag talk tighten toggle trigger trim tune unplug wait
-    wash widen wipe walk weigh wire work wrap write
-""")
-_REPORTING = word_set("shows show gives fails passes returns takes says reads reports holds contains reproduces")
 _DENIALS = word_set("not no never nobody none nothing neither nor if once until unless when whether before would")
 _NOT_GERUNDS = word_set("nothing something everything anything during string morning evening staging remaining")
 
@@ -112,8 +88,4 @@ def shape(word: str) -> str:
         return NUMBER
     if is_past(word):
         return "PAST"
-    if is_gerund(word):
-        return "GERUND"
-    if word in _VERBS or word.removeprefix("re") in _VERBS:
-        return "VERB"
-    return "VERBS" if word[-1] == "s" and (word[:-1] in _VERBS or word in _REPORTING) else "WORD"
+    return "GERUND" if is_gerund(word) else "WORD"

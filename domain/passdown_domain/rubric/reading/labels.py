@@ -32,7 +32,8 @@ _NAMES = {
         |how .*(know|tell)|good outcome|exit condition|验收|完了条件""",
     Section.ATTEMPTS: r"""attempt(s|ed)?$|^attempts|tried|^failed$|failed (approach|attempt|fix|experiment)\w*
         |dead end|(not|n't|nt) (work|help|pan out)|what failed|ruled out|went (nowhere|wrong)|false start
-        |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry|redo)|失败的|尝试|試した""",
+        |negative result|^(discarded|rejected|abandoned|unsuccessful)|(not|n't) (repeat|retry|redo)
+        |失败的|尝试|試した""",
     Section.HYPOTHESIS: """hypothes[ie]s|guess|suspect|suspicion|theory|hunch|^belief$|conjecture|assumption
         |speculation|unconfirmed|unproven|^untested|(possible|likely|probable) cause""",
     Section.DECISIONS: "decision|choices|trade ?off|rationale",
@@ -57,8 +58,9 @@ _NAMES = {
     Section.INPUTS: "^inputs?|^needs?$|^needed|^access$|^materials|prerequisite",
     Section.OBJECTIVE: """goal|objective|aim|purpose|mission|intent
         |^(the |current |original |active )?(task|problem|request)$|^(target|wanted|want|question|scope)$
-        |problem statement|task (description|summary)|^why (this|these)|direction|(current|session) (focus|slice|work|type)
-        |^topic$|任务$|任務$|(trying|working) (to|on)|(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표
+        |problem statement|task (description|summary)|^why (this|these)|direction
+        |(current|session) (focus|slice|work|type)|^topic$|任务$|任務$
+        |(trying|working) (to|on)|(we're|we are|i'm|i am) (building|doing)|目标|目的|目標|목표
         |objetivo|objectif|ziel""",
     Section.CONCLUSION: "conclusion|^resolution$|^verdict$",
     Section.EVIDENCE: """evidence|^verified$|verification|validation|^checks?
@@ -68,9 +70,9 @@ _NAMES = {
     Section.RESULT: """progress|done|did|completed?|finished|so far|accomplish(ed|ment)|change[sd]?|implemented
         |shipped|delivered|landed|built|fixed|result|outcome|finding|found|observ(ed|ation)|measure(d|ment)|status
         |state|snapshot|where .*(stand|are|am)|current position|what (works|(just )?happened)
-        |^(have|work|works|working|summary|tl dr)$|(last|this) session|last action|what('s| is)? work(ed|ing)|commits|recent
-        |achieve(d|ment)|進度|狀態|현재|(session|work) summary|进展|进度|完成|状态|进行|進捗|完了|現状|状態|완료
-        |estado|erledigt""",
+        |^(have|work|works|working|summary|tl dr)$|(last|this) session|last action|what('s| is)? work(ed|ing)
+        |commits|recent|achieve(d|ment)|進度|狀態|현재|(session|work) summary|进展|进度|完成|状态
+        |进行|進捗|完了|現状|状態|완료|estado|erledigt""",
 }
 # Words of spaced scripts match whole, or with a plural ending.
 _PATTERNS = {

@@ -14,7 +14,7 @@ _BOLD_LEAD = re.compile(r"\*\*([^*:]{1,40}?)[.?]?\*\*(?= [A-Z]|$)")
 _CODE_OR_EMPHASIS = re.compile(
     r"(`[^`]{1,200}`)|\*{1,3}(?=\S)|(?<=\S)\*{1,3}|(?<!\w)_{1,2}(?=[^\W_]++(?!_\w)|\w{1,60}__?(?!\w))|(?<=[^\s_])__?(?!\w)"
 )
-_WRITTEN_LABEL = re.compile(r".*?(?:[:=：?]| [-–—|] )(?:[*_]{1,3}(?= |$))? ?[|>]?")
+_WRITTEN_LABEL = re.compile(r".*?(?:[:=：?]| [-–—|] )(?:[*_]{1,3}(?= |$))? ?[|>]? ?")
 # A pattern that starts with a literal is tried only where that stands.
 _SENTENCE_END = re.compile(
     r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”*_] )|(?<=[.!?](?:\*\*|__) ))"
@@ -136,7 +136,7 @@ def _labelled(written: str, block: Block) -> Passage:
     sentence = _without_emphasis(written)
     if (label := _LABEL.match(sentence)) and (section := _section_of(label[1], alone=label.end() == len(sentence))):
         # In YAML, a lone bar or angle bracket says that the value is on the lines below.
-        rest = sentence[label.end() :].strip().removeprefix("|").removeprefix(">")
+        rest = sentence[label.end() :].strip().removeprefix("|").removeprefix(">").lstrip()
         return Passage(rest, _WRITTEN_LABEL.sub("", written, 1), block, label[1], section, section)
     return Passage(sentence, written, block)
 
