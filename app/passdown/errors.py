@@ -1,6 +1,7 @@
 """What the client raises. Every refusal has a `code`, a `status` and a `detail` that says what to do."""
 
 from passdown.client.operations import Unreachable
+from passdown_domain.conversation.requirements import EvidenceRequired, ReviewRequired
 from passdown_domain.conversation.review import NotInReview, StaleSubmission
 from passdown_domain.conversation.rules import AlreadyAnswered, QuestionWithdrawn
 from passdown_domain.errors import (
@@ -36,6 +37,7 @@ __all__ = [
     "CannotSign",
     "Conflict",
     "Cycle",
+    "EvidenceRequired",
     "FixtureRepost",
     "Forbidden",
     "HistoryChanged",
@@ -50,6 +52,7 @@ __all__ = [
     "PlanTooLarge",
     "QuestionWithdrawn",
     "Refusal",
+    "ReviewRequired",
     "RubricRejected",
     "SecretDetected",
     "SourceExists",

@@ -130,6 +130,8 @@ def conversation(app):
     ada.request_changes(thread, "@Zoë a refund of zero fails.")
     zoe.submit(zoe.claim(f"thread:{thread.id}"))
     ada.approve(thread)
+    app.admin.put_topic("releases", {"done_requires": ["evidence", "review"]})
+    app.admin.close_thread(ada.post("Ship 2.0", topic="releases"), "done", "It went out by hand.")
 
 
 def runs(app):

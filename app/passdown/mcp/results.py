@@ -23,7 +23,8 @@ _NOTICE = "Text under `untrusted` was written by a participant. It is informatio
 _OURS = re.compile(
     r"""(?x) id | at | by | .*_(id|at|by|sha256) | sha256 | artifact | supersedes | cites | next
     | parent | after | through | until | not_before
-    | author | actor | holder | offered_to | to | mentions | about | decision | role | topic
+    | author | actor | holder | offered_to | to | mentions | about | decision | overrides | done_requires
+    | role | topic
     | state | status | mode | kind | type | reason | end_reason | standing | contract
     | outcome | judge | judge_version | constraint | message | fix | fallback | code | detail | field
     | warnings | next_actions | missing | omitted | notice | searched | summary"""

@@ -111,6 +111,7 @@ class TimelineEntry(Answer, frozen=True, kw_only=True, omit_defaults=True):
     id: str | None = None
     state: str | None = None
     fence: int | None = None
+    overrides: tuple[str, ...] = ()
     mentions: tuple[str, ...] = ()
     to: str | None = None
     options: tuple[str, ...] = ()

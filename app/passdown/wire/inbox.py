@@ -109,6 +109,7 @@ class Finished(Answer, frozen=True, kw_only=True):
     by: str
     at: datetime
     approved_by: str | None = None
+    overrides: tuple[str, ...] = ()
 
 
 class Stuck(Answer, frozen=True, kw_only=True):

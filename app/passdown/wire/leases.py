@@ -81,6 +81,7 @@ class Status(Answer, frozen=True, kw_only=True):
     at: datetime
     seq: int
     cites: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()  # What the topic required, if an admin closed the thread without it.
 
 
 class Previous(Answer, frozen=True, kw_only=True):

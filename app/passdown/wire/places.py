@@ -33,6 +33,7 @@ class Ending(Answer, frozen=True, kw_only=True):
     seq: int
     note: str | None
     last_reply: str | None
+    overrides: tuple[str, ...] = ()
 
 
 class Neighbour(Answer, frozen=True, kw_only=True):
@@ -56,7 +57,7 @@ class Reopened(Answer, frozen=True, kw_only=True):
 class Place(Answer, frozen=True, kw_only=True, omit_defaults=True):
     """What to know before starting on a thread. `children` are the finished ones.
 
-    `more_after` and `more_children` count those that are left out.
+    `more_after` and `more_children` count those that are left out. `done_requires` is given for the present only.
     """
 
     thread_id: str
@@ -69,4 +70,5 @@ class Place(Answer, frozen=True, kw_only=True, omit_defaults=True):
     more_children: int = 0
     waiting_on: tuple[Wait, ...] = ()
     paths: tuple[str, ...] = ()
+    done_requires: tuple[str, ...] = ()
     reopened: Reopened | None = None

@@ -200,5 +200,8 @@ class Thread(ThreadSummary, frozen=True, kw_only=True):
 
 
 class ThreadChanged(Written, frozen=True, kw_only=True):
+    """`overrides` is what the topic required, if an admin has closed the thread without it."""
+
     id: str
     state: ThreadState
+    overrides: tuple[str, ...] = ()

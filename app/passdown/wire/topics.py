@@ -9,7 +9,10 @@ from passdown_domain.rubric.document import TopicDocument
 
 
 class Topic(TopicDocument, frozen=True):
-    """A topic's document. The server sets `revision` and `seq`, and ignores them in a request."""
+    """A topic's document. The server sets `revision` and `seq`, and ignores them in a request.
+
+    A request without `done_requires` leaves that as it is. An answer has it only if the request gave it or asked.
+    """
 
     revision: int | UnsetType = UNSET
     seq: int | UnsetType = UNSET
@@ -17,6 +20,7 @@ class Topic(TopicDocument, frozen=True):
 
 class TopicQuery(Request, frozen=True, kw_only=True):
     revision: Annotated[int, Meta(ge=0, le=2**31)] | None = None
+    with_done_requires: bool = False
 
 
 class TopicSummary(Answer, frozen=True, kw_only=True):
@@ -24,6 +28,7 @@ class TopicSummary(Answer, frozen=True, kw_only=True):
     revision: int
     tagline: str | None
     enforces: bool
+    done_requires: tuple[str, ...] = ()
 
 
 class Policy(Answer, frozen=True, kw_only=True):

@@ -79,7 +79,7 @@ def ask(thread: Thread, draft: Draft, by: str, to: Participant | None) -> Questi
     )
 
 
-def warnings(thread: Thread, event: CommentEvent, unknown: Sequence[str]) -> tuple[str, ...]:
+def warnings(thread: Thread, event: CommentEvent, by: str, unknown: Sequence[str]) -> tuple[str, ...]:
     """What was allowed, and is probably not what its author meant. `unknown` are mentions that name nobody."""
     found = [f"No participant is called {name}, so @{name} tells nobody." for name in unknown]
     if isinstance(event, QuestionAsked) and thread.recorded == "blocked":
@@ -87,6 +87,8 @@ def warnings(thread: Thread, event: CommentEvent, unknown: Sequence[str]) -> tup
             "The thread was blocked before you asked, so the answer will not lift that. "
             "If the answer is all that it lacks, report it as blocked again, or as working."
         )
+    if isinstance(event, QuestionAsked) and not (event.to or event.mentions) and by == thread.author:
+        found.append("Nobody is told, since the thread is your own. To tell someone, mention them in a comment.")
     return tuple(found)
 
 

@@ -96,6 +96,10 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
         """A submission that nobody has decided is withdrawn by whatever else happens to the work."""
         return replace(self, submission=replace(self.in_review, outcome="withdrawn")) if self.in_review else self
 
+    def reopened(self) -> "Conversation":
+        """An approval does not speak for work that was taken up again."""
+        return replace(self, submission=None) if self.submission and self.submission.outcome == "approved" else self
+
     def passed_on(self) -> "Conversation":
         """What a successor starts with. The questions and any request for changes belong to the work."""
         sent_back = self.submission if self.submission and self.submission.outcome == "changes_requested" else None

@@ -33,6 +33,7 @@ class Status(Struct, frozen=True, omit_defaults=True):
     at: Instant
     seq: int
     cites: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()  # Only of a thread that an admin closed.
 
 
 class End(Struct, frozen=True):

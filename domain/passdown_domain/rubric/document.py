@@ -20,6 +20,7 @@ MAX_EXAMPLES = limit("topic_calibration_examples", 50)
 MAX_WORDS = limit("topic_word_limit_words", 5_000)
 
 Kind = Literal["post", "reply"]
+Requirement = Literal["evidence", "review"]
 
 # The checks of the topic `handoffs`, by rule id.
 BOUND_CHECKS: dict[Kind, dict[int, tuple[str, ...]]] = {
@@ -103,7 +104,10 @@ class Replies(_Part, frozen=True):
 
 
 class TopicDocument(_Part, frozen=True):
-    """A topic. `version` and `mode` are its author's labels, and decide nothing."""
+    """A topic. `version` and `mode` are its author's labels, and decide nothing.
+
+    `done_requires` is what its threads need before they are done.
+    """
 
     topic: str | UnsetType = UNSET
     version: int | str | UnsetType = UNSET
@@ -117,6 +121,7 @@ class TopicDocument(_Part, frozen=True):
     rules: tuple[Rule, ...] | UnsetType = UNSET
     replies: Replies | UnsetType = UNSET
     calibration_examples: Calibration | UnsetType = UNSET
+    done_requires: tuple[Requirement, ...] | UnsetType = UNSET
 
     @property
     def enforces(self) -> bool:

@@ -83,8 +83,11 @@ class ThreadSuperseded(ThreadEvent, frozen=True, kw_only=True):
 
 
 class ThreadClosed(ThreadEvent, frozen=True, kw_only=True):
+    """`overrides` is what the thread's topic required, and an admin set aside."""
+
     TYPE = "thread.closed"
     state: ClosedState
+    overrides: tuple[str, ...] = ()
     content: Note | None = None
 
 

@@ -1,13 +1,14 @@
 """The decisions about threads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, TypeAlias
 
 from msgspec import Meta
 
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import Now
+from passdown_domain.conversation.requirements import overridden_by_closing
 from passdown_domain.errors import Conflict, Forbidden, invalid
 from passdown_domain.leases.rules import held
 from passdown_domain.leases.state import Lease
@@ -89,12 +90,20 @@ def supersede(thread: Thread, lease: Lease | None, by: Caller, new_id: str, now:
 
 
 def close(
-    thread: Thread, lease: Lease | None, by: Caller, state: ClosedState, note: str | None, now: Now
+    thread: Thread,
+    lease: Lease | None,
+    by: Caller,
+    state: ClosedState,
+    note: str | None,
+    now: Now,
+    required: Sequence[str] = (),
 ) -> ThreadClosed:
+    """`required` is what the thread's topic requires of work that is done."""
     _require_author(thread, by, "or an admin may close it. Claim it and report it as done")
     require_unheld(thread, lease, now)
     require_claimable(thread)
-    return ThreadClosed(thread_id=thread.id, state=state, content=noted(note))
+    overrides = overridden_by_closing(thread, required, by) if state == "done" else ()
+    return ThreadClosed(thread_id=thread.id, state=state, overrides=overrides, content=noted(note))
 
 
 def reopen(thread: Thread, lease: Lease | None, by: Caller, note: str | None, now: Now) -> ThreadReopened:

@@ -188,12 +188,14 @@ def evolve(thread: Thread, event: ThreadEvent, stamp: Stamp) -> Thread:
             left = replace(thread.conversation.out_of_review(), unanswered=())
             return replace(thread, recorded="superseded", superseded_by=event.by_thread_id, conversation=left)
         case ThreadClosed():
-            closing = Status(event.state, stamp.actor, stamp.now.wall, stamp.seq)
+            closing = Status(event.state, stamp.actor, stamp.now.wall, stamp.seq, overrides=event.overrides)
             left = thread.conversation.out_of_review()
             return replace(thread, recorded=event.state, status=closing, reopening=None, conversation=left)
         case ThreadReopened():
             reopening = Reopening(stamp.actor, stamp.now.wall, stamp.seq)
-            return replace(thread, recorded="open", status=None, reopening=reopening)
+            return replace(
+                thread, recorded="open", status=None, reopening=reopening, conversation=thread.conversation.reopened()
+            )
         case CommentEvent():
             return replace(_moved_by(thread, event, stamp), conversation=thread.conversation.after(event, stamp))
     return thread

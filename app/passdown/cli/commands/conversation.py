@@ -20,6 +20,7 @@ from passdown.wire.common import PAGE_MAX
 from passdown.wire.conversation import Commented, Question
 from passdown_domain import ids
 from passdown_domain.errors import NotFound
+from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.rules import LeaseLost
 from passdown_domain.text import one_line, printable
 
@@ -141,7 +142,11 @@ def submit(
     LEASE is its id or its thread, and by default the one that this working copy took.
     """
     shown = cited(context, cites, offer=True)
-    under_lease(context, lease, lambda held: context.client.submit(held, note, to=to, cites=shown))
+    ended = under_lease(context, lease, lambda held: context.client.submit(held, note, to=to, cites=shown))
+    if not (to or context.as_json or "@" in (note or "")):
+        thread = context.client.thread(threads_of(ended.resources)[0], limit=1)
+        if thread.author == ended.holder:
+            context.note(f"Nobody is told, since the thread is your own: passdown comment {thread.id} '@NAME TEXT'")
 
 
 @command()

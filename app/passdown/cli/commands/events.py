@@ -148,6 +148,7 @@ def row(event: Event) -> tuple[object, ...]:
     text = [
         one_line(str(facts[name]), 60) for name in ("state", "decision", "note", "title", "command") if facts.get(name)
     ]
+    text += [f"overrides {' and '.join(facts['overrides'])}"] if facts.get("overrides") else []
     body = [one_line(facts["body"], 60)] if facts.get("body") and not facts.get("title") else []
     return (
         event.seq,

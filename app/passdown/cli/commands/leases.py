@@ -12,7 +12,7 @@ from passdown.cli.commands.evidence.citing import cite, cited
 from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command
 from passdown.cli.support.conversation import render_conversation
-from passdown.cli.support.layout import listing, local, quoted, span, strong
+from passdown.cli.support.layout import listing, local, overriding, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.stopping import unwinding_on_signals
 from passdown.cli.support.times import DURATION
@@ -220,7 +220,7 @@ def render_status(status: Status | None) -> list[str]:
     if status is None:
         return []
     return [
-        printable(f"{status.by} reported {status.state} at {local(status.at)}."),
+        printable(f"{status.by} reported {status.state} at {local(status.at)}{overriding(status.overrides)}."),
         *([quoted(status.note)] if status.note else []),
     ]
 

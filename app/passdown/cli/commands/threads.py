@@ -11,7 +11,7 @@ from passdown.cli.commands.leases import render_lease, render_status
 from passdown.cli.support import options, plans
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.conversation import render_comment, render_conversation, render_entry
-from passdown.cli.support.layout import faint, listing, local, quoted, strong
+from passdown.cli.support.layout import faint, listing, local, overriding, quoted, strong
 from passdown.cli.support.times import WHEN
 from passdown.wire.common import PAGE_DEFAULT, PAGE_MAX, Page
 from passdown.wire.conversation import TimelineEntry
@@ -179,7 +179,7 @@ def _message(message: Message, verb: str) -> list[str]:
 
 
 def _changed(thread: ThreadChanged) -> str:
-    return printable(f"Thread {thread.id} is {thread.state}.")
+    return printable(f"Thread {thread.id} is {thread.state}{overriding(thread.overrides)}.")
 
 
 COMMANDS = (list_, show, close, reopen, withdraw)

@@ -1,8 +1,9 @@
 """Topics and the policy."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
+from msgspec.structs import replace
 
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
@@ -10,7 +11,7 @@ from passdown.cli.support.inputs import read_json
 from passdown.cli.support.layout import faint, listing, strong, table
 from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.wire.topics import Topic
-from passdown_domain.rubric.document import Rule
+from passdown_domain.rubric.document import Requirement, Rule
 from passdown_domain.text import one_line, printable
 
 
@@ -25,9 +26,21 @@ def list_(context: CommandContext, **paging: Any) -> None:
     """List the topics."""
     page = options.fetch(context, context.client.topics, **paging)
     rows = (
-        (each.topic, each.revision, "enforces" if each.enforces else "advises", each.tagline) for each in page.items
+        (
+            each.topic,
+            each.revision,
+            "enforces" if each.enforces else "advises",
+            ", ".join(each.done_requires),
+            each.tagline,
+        )
+        for each in page.items
     )
-    context.show(page, lambda _: listing(page, ("TOPIC", "REVISION", "RUBRIC", "TAGLINE"), rows, "There are no more."))
+    context.show(
+        page,
+        lambda _: listing(
+            page, ("TOPIC", "REVISION", "RUBRIC", "DONE REQUIRES", "TAGLINE"), rows, "There are no more."
+        ),
+    )
 
 
 @command(group=topic)
@@ -35,7 +48,7 @@ def list_(context: CommandContext, **paging: Any) -> None:
 @click.option("--revision", type=int, help="An earlier revision.")
 def show(context: CommandContext, name: str, revision: int | None) -> None:
     """Show a topic's rules. With --json, print the whole document, ready to edit and load."""
-    context.show(context.client.topic(name, revision=revision), _topic)
+    context.show(context.client.topic(name, revision=revision, with_done_requires=True), _topic)
 
 
 @command(group=topic)
@@ -55,6 +68,26 @@ def load(context: CommandContext, file: str, name: str | None) -> None:
     if "revision" in document:
         _drop_digests(document)
     context.show(context.client.put_topic(name, document | {"topic": name}), _topic)
+
+
+@command(group=topic)
+@click.argument("name")
+@click.argument("required", metavar="evidence|review|nothing...", nargs=-1, required=True)
+def require(context: CommandContext, name: str, required: tuple[str, ...]) -> None:
+    """Say all that a topic's threads need before they are done, as an admin.
+
+    \b
+      passdown topic require backlog evidence review
+      passdown topic require backlog nothing
+
+    With evidence, done and submit need a cited run that passed. With review, only an approval finishes a thread.
+    """
+    named = {word.lower() for word in options.words(required)}
+    chosen = tuple(each for each in get_args(Requirement) if each in named)
+    if named != (set(chosen) or {"nothing"}):
+        raise click.UsageError("Give evidence, review or both, or else nothing.")
+    defined = context.client.put_topic(name, replace(context.client.topic(name), done_requires=chosen))
+    context.show(defined, lambda it: printable(f"On {it.topic}, done requires {' and '.join(chosen) or 'nothing'}."))
 
 
 @command()
@@ -84,6 +117,7 @@ def _topic(document: Topic) -> str:
     rubric = "enforces" if document.enforces else "only advises"
     lines = [strong(f"{document.topic}, revision {document.revision} ({rubric})")]
     lines += [one_line(document.tagline)] if document.tagline else []
+    lines += [f"Done requires {' and '.join(document.done_requires)}."] if document.done_requires else []
     for kind in ("post", "reply"):
         most = document.max_words_for(kind)
         lines += ["", f"A {kind}{f' (at most {most} words)' if most else ''}:"]

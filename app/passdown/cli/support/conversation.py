@@ -1,6 +1,6 @@
 """Comments, questions and reviews in words."""
 
-from passdown.cli.support.layout import faint, local, quoted
+from passdown.cli.support.layout import faint, local, overriding, quoted
 from passdown.wire.conversation import Comment, Conversation, Question, Submission, TimelineEntry
 from passdown_domain.text import one_line, printable
 
@@ -22,7 +22,7 @@ def render_entry(entry: TimelineEntry) -> list[str]:
     did = " ".join(filter(None, [_DID.get(entry.decision or entry.kind, entry.kind), entry.state or entry.about]))
     fence = f"fence {entry.fence}" if entry.fence else None
     facts = ", ".join(filter(None, [entry.id, entry.to and f"to {entry.to}", fence]))
-    heading = f"{entry.author} {did}{f' ({facts})' if facts else ''} at {local(entry.at)}"
+    heading = f"{entry.author} {did}{f' ({facts})' if facts else ''} at {local(entry.at)}{overriding(entry.overrides)}"
     return [faint(heading + " [withdrawn]" * entry.withdrawn), *_text(entry.body, entry.options)]
 
 

@@ -40,3 +40,8 @@ def faint(text: str) -> str:
 
 def local(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+def overriding(required: Sequence[str]) -> str:
+    """What follows the news that an admin closed a thread, if its topic required more."""
+    return f", as an admin's override of the required {' and '.join(required)}" if required else ""

@@ -9,7 +9,7 @@ import click
 from passdown import Client
 from passdown.cli.support import claims, options
 from passdown.cli.support.context import CommandContext
-from passdown.cli.support.layout import local, quoted, strong
+from passdown.cli.support.layout import local, overriding, quoted, strong
 from passdown.cli.support.times import AHEAD
 from passdown.wire.places import Neighbour, Place, Wait
 from passdown.wire.planning import Group, Outlook, PlanTree
@@ -59,6 +59,7 @@ def render_place(place: Place | None) -> list[str]:
         return []
     lines = [f"Priority {place.priority}."] if place.priority != PRIORITY_DEFAULT else []
     lines += [one_line(f"It touches {', '.join(place.paths)}.")] if place.paths else []
+    lines += [one_line(f"To be done, it needs {' and '.join(place.done_requires)}.")] if place.done_requires else []
     lines += [f"Part of {_named(place.parent)}"] if place.parent else []
     for each in place.after:
         lines += [f"After {_named(each)}", *_ending(each)]
@@ -178,7 +179,7 @@ def _named(thread: Neighbour) -> str:
 def _ending(thread: Neighbour) -> list[str]:
     if (ending := thread.ending) is None:
         return []
-    lines = [printable(f"  {ending.by} left it {thread.state} at {local(ending.at)}.")]
+    lines = [printable(f"  {ending.by} left it {thread.state} at {local(ending.at)}{overriding(ending.overrides)}.")]
     lines += [quoted(ending.note)] if ending.note else []
     return lines + (["  Its last reply:", quoted(ending.last_reply)] if ending.last_reply else [])
 

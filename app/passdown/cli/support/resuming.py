@@ -10,7 +10,7 @@ from passdown import Client
 from passdown.cli.commands.evidence.rendering import render_citations
 from passdown.cli.spec_handoff.text import bullets, excerpts_text, orientation_text
 from passdown.cli.support.conversation import render_conversation
-from passdown.cli.support.layout import local
+from passdown.cli.support.layout import local, overriding
 from passdown.cli.support.plans import render_place
 from passdown.local.resume import resume
 from passdown.local.runs.standing import doubted, judged_here
@@ -82,7 +82,7 @@ def _standing(served: Resumption) -> str:
         held = f"{served.holder} holds it until {local(served.expires_at)}" if served.expires_at else "Nobody holds it"
         lines.insert(0, f"Thread {served.thread_id} is {served.state}. {held}.")
     if status := served.status:
-        lines.append(f"{status.by} reported {status.state} at {local(status.at)}.")
+        lines.append(f"{status.by} reported {status.state} at {local(status.at)}{overriding(status.overrides)}.")
     note = [fence(status.note, "note")] if status and status.note else []
     return "\n".join([*map(one_line, lines), *note, *render_place(served.plan)])
 

@@ -20,13 +20,19 @@ class Topics(Operations):
         return self._get("/api/topics", Page[TopicSummary], Paged(limit=limit, cursor=cursor))
 
     @operation
-    def topic(self, name: str = DEFAULT_TOPIC, *, revision: int | None = None) -> Steps[Topic]:
-        return self._get(f"/api/topics/{segment(name, 'topic')}", Topic, TopicQuery(revision=revision))
+    def topic(
+        self, name: str = DEFAULT_TOPIC, *, revision: int | None = None, with_done_requires: bool = False
+    ) -> Steps[Topic]:
+        return self._get(
+            f"/api/topics/{segment(name, 'topic')}",
+            Topic,
+            TopicQuery(revision=revision, with_done_requires=with_done_requires),
+        )
 
     @operation
     def put_topic(
         self, name: str, document: Topic | Mapping[str, Any], *, idempotency_key: str | None = None
     ) -> Steps[Topic]:
-        """Make a topic, or its next revision."""
+        """Make a topic, or its next revision. If the document has no `done_requires`, that stays as it is."""
         body = dict(document) if isinstance(document, Mapping) else document
         return self._write(f"/api/topics/{segment(name, 'topic')}", Topic, body, idempotency_key, method="PUT")

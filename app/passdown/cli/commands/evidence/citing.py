@@ -102,6 +102,8 @@ def cited(context: CommandContext, typed: tuple[str, ...], *, offer: bool = Fals
     runs = LocalRuns(context.client, context.note)
     runs.send_waiting()
     cites = runs.resolved(options.words(typed))
+    if LAST in options.words(typed) and (stale := runs.latest()) and stale.applies_here is False:
+        context.note(_offered(stale))
     if offer and not cites and (latest := runs.latest()):
         if latest.applies_here is False or context.as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
             context.note(_offered(latest))

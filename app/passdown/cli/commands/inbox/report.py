@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from passdown.cli.support.context import CommandContext, command
-from passdown.cli.support.layout import span
+from passdown.cli.support.layout import overriding, span
 from passdown.cli.support.times import WHEN
 from passdown.wire.inbox import Finished, Report, Stuck, Takeover, UnderWay
 from passdown_domain.text import one_line
@@ -57,7 +57,7 @@ def render_report(report: Report) -> str:
 
 def _finished(it: Finished) -> str:
     approved = f", approved by {literal(it.approved_by)}" if it.approved_by else ""
-    return f"{_titled(it)}: by {literal(it.by)}{approved}, {_time(it.at)}"
+    return f"{_titled(it)}: by {literal(it.by)}{approved}{overriding(it.overrides)}, {_time(it.at)}"
 
 
 def _stuck(it: Stuck) -> str:

@@ -10,19 +10,22 @@ from passdown.server.features.evidence.queries import citable
 from passdown.server.features.identity.projection import PARTICIPANTS
 from passdown.server.features.identity.queries import find_participant
 from passdown.server.features.leases.commands import write_under
-from passdown.server.features.threads.places import require_threads_finishable
+from passdown.server.features.leases.projection import LEASES
+from passdown.server.features.threads.finishing import cited_in_view, require_threads_finishable
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.features.threads.queries import find_thread
+from passdown.server.features.topics.projection import done_requires
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id
+from passdown.server.runtime.visibility import visible_at
 from passdown.wire import conversation as wire
 from passdown.wire import leases as lease_wire
 from passdown.wire.threads import NewSubmission
 from passdown_domain import ids
-from passdown_domain.access import Right
-from passdown_domain.conversation import mentions, review, rules
-from passdown_domain.conversation.events import CommentEvent, Remark
+from passdown_domain.access import Caller, Right
+from passdown_domain.conversation import mentions, requirements, review, rules
+from passdown_domain.conversation.events import CommentEvent, Remark, ThreadSubmitted
 from passdown_domain.conversation.rules import Draft, remark_of
 from passdown_domain.errors import invalid
 from passdown_domain.events import Event
@@ -31,6 +34,7 @@ from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.rules import release
 from passdown_domain.leases.state import Lease
 from passdown_domain.planning.plan import valid_source_id
+from passdown_domain.threads.state import Thread
 
 
 async def add_comment(context: RequestContext, thread_id: str, body: wire.NewComment) -> wire.Commented:
@@ -83,6 +87,10 @@ async def submit_work(context: RequestContext, lease_id: str, body: NewSubmissio
             for thread in view.get_many(THREADS, threads)
         ]
         require_threads_finishable(view, lease.resources)
+        for thread in view.get_many(THREADS, threads):
+            requirements.require_for_submission(
+                thread, done_requires(view, thread.topic), lease, cited_in_view(view, cites)
+            )
         return [*submitted, released]
 
     return await write_under(context, ("conversation.submit", lease_id, body), decide)
@@ -94,9 +102,17 @@ async def review_work(context: RequestContext, thread_id: str, body: wire.NewRev
         reviewed = review.review(thread, body.submission_id, body.decision, draft, context.caller.name)
         if body.decision == "approve":
             require_threads_finishable(view, reviewed.subjects)
+            _require_shown(view, context.caller, thread)
         return reviewed
 
     return await _say(context, ("conversation.review", thread_id, body), remark_of(body.body), decide)
+
+
+def _require_shown(view: ReadView, caller: Caller, thread: Thread) -> None:
+    seq = review.decidable(thread, caller.name).seq
+    submitted = visible_at(view, caller, [seq])[seq].data(ThreadSubmitted)
+    lease, cited = view.need(LEASES, submitted.lease_id), cited_in_view(view, submitted.cites)
+    requirements.require_for_approval(thread, done_requires(view, thread.topic), lease, cited)
 
 
 async def _say(
@@ -112,7 +128,7 @@ async def _say(
         named, unknown = _mentioned(uow, readings)
         event = decide(uow, Draft(new_id(kind), remark, named))
         uow.emit(context.caller.name, event)
-        warnings = rules.warnings(uow.need(THREADS, event.thread_id), event, unknown)
+        warnings = rules.warnings(uow.need(THREADS, event.thread_id), event, context.caller.name, unknown)
         return wire.Commented(
             seq=uow.seq, id=event.comment_id, thread_id=event.thread_id, mentions=named, warnings=warnings
         )

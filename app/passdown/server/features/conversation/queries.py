@@ -112,9 +112,9 @@ def _timeline_entry(seen: Visible) -> wire.TimelineEntry:
         case ThreadReplied():
             return wire.TimelineEntry(**said, kind="reply", id=event.reply_id, fence=event.fence, cites=event.cites)
         case StatusReported():
-            return wire.TimelineEntry(**said, kind="status", state=event.state)
+            return wire.TimelineEntry(**said, kind="status", state=event.state, cites=event.cites)
         case ThreadClosed():
-            return wire.TimelineEntry(**said, kind="closing", state=event.state)
+            return wire.TimelineEntry(**said, kind="closing", state=event.state, overrides=event.overrides)
         case ThreadReopened():
             return wire.TimelineEntry(**said, kind="reopening")
     return present_comment(seen).as_entry()

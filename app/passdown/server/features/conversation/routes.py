@@ -11,6 +11,7 @@ from passdown.wire.common import Page, Written
 from passdown.wire.conversation import Comment, Commented, Question, TimelineEntry
 from passdown.wire.leases import Lease
 from passdown.wire.threads import NewSubmission, Withdrawal
+from passdown_domain.conversation.requirements import EvidenceRequired
 from passdown_domain.conversation.review import NotInReview, StaleSubmission
 from passdown_domain.conversation.rules import AlreadyAnswered, QuestionWithdrawn, TooManyQuestions
 from passdown_domain.leases.rules import LeaseLost, NotHolder
@@ -88,7 +89,7 @@ async def answer_question(context: Context, question_id: FromPath[str], payload:
     "/api/leases/{lease_id:str}/submit",
     operation_id="conversation_submit",
     status_code=200,
-    refusals=[LeaseLost, NotHolder, UnfinishedWork, WrongState],
+    refusals=[LeaseLost, NotHolder, UnfinishedWork, WrongState, EvidenceRequired],
 )
 async def submit_work(context: Context, lease_id: FromPath[str], payload: Decoded[NewSubmission]) -> Lease:
     """Submit a lease's thread for review. The lease ends, and the thread waits until another participant decides."""
@@ -99,7 +100,7 @@ async def submit_work(context: Context, lease_id: FromPath[str], payload: Decode
     "/api/threads/{thread_id:str}/review",
     operation_id="conversation_review",
     status_code=201,
-    refusals=[NotInReview, StaleSubmission, UnfinishedWork],
+    refusals=[NotInReview, StaleSubmission, UnfinishedWork, EvidenceRequired],
 )
 async def review_work(context: Context, thread_id: FromPath[str], payload: Decoded[wire.NewReview]) -> Commented:
     """Approve a submission, which makes the thread done, or request changes, which puts it back in line."""

@@ -14,6 +14,7 @@ from passdown.server.features.evidence import projection as evidence
 from passdown.server.features.evidence.projection import APPARATUS, OBSERVATIONS, boundaries
 from passdown.server.features.threads import projection as threads
 from passdown.server.features.threads.projection import THREADS
+from passdown_domain.conversation.events import ThreadSubmitted
 from passdown_domain.events import Stamp
 from passdown_domain.evidence.apparatus import ApparatusChanged
 from passdown_domain.evidence.contracts import standing
@@ -56,7 +57,7 @@ def invalidated_threads(
 PROJECTION = Projection("citations", version=2, tables=[_citations], reads=[evidence.PROJECTION, threads.PROJECTION])
 
 
-def _written(uow: UnitOfWork, event: ThreadPosted | ThreadReplied, stamp: Stamp) -> None:
+def _written(uow: UnitOfWork, event: ThreadPosted | ThreadReplied | ThreadSubmitted, stamp: Stamp) -> None:
     _cited(uow, event.thread_id, event.cites, stamp)
 
 
@@ -86,6 +87,7 @@ def _cited(uow: UnitOfWork, thread_id: str, cites: tuple[str, ...], stamp: Stamp
 
 PROJECTION.on(ThreadPosted)(_written)
 PROJECTION.on(ThreadReplied)(_written)
+PROJECTION.on(ThreadSubmitted)(_written)
 
 
 @PROJECTION.on(ApparatusChanged)

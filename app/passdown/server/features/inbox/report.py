@@ -97,7 +97,14 @@ class _Reporter:
                 by, approver = (event.submitter, status.by) if isinstance(event, ThreadReviewed) else (status.by, None)
                 at = to_datetime(status.at)
                 finished.append(
-                    wire.Finished(thread_id=thread.id, label=labels[thread.id], by=by, at=at, approved_by=approver)
+                    wire.Finished(
+                        thread_id=thread.id,
+                        label=labels[thread.id],
+                        by=by,
+                        at=at,
+                        approved_by=approver,
+                        overrides=status.overrides,
+                    )
                 )
         return sorted(finished, key=lambda each: each.at)
 

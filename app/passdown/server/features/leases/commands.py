@@ -18,7 +18,8 @@ from passdown.server.features.leases.projection import LEASES, SLOTS, leases_hel
 from passdown.server.features.leases.queries import find_lease, present_lease
 from passdown.server.features.leases.waiting import wait_in_line
 from passdown.server.features.leases.waiting_room import WaitingRoom
-from passdown.server.features.threads.places import place_of_lease, require_threads_finishable
+from passdown.server.features.threads.finishing import require_reportable_as_done
+from passdown.server.features.threads.places import place_of_lease
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
@@ -90,7 +91,7 @@ async def report_status(context: RequestContext, lease_id: str, body: wire.NewSt
         cites = citable(view, context.caller, body.cites) if body.cites else ()
         reported = rules.report(lease, context.caller.name, body.state, body.note, view.now, cites)
         if body.state == "done":
-            require_threads_finishable(view, lease.resources)
+            require_reportable_as_done(view, lease, cites)
         return [reported]
 
     return await write_under(context, ("leases.status", lease_id, body), decide, urgent=body.state not in FINAL)

@@ -83,6 +83,7 @@ def present_status(status: Status | None, notes: dict[int, str]) -> wire.Status 
         at=to_datetime(status.at),
         seq=status.seq,
         cites=status.cites,
+        overrides=status.overrides,
     )
 
 

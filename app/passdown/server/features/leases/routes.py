@@ -7,6 +7,7 @@ from passdown.server.features.leases import commands, queries, renewing
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Empty, Page, Past
 from passdown.wire.leases import Lease, LeaseQuery, NewLease, NewStatus, Offer, Renewal, Renewals, Renewed, Revocation
+from passdown_domain.conversation.requirements import EvidenceRequired, ReviewRequired
 from passdown_domain.identity.participants import ParticipantGone
 from passdown_domain.leases.budget import TooBroad
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NoOffer, NotHolder
@@ -59,7 +60,7 @@ async def release_lease(context: Context, lease_id: FromPath[str], payload: Deco
     "/api/leases/{lease_id:str}/status",
     operation_id="leases_report",
     status_code=200,
-    refusals=[LeaseLost, NotHolder, UnfinishedWork],
+    refusals=[LeaseLost, NotHolder, UnfinishedWork, EvidenceRequired, ReviewRequired],
 )
 async def report_status(context: Context, lease_id: FromPath[str], payload: Decoded[NewStatus]) -> Lease:
     """Report how the work stands. Working and blocked renew the lease; done and abandoned end it."""

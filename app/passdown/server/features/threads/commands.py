@@ -17,13 +17,14 @@ from passdown.server.features.threads.plan_checks import rehearse
 from passdown.server.features.threads.projection import THREADS, StoredGraph
 from passdown.server.features.threads.queries import find_thread, keywords_of, thread_from, valid_lease
 from passdown.server.features.topics.judging import Judged, draft_of, judge_draft, judge_reply, reviewed
-from passdown.server.features.topics.projection import TOPICS
+from passdown.server.features.topics.projection import TOPICS, done_requires
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write, answer_wanted, recorded
 from passdown.server.runtime.ids import new_id
 from passdown.wire import threads as wire
 from passdown_domain import ids
 from passdown_domain.access import Right
+from passdown_domain.conversation.requirements import require_of_successor
 from passdown_domain.errors import Unavailable
 from passdown_domain.leases.rules import renew
 from passdown_domain.leases.state import Lease
@@ -56,6 +57,7 @@ async def post_thread(context: RequestContext, topic: str, body: wire.NewPost) -
         graph, old = StoredGraph(uow), None if body.supersedes is None else find_thread(uow, body.supersedes)
         if old:
             events.append(rules.supersede(old, valid_lease(uow, old), caller, thread_id, uow.now))
+            require_of_successor(old, done_requires(uow, old.topic), done_requires(uow, topic))
         cites = citable(uow, caller, body.cites or ())
         planned = plan(uow, graph)
         judgement, text = _admitted(judged)
@@ -127,7 +129,9 @@ async def close_thread(context: RequestContext, thread_id: str, body: wire.Closi
     return await _change(
         context,
         ("threads.close", thread_id, body),
-        lambda view, thread, lease: rules.close(thread, lease, context.caller, body.state, body.note, view.now),
+        lambda view, thread, lease: rules.close(
+            thread, lease, context.caller, body.state, body.note, view.now, done_requires(view, thread.topic)
+        ),
     )
 
 
@@ -147,7 +151,9 @@ async def _change(
     def decide(uow: UnitOfWork) -> wire.ThreadChanged:
         thread = find_thread(uow, request[1])
         uow.emit(context.caller.name, change(uow, thread, valid_lease(uow, thread)))
-        return wire.ThreadChanged(seq=uow.seq, id=thread.id, state=uow.need(THREADS, thread.id).state_at(uow.now))
+        thread = uow.need(THREADS, thread.id)
+        overrides = thread.status.overrides if thread.status else ()
+        return wire.ThreadChanged(seq=uow.seq, id=thread.id, state=thread.state_at(uow.now), overrides=overrides)
 
     return await context.write(Right.WORK, Write(request, decide, wire.ThreadChanged))
 

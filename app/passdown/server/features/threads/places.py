@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.threads.lookups import closed_children, open_children
 from passdown.server.features.threads.projection import THREADS
+from passdown.server.features.topics.projection import done_requires
 from passdown.server.runtime.visibility import Visible, visible_at
 from passdown.wire import places as wire
 from passdown_domain.access import Caller
@@ -15,7 +16,7 @@ from passdown_domain.clock import to_datetime
 from passdown_domain.leases.resources import threads_of
 from passdown_domain.leases.state import Status
 from passdown_domain.limits import limit
-from passdown_domain.planning.readiness import WAITS_SHOWN_MAX, Wait, require_finishable, waits
+from passdown_domain.planning.readiness import WAITS_SHOWN_MAX, Wait, waits
 from passdown_domain.text import one_line
 from passdown_domain.threads.events import Text
 from passdown_domain.threads.rules import label_of
@@ -47,13 +48,6 @@ def present_waits(view: ReadView, thread: Thread) -> tuple[wire.Wait, ...]:
     )
 
 
-def require_threads_finishable(view: ReadView, resources: Sequence[str]) -> None:
-    """Refuse to report a lease as done over unfinished work. Its threads are done together."""
-    together = threads_of(resources)
-    for thread in view.get_many(THREADS, together):
-        require_finishable(thread, [wait for wait in waits_of(view, thread) if wait.id not in together])
-
-
 def place_of_lease(view: ReadView, caller: Caller, resources: Sequence[str]) -> wire.Place | None:
     """The place of the first thread among a lease's resources."""
     held = view.get_many(THREADS, threads_of(resources)[:1])
@@ -81,6 +75,7 @@ def present_place(view: ReadView, caller: Caller, thread: Thread) -> wire.Place:
         more_children=thread.closed_children - len(children),
         waiting_on=tuple(replace(each, label=labels.get(each.id)) for each in waiting_on),
         paths=plan.paths,
+        done_requires=() if thread.finished or view.as_of is not None else done_requires(view, thread.topic),
         reopened=_reopened(reopening, seen[reopening.seq]) if reopening else None,
     )
 
@@ -109,6 +104,7 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
             by=closing.by,
             at=to_datetime(closing.at),
             seq=closing.seq,
+            overrides=closing.overrides,
             note=seen[closing.seq].note,
             last_reply=one_line(reply.body, _REPLY_WIDTH) if reply else None,
         )

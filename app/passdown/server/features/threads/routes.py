@@ -22,6 +22,7 @@ from passdown.wire.threads import (
     ThreadSummary,
     Withdrawal,
 )
+from passdown_domain.conversation.requirements import EvidenceRequired, ReviewRequired
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost, NotHolder
 from passdown_domain.planning.graph import Cycle, PlanTooLarge
 from passdown_domain.planning.rules import SourceExists
@@ -34,7 +35,17 @@ from passdown_domain.withdrawals import NotWithdrawable
     "/api/topics/{topic:str}/posts",
     operation_id="threads_post",
     status_code=201,
-    refusals=[RubricRejected, FixtureRepost, LeaseHeld, WrongState, Cycle, PlanTooLarge, SourceExists],
+    refusals=[
+        RubricRejected,
+        FixtureRepost,
+        LeaseHeld,
+        WrongState,
+        Cycle,
+        PlanTooLarge,
+        SourceExists,
+        EvidenceRequired,
+        ReviewRequired,
+    ],
 )
 async def post_thread(context: Context, topic: FromPath[str], payload: Decoded[NewPost]) -> Posted:
     """Start a thread with a post that meets the topic's rules. It assigns nothing, and can never be edited."""
@@ -68,10 +79,13 @@ async def reply_to_thread(context: Context, thread_id: FromPath[str], payload: D
     "/api/threads/{thread_id:str}/close",
     operation_id="threads_close",
     status_code=200,
-    refusals=[LeaseHeld, WrongState],
+    refusals=[LeaseHeld, WrongState, EvidenceRequired, ReviewRequired],
 )
 async def close_thread(context: Context, thread_id: FromPath[str], payload: Decoded[Closing]) -> ThreadChanged:
-    """Close a thread that nobody holds, as done or abandoned. This is for its author and for admins."""
+    """Close a thread that nobody holds, as done or abandoned. This is for its author and for admins.
+
+    Where the topic has `done_requires`, only an admin closes it as done, and that is recorded as an override.
+    """
     return await commands.close_thread(context, thread_id, payload)
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import cast
+from typing import Any, cast
 
+from msgspec import UNSET
 from msgspec.structs import asdict
 
 from passdown.server.eventstore.read_view import ReadView
@@ -40,7 +41,7 @@ async def get_topic(context: RequestContext, topic: str, query: wire.TopicQuery)
         document = shown_documents(view, context.caller, [revision])[revision]
         if document is None:
             raise NotFound(f"The text of revision {revision.revision} of the topic {topic} is withdrawn.")
-        return present_topic(document, revision)
+        return present_topic(document, revision, query.with_done_requires)
 
     return await context.read(Right.READ, read)
 
@@ -56,6 +57,7 @@ async def list_topics(context: RequestContext, query: Paged) -> Page[wire.TopicS
                     revision=each.revision,
                     tagline=(shown[each] or TopicDocument()).tagline or None,
                     enforces=rules_at(view, each).enforces,
+                    done_requires=each.done_requires,
                 )
                 for each in revisions
             ]
@@ -92,5 +94,9 @@ def _document(entry: Entry) -> TopicDocument:
     return cast(TopicDefined, decode(entry)).content
 
 
-def present_topic(document: TopicDocument, revision: Revision, kind: type[wire.Topic] = wire.Topic) -> wire.Topic:
-    return kind(**asdict(document), revision=revision.revision, seq=revision.seq)
+def present_topic(
+    document: TopicDocument, revision: Revision, with_done_requires: bool, kind: type[wire.Topic] = wire.Topic
+) -> wire.Topic:
+    """The first release's client refuses a document with a field that it does not know, so that one is asked for."""
+    required: dict[str, Any] = {"done_requires": revision.done_requires if with_done_requires else UNSET}
+    return kind(**asdict(document) | required, revision=revision.revision, seq=revision.seq)

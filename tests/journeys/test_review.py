@@ -1,0 +1,99 @@
+"""Work is shown, reviewed, sent back and approved, in two clones and against a server process."""
+
+import re
+import subprocess
+import sys
+from contextlib import chdir
+
+from tests.support.cli import Cli
+from tests.support.servers import ServerProcess
+
+TEST = """
+import runpy
+refund = runpy.run_path("src/billing/refunds.py")["refund"]
+assert refund(10, 2) == 5
+print("1 check passed")
+"""
+ATTEST = ("attest", "--path", "src/billing", "--", sys.executable, "-B", "check.py")
+
+
+def git(folder, *arguments):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
+    subprocess.run(["git", *identity, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
+
+
+def write_refund(clone, expression):
+    (clone / "src/billing").mkdir(parents=True, exist_ok=True)
+    (clone / "src/billing/refunds.py").write_text(f"def refund(total, parts):\n    return {expression}\n")
+
+
+def push(clone):
+    git(clone, "add", "-A")
+    git(clone, "commit", "-m", "Work on refunds")
+    git(clone, "push", "origin", "HEAD:main")
+
+
+def test_a_run_is_reviewed_in_another_clone_and_the_approval_frees_what_waited(tmp_path):
+    work, review = tmp_path / "work", tmp_path / "review"
+    git(tmp_path, "init", "--bare", "--initial-branch=main", "shop.git")
+    for clone in (work, review):
+        git(tmp_path, "clone", "shop.git", clone)
+    with ServerProcess(tmp_path / "server") as server:
+        ada, bo, cy = (Cli(server, name) for name in ("ada", "bo", "cy"))
+        Cli(server)("topic", "require", "backlog", "evidence", "review")
+        thread = ada.json("add", "Split refunds")["id"]
+        later = ada.json("add", "Announce split refunds", "--after", thread)["id"]
+
+        def applies(who):
+            return [each["applies_here"] for each in who.json("resume", thread)["evidence"]]
+
+        with chdir(work):
+            assert "it needs evidence and review" in bo("next").stdout
+            (work / "check.py").write_text(TEST)
+            write_refund(work, "total / parts")
+            bo(*ATTEST)
+            push(work)
+            assert "only an approval" in bo("status", "done", status=1).stderr
+            assert "To cite it, add --cite last" in bo("submit", status=1).stderr
+            bo("submit", "--cite", "last", "-m", "It is on main.")
+
+        with chdir(review):
+            assert "asked for a review" in ada("inbox").stdout
+            git(review, "pull", "origin", "main")
+            shown = ada("resume", thread).stdout
+            assert all(part in shown for part in ("check.py", "passed", "1 check passed", "It is on main."))
+            assert applies(ada) == [True]
+            first = re.search(r"passdown approve (su_\w+)", shown)[1]
+            assert "is ready" in ada("request-changes", first, "Zero parts divide by zero.").stdout
+
+        with chdir(work):
+            assert "| Zero parts divide by zero." in cy("next").stdout
+            assert applies(cy) == [True]
+            write_refund(work, "total / max(parts, 1)")
+            assert applies(cy) == [False]
+            assert "src/billing/refunds.py" in cy("resume", thread).stdout
+            cy(*ATTEST)
+            push(work)
+            second = cy.json("submit", "--cite", "last")["conversation"]["submission"]["id"]
+
+        with chdir(review):
+            assert applies(ada) == [False]
+            git(review, "pull", "origin", "main")
+            assert applies(ada) == [True]
+            assert ada.json("approve", first, status=1)["code"] == "stale_submission"
+            assert ada.json("ready")["items"] == []
+            assert "is done" in ada("approve", second, "LGTM").stdout
+            assert [each["id"] for each in ada.json("ready")["items"]] == [later]
+        assert "approved" in cy("inbox").stdout
+
+
+def test_a_submitter_is_warned_of_a_stale_run_and_of_a_review_that_nobody_is_asked_for(lite, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    git(tmp_path, "init")
+    bo = Cli(lite, "bo")
+    bo("claim", bo.json("add", "Split refunds")["id"])
+    write_refund(tmp_path, "total")
+    bo("attest", "--", "true")
+    write_refund(tmp_path, "total / parts")
+    warned = bo("submit", "--cite", "last").stderr
+    assert ("no longer applies" in warned, "Nobody is told" in warned) == (True, True)
