@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from passdown.errors import EvidenceRequired, Forbidden, Invalid, ReviewRequired
-from tests.importing.samples import bead, beads_file, move_in, said
 from tests.promises.releases import RELEASES, released
+from tests.support.backlogs import bead, beads_file, move_in, said
 from tests.support.cli import Cli
 from tests.support.pages import Visitor, words
 from tests.support.texts import HANDOFF
@@ -37,7 +37,7 @@ def test_evidence_is_a_run_that_passed_and_that_the_holder_made_since_the_claim(
         "made by ada": [run(app, ada)],
         "is no run": [bo.observe(service, "tests passed", 1, "1", method="pytest").id],
     }
-    for flaw, cited in [("None is cited", []), *((flaw, [each]) for flaw in flawed for each in flawed[flaw])]:
+    for flaw, cited in [("None is cited", []), *((why, [each]) for why in flawed for each in flawed[why])]:
         with pytest.raises(EvidenceRequired, match=flaw):
             bo.status(lease, "done", cites=cited)
         with pytest.raises(EvidenceRequired, match=flaw):
