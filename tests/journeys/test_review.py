@@ -6,6 +6,7 @@ import sys
 from contextlib import chdir
 
 from tests.support.cli import Cli
+from tests.support.mcp_agent import over_stdio
 from tests.support.servers import ServerProcess
 
 TEST = """
@@ -97,3 +98,16 @@ def test_a_submitter_is_warned_of_a_stale_run_and_of_a_review_that_nobody_is_ask
     write_refund(tmp_path, "total / parts")
     warned = bo("submit", "--cite", "last").stderr
     assert ("no longer applies" in warned, "Nobody is told" in warned) == (True, True)
+
+
+def test_a_refused_submission_by_mcp_offers_the_latest_run(lite, home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    git(tmp_path, "init")
+    Cli(lite)("topic", "require", "backlog", "evidence")
+    bo = Cli(lite, "bo")
+    lease = bo.json("claim", bo.json("add", "Split refunds")["id"])["id"]
+    run = bo.json("attest", "--", "true")["id"]
+    with over_stdio(tmp_path, url=lite.url, token=lite.tokens["bo"], home=home) as agent:
+        assert agent("status", lease_id=lease, state="submit", refused="evidence_required")["latest_run"]["id"] == run
+        ended = agent("status", lease_id=lease, state="submit", cites=["last"])
+    assert ended["conversation"]["submission"]["cites"] == [run]

@@ -11,7 +11,7 @@ from passdown import environment
 from passdown.cli.commands.evidence.citing import cite, cited
 from passdown.cli.support import claims, options, plans
 from passdown.cli.support.context import HELD_OR_LOST, CommandContext, command
-from passdown.cli.support.conversation import render_conversation
+from passdown.cli.support.conversation import render_conversation, render_submission
 from passdown.cli.support.layout import listing, local, overriding, quoted, span, strong
 from passdown.cli.support.local_leases import LocalLeases
 from passdown.cli.support.stopping import unwinding_on_signals
@@ -266,7 +266,7 @@ def under_lease(
         raise
     if not lease.active:
         local_leases.forget(lease.id)
-    context.show(lease, lambda _: "\n".join([render_lease(lease), *render_conversation(lease.conversation)]))
+    context.show(lease, lambda _: "\n".join([render_lease(lease), *render_submission(lease.conversation)]))
     return lease
 
 

@@ -1,7 +1,7 @@
 """Comments, questions and reviews in words."""
 
 from passdown.cli.support.layout import faint, local, overriding, quoted
-from passdown.wire.conversation import Comment, Conversation, Question, Submission, TimelineEntry
+from passdown.wire.conversation import Comment, Conversation, Question, TimelineEntry
 from passdown_domain.text import one_line, printable
 
 _DID = {
@@ -46,10 +46,12 @@ def render_conversation(conversation: Conversation | None) -> list[str]:
         return []
     lines = [line for each in (*conversation.answered, *conversation.open) for line in render_question(each)]
     lines += [f"{conversation.more_open} more are open: passdown questions"] if conversation.more_open else []
-    return lines + (_submission(conversation.submission) if conversation.submission else [])
+    return lines + render_submission(conversation)
 
 
-def _submission(submission: Submission) -> list[str]:
+def render_submission(conversation: Conversation | None) -> list[str]:
+    if conversation is None or (submission := conversation.submission) is None:
+        return []
     whom = f" to {submission.to}" if submission.to else ""
     lines = [
         printable(f"{submission.author} submitted it{whom} for review at {local(submission.at)} ({submission.id}).")

@@ -9,7 +9,7 @@ from passdown.errors import AlreadyAnswered, Conflict, Forbidden, Invalid, NotFo
 from passdown_domain.conversation.rules import COMMENT_MAX, OPEN_QUESTIONS_MAX
 from tests.support.mcp_agent import as_participant
 from tests.support.servers import App
-from tests.support.texts import HANDOFF
+from tests.support.texts import HANDOFF, REPLY
 
 
 def ids(page):
@@ -149,13 +149,21 @@ def test_resume_gives_the_latest_answer_first_and_keeps_its_limit_at_the_worst(l
     with pytest.raises(Conflict, match="20 open questions"):
         asker.ask(thread, "One more?")
 
+    parent, before = lead.add("P" * 160), lead.add("B" * 160)
+    lead.plan(thread, parent=parent, add_after=before)
+    for each in (parent, before):
+        lead.close_thread(each, "abandoned", text[:2000])
+    lease = asker.claim(f"thread:{thread.id}")
+    asker.reply(thread, REPLY)
+    asker.status(lease, "blocked", text[:2000])
+
     raw = lite.http().get(f"/api/threads/{thread.id}/resume").content
     assert len(raw) < 8000
     assert raw.index(b'"conversation"') < raw.index(b'"objective"')
     brief, whole = lead.resume(thread.id).conversation, lead.resume(thread.id, full=True).conversation
     assert brief.answered[0].answer.body.startswith("3")
     assert len(brief.open) + brief.more_open == len(whole.open) == OPEN_QUESTIONS_MAX
-    assert len(msgspec.json.encode(lead.claim(f"thread:{thread.id}"))) < 200_000
+    assert len(msgspec.json.encode(lease)) < 200_000
 
 
 def test_an_answer_on_one_node_ends_a_wait_on_another_and_wakes_next(app):

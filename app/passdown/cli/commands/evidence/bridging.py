@@ -23,6 +23,7 @@ _FROM_HERE = ("standing", "applies_here", "differing", "summary")
 class _Asked(msgspec.Struct):
     cites: list[str] | None = None
     as_of: str | None = None
+    state: str | None = None
     full: bool = False
 
 
@@ -37,10 +38,11 @@ def with_latest_run(connect: Connect, arguments: bytes) -> bytes:
 
 
 def with_standing(connect: Connect, name: str, arguments: bytes, result: Result) -> Result:
-    """The result, with how its evidence stands here, or for a reply with the run that it could have cited."""
-    if name not in (*_READS, "reply"):
+    """The result, with how its evidence stands here, or for a reply or a submission with the run it could cite."""
+    asked = _asked(arguments)
+    if name not in (*_READS, "reply") and (name, asked.state) != ("status", "submit"):
         return result
-    asked, document = _asked(arguments), json.loads(result.text)
+    document = json.loads(result.text)
     added = _judge(connect, document, asked.as_of) if name in _READS else not asked.cites and _offer(connect, document)
     if not added:
         return result

@@ -130,7 +130,7 @@ def briefer_conversation(whole: wire.Conversation, chars: int, most: int) -> wir
         return text and shorten(text, max(2, allowed))
 
     def comment(each: wire.Comment | None) -> wire.Comment | None:
-        return each and replace(each, body=cut(each.body), mentions=each.mentions[:most])
+        return each and replace(each, body=cut(each.body), mentions=each.mentions[: chars // 100])
 
     def question(each: wire.Question) -> wire.Question:
         options = tuple(shorten(option, max(2, chars // 3)) for option in each.options[: chars // 10])
