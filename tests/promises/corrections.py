@@ -37,6 +37,8 @@ def corrected(path, body, today):
     """A release's answer as it is due today. The built-in backlog follows the topics that a workspace had."""
     if path.partition("?")[0].endswith("/resume"):
         body = read_as_stated(body)
+    if path.partition("?")[0] == "/api/discover" and "searched" in body:  # It says where it looks, which is now more.
+        body = body | {"searched": body["searched"].replace("posts, replies and", "posts, replies, comments and")}
     if path.partition("?")[0] != "/api/topics" or "items" not in body or body["next"]:
         return without_ended_statuses(body)
     if today["next"]:  # The last page was full, so there is now one more.

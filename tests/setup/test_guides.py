@@ -31,7 +31,7 @@ def test_every_command_and_flag_that_is_mentioned_exists(text):
         while isinstance(command, click.Group):
             command = command.commands[words.pop(0)]
         flags = {flag for option in command.params for flag in (*option.opts, *option.secondary_opts)}
-        assert {word for word in words if word.startswith("--")} <= flags, line
+        assert {word for word in words if re.match(r"--\w", word)} <= flags, line
 
 
 def test_the_skill_is_well_formed_and_names_real_tools_and_limits():

@@ -29,6 +29,10 @@ GOOD_BODIES = {
     "POST /api/topics/{topic}/check": {"body": HANDOFF},
     "POST /api/threads/{thread_id}/replies": {"body": REPLY},
     "POST /api/apparatus/{apparatus_id}/changes": {"certified_version": "next"},
+    "POST /api/threads/{thread_id}/comments": {"body": "@bo hello"},
+    "POST /api/threads/{thread_id}/questions": {"body": "Which?"},
+    "POST /api/questions/{question_id}/answer": {"body": "This."},
+    "POST /api/threads/{thread_id}/review": {"decision": "approve"},
     "POST /api/leases": {"resource": ""},
     "POST /api/leases/{lease_id}/revoke": {"reason": "Stuck."},
     "POST /api/observations": {"apparatus_id": "", "quantity": "p95", "value": 1, "unit": "ms", "method": "bench"},
@@ -65,14 +69,21 @@ class Known:
         if name == "lease_id":
             if path.endswith(("accept", "decline")):
                 return self.bo.offer(self.bo.claim(f"name:{self.fresh()}"), "admin").id
-            return self.admin.claim(f"name:{self.fresh()}").id
+            thread = path.endswith("submit") and self.bo.add("Refunds")
+            return self.admin.claim(f"thread:{thread.id}" if thread else f"name:{self.fresh()}").id
+        if name == "thread_id" and path.endswith(("questions", "review")) and plain:
+            thread = self.bo.add("Refunds")
+            self.bo.submit(self.bo.claim(f"thread:{thread.id}"))
+            return thread.id
+        if name in ("question_id", "comment_id"):
+            return self.bo.ask(self.bo.add("Refunds"), "Which?").id
         if name == "thread_id" and path.endswith(("replies", "close", "reopen")) and plain:
             thread = self.bo.post(HANDOFF)
             return self.bo.close_thread(thread).id if path.endswith("reopen") else thread.id
         if name == "webhook_id":
             return self.admin.add_webhook(self.admin.url).id
         if name == "to":
-            return "bo" if path.endswith("offer") else 9
+            return "bo" if path.endswith(("offer", "submit", "questions")) else 9
         if name == "apparatus_id" and path == "/api/tasks":
             return self.admin.register_apparatus("NO_CONTINUITY_CERTIFICATE").id
         if name == "reply_id":

@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 import click
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from passdown.cli.support import options
@@ -48,7 +49,8 @@ def list_(context: CommandContext, **paging: Any) -> None:
 @click.option("--revision", type=int, help="An earlier revision.")
 def show(context: CommandContext, name: str, revision: int | None) -> None:
     """Show a topic's rules. With --json, print the whole document, ready to edit and load."""
-    context.show(context.client.topic(name, revision=revision, with_done_requires=True), _topic)
+    document = context.client.topic(name, revision=revision, with_done_requires=True)
+    context.show(replace(document, done_requires=document.done_requires or UNSET), _topic)
 
 
 @command(group=topic)

@@ -66,7 +66,7 @@ def test_a_long_method_is_cut_before_any_citation_is_left_out(lite):
     thread = admin.post(HANDOFF, cites=cites)
     found = admin.resume(thread)
     assert ([each.id for each in found.evidence], HANDOFF in found.source_text) == (cites, True)
-    assert found.omitted == ["The end of the methods in `evidence`: ask for `full`."]
+    assert found.omitted == ["The end of the texts in `evidence`: ask for `full`."]
     assert admin.resume(thread, full=True).evidence[0].measurement.method == method.strip()
 
 

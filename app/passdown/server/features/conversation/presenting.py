@@ -133,7 +133,9 @@ def briefer_conversation(whole: wire.Conversation, chars: int, most: int) -> wir
         return each and replace(each, body=cut(each.body), mentions=each.mentions[: chars // 100])
 
     def question(each: wire.Question) -> wire.Question:
-        options = tuple(shorten(option, max(2, chars // 3)) for option in each.options[: chars // 10])
+        options = tuple(
+            shorten(option, max(2, chars // 3)) for option in each.options[: 0 if each.answer else chars // 10]
+        )
         brief = replace(each, label=shorten(each.label, chars), options=options, answer=comment(each.answer))
         return replace(brief, body=cut(each.body, chars // 2 if each.answer else chars))
 
