@@ -72,7 +72,7 @@ def change(chance, root, ending):
     name, other = chance.sample(NAMES, 2)
     state = on_disk(root, "").get(name)
     match chance.choice(["edit", "edit", "delete", "rename", "mode", "link", "stage", "commit", "discard"]):
-        case "edit":  # All of one size, and within a second of the index, which is where git's cache could mislead.
+        case "edit":  # All of one size, so that only their content tells them apart.
             put(root, name, (0, b"%d\n" % chance.randrange(3)), ending)
         case "delete":
             put(root, name, None, ending)
@@ -308,3 +308,15 @@ def test_a_path_that_covers_nothing_is_refused(shop, path, cause):
     write(shop, "a.log", b"")
     with pytest.raises(Invalid, match=cause):
         taken(shop, "src", path)
+
+
+def test_an_edit_of_the_same_size_in_the_instant_that_the_index_was_written_counts(shop):
+    git(shop, "config", "core.trustctime", "false")
+    instant = (10**9, 10**9)
+    os.utime(shop / "src/retry.py", instant)
+    git(shop, "add", "-A")
+    made = taken(shop)
+    write(shop, "src/retry.py", b"two\n")
+    for name in ("src/retry.py", ".git/index"):
+        os.utime(shop / name, instant)
+    assert verdict(made, shop) == (False, ("src/retry.py",))

@@ -23,7 +23,7 @@ from tests.support.waiting import until
 
 def test_it_starts_with_no_server_says_what_to_do_and_recovers(lite, tmp_path, home):
     with socket.socket() as ours, over_stdio(tmp_path, "--profile", "agent", home=home) as agent:
-        assert len(agent.tools()) == 13
+        assert len(agent.tools()) == 16
         assert "names none that is saved" in agent("find", refused="invalid_request")["detail"]
 
         ours.bind(("127.0.0.1", 0))  # Bound and not listening, so it refuses and nobody else can take it.
