@@ -25,6 +25,7 @@ from tests.support.texts import HANDOFF
 
 def fill(app):
     make.team(app)
+    make.conversation(app)
     make.work(app, make.evidence(app))
 
 
