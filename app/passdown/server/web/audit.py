@@ -36,7 +36,7 @@ async def _log(visit: Visit) -> ASGIResponse:
     await visit.at()
     found = await visit.filtered(list_events(visit.context, query))
     return await visit.show(
-        "audit.html",
+        "audit/audit.html",
         filters=asdict(visit.query(EventFilter)),
         paged=query.cursor is not None,
         page=found,

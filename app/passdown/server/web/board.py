@@ -27,24 +27,26 @@ async def _board(visit: Visit) -> ASGIResponse:
     if search.q.strip():
         await visit.at()
         found = await discover(visit.context, replace(search, limit=MAX_CANDIDATES))
-        return await visit.show("search.html", q=search.q, found=found)
+        return await visit.show("board/search.html", q=search.q, found=found)
     as_of = visit.query(Past).as_of
     await visit.at(as_of)
-    return await visit.show("board.html", board=await get_board(visit.context, as_of), counted_max=board.COUNTED_MAX)
+    return await visit.show(
+        "board/board.html", board=await get_board(visit.context, as_of), counted_max=board.COUNTED_MAX
+    )
 
 
 async def _threads(visit: Visit) -> ASGIResponse:
     query = visit.query(ThreadQuery)
     await visit.at(query.as_of)
     found = await visit.filtered(list_threads(visit.context, query))
-    return await visit.show("threads.html", query=asdict(query), page=found)
+    return await visit.show("board/threads.html", query=asdict(query), page=found)
 
 
 async def _leases(visit: Visit) -> ASGIResponse:
     query = visit.query(LeaseQuery)
     await visit.at(query.as_of)
     found = await visit.filtered(list_leases(visit.context, query))
-    return await visit.show("leases.html", query=asdict(query), page=found)
+    return await visit.show("board/leases.html", query=asdict(query), page=found)
 
 
 async def _revoke(visit: Visit) -> ASGIResponse:

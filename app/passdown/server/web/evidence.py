@@ -23,7 +23,7 @@ _PLOTTED_MAX = limit("plot_max_observations", 200)
 async def _listed(visit: Visit) -> ASGIResponse:
     await visit.at()
     query = ApparatusQuery(cursor=visit.query(Paged).cursor)
-    return await visit.show("evidence.html", page=await list_apparatus(visit.context, query))
+    return await visit.show("evidence/evidence.html", page=await list_apparatus(visit.context, query))
 
 
 async def _apparatus(visit: Visit) -> ASGIResponse:
@@ -35,14 +35,14 @@ async def _apparatus(visit: Visit) -> ASGIResponse:
     )
     changes = await list_boundaries(context, found.id, ChangeQuery(order="desc", limit=_PLOTTED_MAX))
     plots = charts.plots(observed.items[::-1], changes.items[::-1], latest=cursor is None)
-    return await visit.show("apparatus.html", apparatus=found, page=observed, changes=changes, plots=plots)
+    return await visit.show("evidence/apparatus.html", apparatus=found, page=observed, changes=changes, plots=plots)
 
 
 async def _tasks(visit: Visit) -> ASGIResponse:
     context, query = visit.context, replace(visit.query(TaskQuery), order="desc")
     await visit.at()
     card = await get_scorecard(context, ScoreQuery(apparatus_id=query.apparatus_id, series=query.series))
-    return await visit.show("tasks.html", query=query, card=card, page=await list_tasks(context, query))
+    return await visit.show("evidence/tasks.html", query=query, card=card, page=await list_tasks(context, query))
 
 
 async def _task(visit: Visit) -> ASGIResponse:
@@ -53,7 +53,7 @@ async def _task(visit: Visit) -> ASGIResponse:
     logged = await list_events(context, EventQuery(subject=f"task:{task.id}"))
     predictions = [fact for fact in task.facts if isinstance(fact, IntegrationFact)]
     return await visit.show(
-        "task.html",
+        "evidence/task.html",
         task=task,
         decisions=[event for event in logged.items if event.type not in ("task.opened", "task.cancelled")],
         intervals=[(fact, charts.against(fact.reduction, task.target.threshold)) for fact in predictions],

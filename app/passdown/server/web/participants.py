@@ -16,7 +16,7 @@ async def _listed(visit: Visit, made: Token | None = None) -> ASGIResponse:
     await visit.at()
     require(visit.context.caller, Right.ADMINISTER)
     return await visit.show(
-        "participants.html", page=await list_participants(visit.context, visit.query(Paged)), made=made
+        "admin/participants.html", page=await list_participants(visit.context, visit.query(Paged)), made=made
     )
 
 
@@ -33,7 +33,7 @@ async def _act(visit: Visit) -> ASGIResponse:
     else:
         raise invalid("do", "must be one of: add, rotate, revoke.")
     if made.name == context.caller.name:  # The session ended with the old token, and can read nothing more.
-        return await html("rotated.html", made=made)
+        return await html("admin/rotated.html", made=made)
     return await _listed(visit, made)
 
 

@@ -57,7 +57,7 @@ async def _thread(visit: Visit) -> ASGIResponse:
         with suppress(NotFound):
             artifact = await _text_of(context, thread.post.artifact)
     return await visit.show(
-        "thread.html",
+        "thread/thread.html",
         thread=thread,
         said=await conversation.get_timeline(
             context, thread.id, msgspec.convert(query, TimelineQuery, from_attributes=True)
@@ -90,7 +90,7 @@ async def _act(visit: Visit) -> ASGIResponse:
 
 
 async def _artifact(visit: Visit) -> ASGIResponse:
-    return await visit.show("artifact.html", sha256=visit.id, text=await _text_of(visit.context, visit.id))
+    return await visit.show("thread/artifact.html", sha256=visit.id, text=await _text_of(visit.context, visit.id))
 
 
 async def _text_of(context: RequestContext, sha256: str) -> str:

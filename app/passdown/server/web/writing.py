@@ -45,7 +45,7 @@ async def _form(visit: Visit) -> ASGIResponse:
     known = (await list_topics(visit.context, Paged(limit=PAGE_MAX))).items
     topic = next((each.topic for each in known if each.topic == visit.form["topic"]), start.topic)
     return await visit.show(
-        "new.html",
+        "writing/new.html",
         topics=known,
         topic=topic,
         supersedes=start.supersedes,
@@ -67,7 +67,7 @@ async def _check(visit: Visit) -> ASGIResponse:
             verdict = await check_draft(visit.context, form.id("topic"), form.decoded(Check))
     except Refusal as refusal:
         problem = refusal.detail
-    return await html("findings.html", verdict=verdict, problem=problem, rubric=rules)
+    return await html("writing/findings.html", verdict=verdict, problem=problem, rubric=rules)
 
 
 HANDLERS = (page("/new", _form), action("/new", _post, _form), action("/check", _check))
