@@ -103,6 +103,8 @@ def test_an_admin_adds_rotates_and_revokes_and_sees_each_token_once(lite, visito
     assert first not in browser.get("/participants").text
     assert lite.client(token(browser.submit("/participants", do="rotate", name="O'Neil"))).whoami().name == "O'Neil"
     assert browser.submit("/participants", do="revoke", name="O'Neil").status_code == 303
+    lite.join("ada").add_agent("scout")
+    assert "agent of ada" in words(browser.get("/participants"))
     assert "last admin" in words(browser.submit("/participants", do="revoke", name="admin"))
     own = browser.hidden("/participants") | {"do": "rotate", "name": "admin"}
     first, again = (token(browser.post("/participants", data=own)) for _ in range(2))

@@ -142,7 +142,7 @@ def row(event: Event) -> tuple[object, ...]:
     holder = [f"holder {facts['holder']}"] if facts.get("holder", event.actor) != event.actor else []
     named = [
         f"{name} {facts[name]}"
-        for name in ("fence", "to", "role", "revision", "exit_status")
+        for name in ("fence", "to", "role", "owner", "allowed", "revision", "exit_status")
         if facts.get(name) is not None
     ]
     text = [
