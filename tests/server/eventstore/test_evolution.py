@@ -22,6 +22,8 @@ from tests.formats import make
 from tests.support.servers import App
 from tests.support.texts import HANDOFF
 
+SETTINGS = {"PASSDOWN_WEBHOOK_ALLOW": "127.0.0.1"}
+
 
 def fill(app):
     make.team(app)
@@ -36,15 +38,22 @@ def rows(connection, tables):
 def test_every_table_belongs_to_the_log_is_operational_or_has_one_projection():
     owned = [table.name for table in PROJECTIONS.tables]
     others = ["heads", "events", "contents", "projection_versions", "answers", "lines", "sign_ins"]
+    others += ["webhook_endpoints"]
     assert sorted([*owned, *others]) == sorted(metadata.tables)
 
 
-def test_each_projection_replays_with_nothing_but_what_it_says_that_it_reads(app):
-    fill(app)
+@pytest.fixture
+def filled(database_url, clock):
+    with App(database_url, clock, SETTINGS) as started:
+        fill(started)
+        yield started
+
+
+def test_each_projection_replays_with_nothing_but_what_it_says_that_it_reads(filled):
     for projection in PROJECTIONS:
         needed = Projections([projection])
-        alone = EventStore(app.database, needed)
-        with app.database.writing(maintenance=True) as connection:
+        alone = EventStore(filled.database, needed)
+        with filled.database.writing(maintenance=True) as connection:
             live = rows(connection, needed.tables)
             for table in PROJECTIONS.tables:
                 table.drop(connection)
@@ -118,7 +127,7 @@ def test_every_read_upcasts(tmp_path, clock, monkeypatch):
         monkeypatch.setattr(kind, "VERSION", version + 1)
         monkeypatch.setattr(kind, "upcast", upcast)
     monkeypatch.setattr(unit_of_work, "Entry", earlier)
-    with App(f"sqlite:///{tmp_path / 'passdown.db'}", clock) as app:
+    with App(f"sqlite:///{tmp_path / 'passdown.db'}", clock, SETTINGS) as app:
         fill(app)
         admin, views = app.admin, make.views(app)
         thread = admin.thread(admin.threads(state="open").items[0])

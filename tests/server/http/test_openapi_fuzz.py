@@ -12,6 +12,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from passdown.demo.day import fill
+from passdown_domain.evidence.snapshots import Snapshot, digest_of
 from tests.support.servers import App
 from tests.support.texts import HANDOFF, REPLY
 
@@ -23,6 +24,7 @@ CHECKS = [
 ]
 ENDLESS = "GET /api/events/stream"
 EXAMPLES = {schemathesis.GenerationMode.POSITIVE: 8, schemathesis.GenerationMode.NEGATIVE: 3}
+RUN = {"command": "pytest", "exit_status": 0, "started_at": "2026-03-01", "duration_seconds": 1}
 # Chance seldom makes a body that these routes accept, so half of their requests are a good one with a field added.
 GOOD_BODIES = {
     "POST /api/topics/{topic}/posts": {"body": HANDOFF},
@@ -36,6 +38,7 @@ GOOD_BODIES = {
     "POST /api/leases": {"resource": ""},
     "POST /api/leases/{lease_id}/revoke": {"reason": "Stuck."},
     "POST /api/observations": {"apparatus_id": "", "quantity": "p95", "value": 1, "unit": "ms", "method": "bench"},
+    "POST /api/runs": RUN,
     "POST /api/tasks/{task_id}/tools/{tool}": {"query": "calibration", "limit": 1},
 }
 
@@ -80,6 +83,8 @@ class Known:
         if name == "thread_id" and path.endswith(("replies", "close", "reopen")) and plain:
             thread = self.bo.post(HANDOFF)
             return self.bo.close_thread(thread).id if path.endswith("reopen") else thread.id
+        if name == "observation_id" and path.endswith("files") and plain:
+            return self.bo.record_run(**RUN, files=Snapshot(digest=digest_of({}), count=0)).id
         if name == "webhook_id":
             return self.admin.add_webhook(self.admin.url).id
         if name == "to":
