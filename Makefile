@@ -4,13 +4,16 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint format train eval bench faults pins
+.PHONY: run test test-agents lint format train eval bench faults pins
 
 run: .venv/.run  ## Serve. Options go in ARGS, as in: make run ARGS='--port 8000'
 	@exec $(BIN)/passdown serve $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+test-agents: .venv/.dev  ## The real Codex CLI against a scripted model. This needs Linux and npm.
+	$(BIN)/python -m tests.agents.run $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -42,7 +42,6 @@ def main():
         server.join("bo").claim("path:held/")
         subprocess.run([*PASSDOWN, "setup", "claude"], **there)
         subprocess.run([*PASSDOWN, "claim", "path:own/"], **there)
-        subprocess.run([sys.executable, "-m", "passdown.setup.linking"], **there)  # As a session's first event does.
         for _ in range(ROUNDS):
             for name, (arguments, event, expected) in commands.items():
                 began = time.perf_counter()

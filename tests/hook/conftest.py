@@ -16,7 +16,6 @@ def shop(lite, tmp_path, monkeypatch):
     profiles.save("default", profiles.Profile(lite.url, lite.tokens["admin"], served=True))
     copy = Copy(lite, repository(tmp_path))
     copy.run("setup", "claude", "codex", "cursor")
-    copy.link()
     return copy
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from passdown.cli.main import passdown
 from passdown.cli.spec_handoff import commands as spec_handoff
+from passdown.mcp import catalogue
 from passdown.mcp.catalogue import TOOLS
 from passdown.setup.products import INSTRUCTIONS, SKILL
 from passdown_domain.leases.rules import TTL_DEFAULT
@@ -18,6 +19,7 @@ from tests.support.cli import Cli
 from tests.support.texts import HANDOFF
 
 MANUAL = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+LLMS_TXT = (Path(__file__).parents[2] / "app/passdown/server/http/llms.txt").read_text()
 [SPEC_HANDOFF] = [each for each in vars(spec_handoff).values() if isinstance(each, click.Group)]
 
 
@@ -44,6 +46,19 @@ def test_the_skill_is_well_formed_and_names_real_tools_and_limits():
     assert all(f"lasts {TTL_DEFAULT // 60} minutes" in text for text in (SKILL, INSTRUCTIONS))
 
 
+@pytest.mark.parametrize(
+    ("text", "released_bytes"),
+    [(INSTRUCTIONS, 800), (SKILL, 3784), (LLMS_TXT, 2854), (catalogue.INSTRUCTIONS, 486)],
+    ids=["instructions", "skill", "llms.txt", "mcp"],
+)
+def test_each_teaches_the_whole_loop_in_at_most_a_third_more_bytes_than_at_af3964a(text, released_bytes):
+    """Every agent pays for them in each context."""
+    assert len(text.encode()) <= released_bytes * 4 // 3
+    assert [
+        step for step in ("brief", "next", "ask", "wait", "submit", "review") if not re.search(rf"(?i)\b{step}", text)
+    ] == []
+
+
 def test_the_skills_way_to_name_one_of_several_leases_works(lite, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PASSDOWN_REPOSITORY", "example.org/shop")
@@ -55,21 +70,23 @@ def test_the_skills_way_to_name_one_of_several_leases_works(lite, tmp_path, monk
     assert (lite.admin.thread(thread).state, lite.admin.leases().items) == ("done", [])
 
 
-def test_llms_txt_is_short_open_and_works_from_top_to_bottom(lite):
+def test_llms_txt_is_open_and_works_from_top_to_bottom(lite):
     guide = httpx.get(f"{lite.url}/llms.txt", verify=False, trust_env=False)
     assert guide.headers["content-type"].startswith("text/plain")
-    assert len(guide.content) < 3000
 
     http, ids = lite.http("bo"), {}
     for method, path, body in re.findall(r"^    (GET|POST) (\S+) ?(.*)$", guide.text, re.MULTILINE):
         for name, value in ids.items():
             path, body = path.replace(name, value), body.replace(name, value)
-        answer = http.request(method, path, json=json.loads(body) if body else None)
+        who = lite.http() if path.endswith("/review") else http
+        answer = who.request(method, path, json=json.loads(body) if body else None)
         assert answer.status_code in (200, 201), (path, answer.text)
         found = answer.json()
         assert found.get("items", found.get("candidates")) != [] or "state=open" in path
-        if name := {"th_": "THREAD", "ls_": "LEASE"}.get(found.get("id", "")[:3]):
+        if name := {"th_": "THREAD", "ls_": "LEASE", "qu_": "QUESTION"}.get(found.get("id", "")[:3]):
             ids[name] = found["id"]
+        if path.endswith("/questions"):
+            lite.admin.answer(found["id"], "No.")
 
     assert lite.admin.thread(ids["THREAD"]).state == "done"
     refusals = http.get("/schema/openapi.json").json()["components"]["schemas"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from passdown.setup.files import Text
 from passdown.setup.json_entry import JsonEntry
-from passdown.setup.parts import Block, TomlTable, WholeFile
+from passdown.setup.parts import Block, TomlTable, TomlTableAndSetting, WholeFile
 from passdown.setup.products import SKILL
 
 ENTRY, TABLE, BLOCK = JsonEntry({"command": "passdown"}), TomlTable('command = "passdown"\n'), Block("Claim first.\n")
@@ -105,3 +105,17 @@ def test_what_makes_no_sense_is_refused_with_its_cause(part, body, cause):
 def test_a_file_keeps_its_encoding_and_its_mark(encoding, mark):
     text = Text.of(f"{mark}Café\r\n".encode(encoding), "AGENTS.md")
     assert text.with_body(text.body + "é") == f"{mark}Café\r\né".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["", 'model = "m"\r\n', '# Mine\n[tui]\ntheme = "a"\n', "#:schema x.json\r\n[tui]\r\n", "grace = 0\n[tui]\n"],
+)
+def test_a_setting_of_the_whole_file_stands_before_every_table_and_the_users_own_wins(body):
+    part = TomlTableAndSetting('command = "passdown"\n', setting="grace = 9\n")
+    longer = part.add(body)
+    assert tomllib.loads(longer) == {"grace": 9, "mcp_servers": {"passdown": {"command": "passdown"}}} | tomllib.loads(
+        body
+    )
+    assert (part.add(longer), part.remove(longer)) == (longer, body)
+    assert longer.startswith("#:schema") == body.startswith("#:schema")

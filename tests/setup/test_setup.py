@@ -47,7 +47,8 @@ def test_it_previews_applies_repeats_and_undoes(cli, lite, shop):
     before = contents(shop)
 
     preview = cli("setup", *ALL, "--dry-run").stdout
-    assert "change .codex/config.toml\n  +\n  +[mcp_servers.passdown]" in preview
+    assert "change .codex/config.toml\n  +\n  +mcp_optional_startup_grace_ms" in preview
+    assert "\n  +[mcp_servers.passdown]" in preview
     assert (contents(shop), members(lite)) == (before, [])
 
     done = cli.json("setup", *ALL, "--hook")

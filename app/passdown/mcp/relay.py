@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 
 from passdown.client.operations import Pause, Send, Steps, Unreachable, new_key
 from passdown.client.transport import Awaiting, operation
+from passdown.mcp.catalogue import TOOLS
 from passdown.mcp.results import Result
 from passdown_domain.errors import Malformed, Unavailable
 from passdown_domain.leases.rules import WAIT_MAX
@@ -59,9 +60,9 @@ class Relay(Awaiting):
     def use(self, name: str, arguments: bytes) -> Steps[Result]:
         """Every try carries one idempotency key, so that a write is made, and a decision spent, at most once."""
         params, key = {"name": name, "arguments": Raw(arguments)}, {"Idempotency-Key": new_key()}
-        pauses = list(_BUSY_PAUSES_SECONDS)
+        pauses, lingers = list(_BUSY_PAUSES_SECONDS), WAIT_MAX if name in TOOLS and TOOLS[name].may_wait else 0
         while True:
-            outcome = yield from self._ask("tools/call", params, _Outcome, key, WAIT_MAX if name == "claim" else 0)
+            outcome = yield from self._ask("tools/call", params, _Outcome, key, lingers)
             result = Result(outcome.content[0].text, outcome.is_error)
             if not (pauses and result.is_error and msgspec.json.decode(result.text)["code"] == Unavailable.code):
                 return result

@@ -13,6 +13,7 @@ import msgspec
 from passdown_domain.errors import Refusal
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost
 from passdown_domain.limits import limit
+from passdown_domain.rubric.verdict import RubricRejected
 
 BYTES_MAX = limit("mcp_result_default_max_bytes", 8000)
 
@@ -75,12 +76,23 @@ def fitted(document: Document, remedy: str) -> str:
 
 
 def refused(refusal: Refusal) -> Result:
-    document = marked({"code": refusal.code, "detail": _in_our_words(refusal), **refusal.facts})
+    facts = {"code": refusal.code, "detail": _in_our_words(refusal), **refusal.facts}
+    document = marked(facts | _only_failures(refusal) if isinstance(refusal, RubricRejected) else facts)
     return Result(fitted(document, "Mend what is shown, and call again."), is_error=True)
 
 
 def failed(code: str, detail: str) -> Result:
     return Result(encoded({"code": code, "detail": detail}), is_error=True)
+
+
+def _only_failures(refusal: RubricRejected) -> Document:
+    """The verdict without what passed, and the detail without what the verdict says."""
+    verdict = refusal.verdict
+    failed = tuple(each for each in verdict.findings if each.status == "fail")
+    detail = refusal.detail
+    for said in (*(each.sentence for each in failed), verdict.fallback):
+        detail = detail.replace(f"\n{said}", "", 1) if said else detail
+    return {"detail": detail, "verdict": msgspec.structs.replace(verdict, findings=failed)}
 
 
 def _in_our_words(refusal: Refusal) -> str:

@@ -11,6 +11,7 @@ from passdown_domain.text import normal_text
 _BEGIN, _END = "<!-- passdown:begin (`passdown setup` rewrites this block) -->", "<!-- passdown:end -->"
 _OURS = "<!-- `passdown setup` keeps this file up to date."
 _HEADER = "[mcp_servers.passdown]\n"
+_SCHEMA_LINE = re.compile(r"#:schema.*\n")
 _TABLE = re.compile(r"(?:\r?\n)?^\[mcp_servers\.passdown\][ \t]*(?:\r?\n[ \t]*[^\s\[#][^\r\n]*)*(?:\r?\n)?", re.M)
 
 
@@ -101,6 +102,28 @@ class TomlTable:
         if left is None or {"mcp_servers": {}} | left != wanted:
             raise ValueError("[mcp_servers.passdown] has been extended; delete it by hand")
         return shorter
+
+
+@dataclass(frozen=True)
+class TomlTableAndSetting(TomlTable):
+    """The table, and with it one `setting` of the whole file's, unless the user has given that a value."""
+
+    setting: str = ""
+
+    def add(self, body: str) -> str:
+        longer, (key,) = super().add(body), tomllib.loads(self.setting)
+        if longer == body or key in tomllib.loads(normal_text(body)):
+            return longer
+        # It must stand before every table. It goes with ours if that is the first.
+        line = in_style_of(longer, self.setting)
+        beside = longer.replace(header := in_style_of(longer, _HEADER), line + header, 1)
+        if key in tomllib.loads(normal_text(beside)):
+            return beside
+        at = directive.end() if (directive := _SCHEMA_LINE.match(longer)) else 0
+        return longer[:at] + line + longer[at:]
+
+    def remove(self, body: str) -> str:
+        return super().remove(body.replace(in_style_of(body, self.setting), "", 1))
 
 
 def _line_break(table: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from passdown.client.working_copies import CLAUDE_SKILL, COMMON_SKILL
 from passdown.setup import files, hook_entries
 from passdown.setup.json_entry import JsonEntry
-from passdown.setup.parts import Block, Part, TomlTable, WholeFile, block_end
+from passdown.setup.parts import Block, Part, TomlTable, TomlTableAndSetting, WholeFile, block_end
 
 SKILL = packaged(__package__).joinpath("skill.md").read_text("utf-8")
 INSTRUCTIONS = packaged(__package__).joinpath("instructions.md").read_text("utf-8")
@@ -31,9 +31,11 @@ SERVERS: dict[str, tuple[str, JsonEntry | TomlTable]] = {
     "claude": (".mcp.json", JsonEntry(_STDIO)),
     "codex": (
         ".codex/config.toml",
-        TomlTable(
+        TomlTableAndSetting(
             _CODEX_KEYS.format("".join(f'\n  "{name}",' for name in CODEX_VARIABLES) + "\n"),
             former=(_CODEX_KEYS.format('"PASSDOWN_HOME", "XDG_DATA_HOME"'),),
+            # Codex begins without the tools of a server that takes over a second to start, as ours may.
+            setting="mcp_optional_startup_grace_ms = 10000  # time for `passdown mcp` to start\n",
         ),
     ),
     # Cursor may start a server in another folder, where the current profile would apply.

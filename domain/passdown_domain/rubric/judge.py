@@ -129,12 +129,13 @@ def admit(topic: TopicDocument, draft: Draft, verdict: Verdict) -> None:
         if finding.status == "fail" and (topic.enforces or finding.constraint == "max_words")
     ]
     if refusing:
-        reasons = (
-            " ".join(filter(None, (f"Rule {finding.rule}:" if finding.rule else "", finding.message, finding.fix)))
-            for finding in refusing
-        )
         advice = advice_on(draft.body, verdict.words) if draft.kind == "reply" else None
-        lines = (f"The {draft.kind} was not published.", *reasons, verdict.fallback, advice)
+        lines = (
+            f"The {draft.kind} was not published.",
+            *(finding.sentence for finding in refusing),
+            verdict.fallback,
+            advice,
+        )
         raise RubricRejected("\n".join(filter(None, lines)), verdict=verdict)
 
 

@@ -23,6 +23,10 @@ class Finding(Struct, frozen=True):
     fix: str | None = None
     constraint: Constraint | None = None
 
+    @property
+    def sentence(self) -> str:
+        return " ".join(filter(None, (f"Rule {self.rule}:" if self.rule else "", self.message, self.fix)))
+
 
 class Verdict(Struct, frozen=True, kw_only=True):
     """The outcome is `reject` exactly when a finding fails, even on a topic that only advises.

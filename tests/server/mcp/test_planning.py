@@ -23,7 +23,7 @@ def test_an_agent_adds_splits_reorders_and_takes_work(lite):
         assert (nothing["active"], nothing["waiting"]["first"][0]["id"]) == (False, second)
         part = agent("post", topic="backlog", title="Migration", parent=first)["id"]
         agent("status", lease_id=lease["id"], state="done", refused="unfinished_work")
-        assert "parent" not in agent("plan", id=part, parent="")
+        assert "parent" not in agent("plan", id=part, clear=["parent"])
         agent("status", lease_id=lease["id"], state="done", note="In the table carts.")
 
         assert [each["id"] for each in agent("plan")["ready"]["first"]] == [second, part]

@@ -33,6 +33,7 @@ def test_the_tools_fit_in_twelve_kilobytes_and_only_those_that_read_say_so(lite)
     assert set(tools) == READING | WRITING
     assert {name for name, tool in tools.items() if tool["annotations"].get("readOnlyHint")} == READING
     for name, tool in tools.items():
+        assert name in READING or tool["annotations"] == {"destructiveHint": False, "openWorldHint": False}
         Draft202012Validator.check_schema(tool["inputSchema"])
         assert ("idempotency_key" in tool["inputSchema"]["properties"]) == (name in WRITING)
     assert "token" not in listing.text
@@ -41,7 +42,7 @@ def test_the_tools_fit_in_twelve_kilobytes_and_only_those_that_read_say_so(lite)
 def test_wrong_arguments_are_tool_errors_that_name_the_field_and_write_nothing(lite):
     http, before = lite.http("ada"), len(lite.events())
     for tool, arguments, field in [
-        ("claim", '{"resource": "name:a", "ttl_seconds": "60"}', "ttl_seconds"),
+        ("claim", '{"resource": "name:a", "ttl_seconds": "an hour"}', "ttl_seconds"),
         ("claim", '{"resource": "name:a", "ttl_seconds": NaN}', "ttl_seconds"),
         ("claim", '{"resource": "name:a", "resource": "name:b"}', "resource"),
         ("claim", '{"resource": "name:a\\u0000"}', "resource"),

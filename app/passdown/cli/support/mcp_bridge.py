@@ -15,6 +15,7 @@ from passdown.cli.support.local_leases import LocalLeases
 from passdown.client.arguments import spaced
 from passdown.client.operations import Unreachable
 from passdown.mcp import catalogue, results
+from passdown.mcp.habits import as_meant
 from passdown.mcp.protocol import Offering, serve_stdio
 from passdown.mcp.relay import Relay
 from passdown.mcp.results import Result
@@ -54,7 +55,7 @@ class Bridge:
 
     async def _use(self, name: str, arguments: bytes) -> Result:
         try:
-            arguments = await asyncio.to_thread(_in_this_working_copy, name, arguments)
+            arguments = await asyncio.to_thread(_in_this_working_copy, name, as_meant(name, arguments))
             arguments = await asyncio.to_thread(with_latest_run, self._client, arguments)
             async with Relay(profile=self._profile, retry_seconds=RETRY_SECONDS) as relay:
                 result = await relay.use(name, arguments)

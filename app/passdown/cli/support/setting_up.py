@@ -18,7 +18,7 @@ from passdown.client.working_copies import COMMON_SKILL, Member, key
 from passdown.hook.products import FILES as HOOK_FILES
 from passdown.local import pre_commit
 from passdown.local.git import Repository
-from passdown.setup import changes, hook, members, products
+from passdown.setup import changes, hook, linking, members, products
 from passdown.setup.changes import Change, Record
 from passdown_domain.errors import Conflict, PassdownError
 from passdown_domain.identity.names import fold, valid_name
@@ -74,6 +74,8 @@ class Run:
                 hook.install(top)
             except pre_commit.HookNotOurs as refusal:
                 self._context.note(refusal.detail)
+        if agent_hooks and not HOOK_FILES.keys().isdisjoint(agents):
+            linking.store(top)  # Or the hook's first event would wait for it.
         lines = [f"Here, `passdown` and the agents act as {name}. To act as yourself, add --profile NAME."]
         if planned:
             lines.append("Restart the agents, and approve the MCP server if they ask. The files can be committed.")

@@ -3,10 +3,10 @@
 from passdown.mcp import catalogue
 from passdown.server.features.audit.commands import withdraw_comment
 from passdown.server.features.conversation import commands
-from passdown.server.features.conversation.queries import get_comment
+from passdown.server.features.conversation.queries import get_comment, get_question
 from passdown.server.mcp.arguments import as_request
 from passdown.server.runtime.context import RequestContext
-from passdown.wire.conversation import NewAnswer, NewComment, NewQuestion, NewReview
+from passdown.wire.conversation import AnswerWait, NewAnswer, NewComment, NewQuestion, NewReview
 from passdown.wire.threads import Withdrawal
 from passdown_domain import ids
 from passdown_domain.errors import invalid
@@ -30,7 +30,13 @@ async def comment(context: RequestContext, asked: catalogue.Comment) -> object:
     if act == "comment":
         return await commands.add_comment(context, target, as_request(NewComment, asked, "id", "act"))
     if act == "ask":
-        return await commands.ask_question(context, target, as_request(NewQuestion, asked, "id", "act"))
+        question = as_request(NewQuestion, asked, "id", "act", "wait_seconds")
+        made = await commands.ask_question(context, target, question)
+        return (
+            await get_question(context, made.id, AnswerWait(wait_seconds=wait))
+            if (wait := asked.wait_seconds)
+            else made
+        )
     if act == "answer":
         return await commands.answer_question(context, target, as_request(NewAnswer, asked, "id", "act"))
     review = as_request(NewReview, asked, "id", "act", decision=act, submission_id=target)

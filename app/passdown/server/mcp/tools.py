@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from passdown.client.arguments import spaced
 from passdown.mcp import catalogue, results
+from passdown.mcp.habits import as_meant
 from passdown.mcp.results import Document, Result
 from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
@@ -58,7 +59,9 @@ async def use(context: RequestContext, name: str, raw: bytes) -> Result:
     """Carry out a participant's call. `raw` is its arguments as they were sent."""
     if name not in catalogue.TOOLS:
         raise NotFound(f"There is no such tool. These are: {', '.join(catalogue.TOOLS)}.")
-    asked: Any = await context.compute(len(raw), lambda: decode_json(raw, catalogue.TOOLS[name].arguments))
+    asked: Any = await context.compute(
+        len(raw), lambda: decode_json(as_meant(name, raw), catalogue.TOOLS[name].arguments)
+    )
     if (key := getattr(asked, "idempotency_key", None)) is not None:
         context.key = valid_key(key)
     if getattr(asked, "full", False):
@@ -144,9 +147,10 @@ async def _show(context: RequestContext, asked: catalogue.Show) -> object:
         del thread["post"]["verdict"], thread["post"]["judgement"]
         thread["plan"].pop("waiting_on", None)  # The thread itself says it.
         return thread if thread["comment_count"] else thread | {"comments": None}
-    past = as_request(Past, asked, "id", "repository", "repository_aliases", "limit")
+    elsewhere = ("id", "repository", "repository_aliases", "limit")
     if ids.QUESTION.starts(name):
-        return await get_question(context, name, AnswerWait(as_of=past.as_of))
+        return await get_question(context, name, as_request(AnswerWait, asked, *elsewhere))
+    past = as_request(Past, asked, *elsewhere)
     if ids.is_comment(name):
         return await get_comment(context, name)
     if ids.LEASE.starts(name):
@@ -186,7 +190,9 @@ async def _status(context: RequestContext, asked: catalogue.Status) -> object:
 
 
 async def _plan(context: RequestContext, asked: catalogue.Plan) -> object:
-    change = as_request(PlanChange, asked, "id")
+    if both := [name for name in asked.clear or () if getattr(asked, name) is not msgspec.UNSET]:
+        raise invalid("clear", f"names `{both[0]}`, which is also given a value. Keep one.")
+    change = as_request(PlanChange, asked, "id", "clear", **dict.fromkeys(asked.clear or ()))
     if asked.id is None:
         if change != PlanChange():
             raise invalid("id", "is needed, to say whose plan changes.")
