@@ -48,7 +48,7 @@ def test_it_is_briefed_claims_is_denied_anothers_file_and_finishes(codex, shop, 
         assert f"bo mentioned {shop.name} on thread {thread}" in first.context
 
         found = yield search_tools("passdown")
-        assert all(f'"{name}"' in found.output for name in TOOLS)
+        assert [name for name in TOOLS if f'"{name}"' not in found.output] == [], found.output
         lease = (yield tool("claim", next=True, ttl_seconds="600", resource=None, keywords=[])).result
         assert (lease["active"], lease["holder"]) == (True, shop.name)
 
