@@ -22,10 +22,11 @@ PLAIN = Style(printable, printable, lambda moment: f"{moment.astimezone(UTC):%Y-
 
 def brief_text(brief: Brief, style: Style = PLAIN) -> str:
     """It states facts and gives no orders, since it goes into an agent's context beside other people's text."""
+    unread = "Unread, counting losses" if brief.lost else "Unread"
     body = [
         *_section(style, "Lost", brief.lost_count, [_lost(each, style) for each in brief.lost], LOSSES_MAX),
         *_section(style, "Held", brief.lease_count, list(map(_held, brief.leases))),
-        *_section(style, "Unread", brief.unread_count, list(map(headline, brief.inbox))),
+        *_section(style, unread, brief.unread_count, list(map(headline, brief.inbox))),
         *_section(style, "Read, and still waiting for you", brief.awaiting_count, list(map(headline, brief.awaiting))),
     ]
     ready = "1 thread is" if brief.ready_count == 1 else f"{_counted(brief.ready_count)} threads are"
@@ -36,7 +37,7 @@ def brief_text(brief: Brief, style: Style = PLAIN) -> str:
 
 
 def _section(style: Style, heading: str, count: int, items: Sequence[str], most: int = COUNTED_MAX) -> list[str]:
-    shown = f", {len(items)} shown" if len(items) < count else ""
+    shown = f", {len(items)} shown" if 0 < len(items) < count else ""
     return ["", style.strong(f"{heading}: {_counted(count, most)}{shown}"), *items] if count else []
 
 

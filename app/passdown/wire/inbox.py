@@ -62,7 +62,7 @@ class Held(Answer, frozen=True, kw_only=True):
 
 
 class Lost(Answer, frozen=True, kw_only=True):
-    """A lease that expired or was revoked. `taken_by` has claimed its thread or another of its resources since."""
+    """A lease that expired or was revoked. `taken_by` has claimed part of it since, or holds an overlapping path."""
 
     id: str
     thread_id: str | None

@@ -31,7 +31,7 @@ from passdown_domain.leases.events import (
     StatusReported,
 )
 from passdown_domain.leases.resources import threads_of
-from passdown_domain.leases.state import Lease, Previous
+from passdown_domain.leases.state import Lease, Slot
 from passdown_domain.threads.attention import dead_ends
 from passdown_domain.threads.events import ThreadEvent, ThreadReopened, ThreadReplied, ThreadSuperseded
 from passdown_domain.threads.state import Thread
@@ -119,18 +119,22 @@ def news_of(event: Event, stamp: Stamp, thread: Thread | None, changes: Sequence
     return _news(notice, order, stamp.actor)
 
 
-def news_of_grant(event: LeaseGranted, lease: Lease) -> News | None:
-    """A takeover: an exclusive claim on what another participant has lost."""
-    lost = [each for each in (lease.previous, lease.also_previous) if each and _was_lost(each, event.holder)]
-    if not lost or event.mode != "exclusive":
+def news_of_grant(event: LeaseGranted, earlier: Sequence[Lease], slots: Sequence[Slot]) -> News | None:
+    """A takeover. `earlier` are the leases that the grant follows, and `slots` its own if it is shared."""
+    lost = [each for each in earlier if _takes_over(event, each, slots)]
+    if not lost:
         return None
-    thread_id = _first_thread(event) if lost[0] is lease.previous else None
+    thread_id = _first_thread(event) if lost[0].id == event.previous_id else None
     tellings = [(Notice("taken_over", thread_id if each is lost[0] else None, each.id), [each.holder]) for each in lost]
     return _news(tellings[0][0], tellings, event.holder)
 
 
-def _was_lost(previous: Previous, claimant: str) -> bool:
-    return previous.end.reason in ("expired", "revoked") and previous.holder != claimant
+def _takes_over(event: LeaseGranted, earlier: Lease, slots: Sequence[Slot]) -> bool:
+    """Whether another's lost lease would have kept this claim out. Of several sharers, only the first counts."""
+    if not earlier.end or earlier.end.reason not in ("expired", "revoked") or earlier.holder == event.holder:
+        return False
+    first = any(slot.last_id == earlier.id and slot.lease_ids == (event.lease_id,) for slot in slots)
+    return event.mode == "exclusive" or (earlier.mode == "exclusive" and first)
 
 
 def _news(notice: Notice, tellings: Sequence[_Telling], actor: str) -> News:

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from passdown.errors import Forbidden, Refusal
+from passdown.server.features.leases import rivals
 from passdown_domain.leases import renewals
+from passdown_domain.leases.budget import Budget
 from tests.support.cli import Cli
 from tests.support.mcp_agent import as_participant
 
@@ -31,6 +33,47 @@ def test_it_says_what_was_lost_and_to_whom_until_that_is_acknowledged(app):
     assert lost.status.note == "The table exists."
     ada.ack(ada.inbox().items[-1])
     assert ada.brief().lost == []
+
+
+def test_the_first_to_share_what_was_held_exclusively_takes_it_over(app):
+    ada, bo, cy = map(app.join, ("ada", "bo", "cy"))
+    ada.claim("name:staging", ttl_seconds=60)
+    ada.claim("name:mirror", ttl_seconds=60, mode="shared")
+    app.clock.move(60)
+    shared = [each.claim(name, mode="shared") for name in ("name:staging", "name:mirror") for each in (bo, cy)]
+    assert [each.actor for each in ada.inbox().items if each.kind == "taken_over"] == ["bo"]
+    bo.release(shared[0])
+    cy.release(shared[1])
+    assert {each.label: each.taken_by for each in ada.brief().lost} == {"name:staging": "bo", "name:mirror": None}
+
+
+@pytest.mark.parametrize(
+    ("lost", "mode", "claimed", "repository", "taken_by"),
+    [
+        ("path:carts/**", "exclusive", "path:carts/store.py", "example.org/shop", "bo"),
+        ("path:carts/store.py", "exclusive", "path:**/*.py", "example.org/shop", "bo"),
+        ("path:carts/**", "exclusive", "path:orders/**", "example.org/shop", None),
+        ("path:carts/**", "exclusive", "path:carts/store.py", "example.org/blog", None),
+        ("path:carts/**", "shared", "path:carts/store.py", "example.org/shop", None),
+    ],
+)
+def test_it_names_who_holds_a_path_that_the_lost_lease_would_have_kept_out(
+    lite, lost, mode, claimed, repository, taken_by
+):
+    ada = lite.join("ada")
+    ada.claim(lost, ttl_seconds=60, mode=mode, repository="example.org/shop")
+    lite.clock.move(60)
+    lite.join("bo").claim(claimed, mode="shared", repository=repository)
+    assert [each.taken_by for each in ada.brief().lost] == [taken_by]
+
+
+def test_a_search_for_the_taker_that_is_too_long_costs_only_the_name(lite, monkeypatch):
+    ada = lite.join("ada")
+    lite.admin.revoke_lease(ada.claim("path:carts/**"), "The freeze.")
+    lite.join("bo").claim("path:carts/store.py")
+    monkeypatch.setattr(rivals, "Budget", lambda: Budget(0))
+    assert [each.taken_by for each in ada.brief().lost] == [None]
+    assert Cli(lite, "ada")("brief").stdout.endswith("\nUnread, counting losses: 1\n")
 
 
 def test_it_counts_what_next_would_offer(app):

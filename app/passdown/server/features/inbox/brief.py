@@ -21,6 +21,7 @@ from passdown.server.features.inbox.projection import (
 )
 from passdown.server.features.leases.projection import LEASES, SLOTS, unended_leases
 from passdown.server.features.leases.queries import present_leases
+from passdown.server.features.leases.rivals import successor_of
 from passdown.server.features.threads.lookups import ThreadFilter, count_ready, find_threads
 from passdown.server.runtime.context import RequestContext
 from passdown.wire import inbox as wire
@@ -120,11 +121,16 @@ def _present_held(view: ReadView, leases: Sequence[Lease]) -> list[wire.Held]:
 
 
 def _present_lost(view: ReadView, leases: Sequence[Lease], losses: Sequence[Stored]) -> list[wire.Lost]:
-    """Whoever took a lease's thread counts, and not who took one of its paths."""
+    """Whoever took a lease's thread counts, and not who took one of its paths.
+
+    A claim that only overlaps a lost pattern gives no notice, so its holder is looked for now.
+    """
     shown = {each.id for each in leases}
     takeovers = [each for each in losses if each.notice.kind == "taken_over" and each.notice.lease_id in shown]
     taken_at = {it.notice.lease_id: it.seq for it in sorted(takeovers, key=lambda it: bool(it.notice.thread_id))}
     grants = view.entries(taken_at.values())
+    takers = {it.id: later.holder for it in leases if it.id not in taken_at and (later := successor_of(view, it))}
+    takers |= {it.id: grants[taken_at[it.id]].actor for it in leases if it.id in taken_at}
     return [
         wire.Lost(
             id=it.id,
@@ -132,7 +138,7 @@ def _present_lost(view: ReadView, leases: Sequence[Lease], losses: Sequence[Stor
             label=label,
             end_reason=it.end_reason,
             ended_at=it.ended_at,
-            taken_by=grants[taken_at[it.id]].actor if it.id in taken_at else None,
+            taken_by=takers.get(it.id),
             status=_shortened(it.status),
         )
         for it, (thread_id, label) in zip(present_leases(view, ANY_READER, leases), _named(view, leases), strict=True)

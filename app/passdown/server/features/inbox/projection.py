@@ -25,13 +25,14 @@ from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import projection as leases
-from passdown.server.features.leases.projection import LEASES
+from passdown.server.features.leases.projection import LEASES, SLOTS
 from passdown.server.features.threads import projection as threads
 from passdown.server.features.threads.projection import THREADS
 from passdown_domain.events import Event, Stamp
 from passdown_domain.inbox.notices import NOTABLE, Kind, News, Notice, news_of, news_of_grant
 from passdown_domain.inbox.reading import FIRST_FORMAT, InboxAcknowledged, read_through
 from passdown_domain.leases.events import LeaseGranted
+from passdown_domain.leases.state import slot_keys
 from passdown_domain.threads.events import ThreadEvent
 
 EVERYONE = ""  # Stands for the workspace among the recipients. No participant has this name.
@@ -109,7 +110,7 @@ def _stored(rows: Iterable[Any]) -> list[Stored]:
 
 
 PROJECTION = Projection(
-    "inbox", version=1, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION]
+    "inbox", version=2, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION]
 )
 
 
@@ -126,7 +127,9 @@ for _kind in NOTABLE:
 
 @PROJECTION.on(LeaseGranted)
 def _granted(uow: UnitOfWork, event: LeaseGranted, stamp: Stamp) -> None:
-    _store(uow, news_of_grant(event, uow.need(LEASES, event.lease_id)))
+    earlier = [uow.need(LEASES, each) for each in (event.previous_id, event.also_previous_id) if each]
+    shared = slot_keys(event.resources, event.repository) if earlier and event.mode == "shared" else []
+    _store(uow, news_of_grant(event, earlier, uow.get_many(SLOTS, shared)))
 
 
 @PROJECTION.on(InboxAcknowledged)

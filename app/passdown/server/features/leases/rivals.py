@@ -1,6 +1,7 @@
 """The leases that stand in the way of a claim, or that overlap what a reader asks about."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ from passdown.server.features.leases.path_search import STATEMENT, PathSearch
 from passdown.server.features.leases.projection import LEASES, SLOTS
 from passdown_domain.errors import Unavailable
 from passdown_domain.leases import rules
-from passdown_domain.leases.budget import STEPS_MAX, Budget
+from passdown_domain.leases.budget import STEPS_MAX, Budget, TooBroad
 from passdown_domain.leases.events import Mode
 from passdown_domain.leases.repositories import Scope, meet
 from passdown_domain.leases.resources import compared_as, pattern_of
@@ -54,6 +55,15 @@ def valid_on(view: ReadView, resource: str, scope: Scope) -> list[Lease]:
 def valid_on_any(view: ReadView, resources: Iterable[str], scope: Scope) -> list[Lease]:
     found = {lease.fence: lease for _, lease in _on(view, resources, scope, "exclusive", Budget(_READ_STEPS_MAX))}
     return [found[fence] for fence in sorted(found) if found[fence].valid_at(view.now)]
+
+
+def successor_of(view: ReadView, ended: Lease) -> Lease | None:
+    """Another's valid lease that this one would have kept out. The search goes no further than a claim's may."""
+    with suppress(TooBroad):
+        for _, lease in _on(view, ended.resources, ended.scope, ended.mode, Budget()):
+            if lease.holder != ended.holder and lease.valid_at(view.now):
+                return lease
+    return None
 
 
 def last_on(view: ReadView, claim: Claim) -> list[Lease]:
