@@ -23,6 +23,9 @@ def mentioned(text):
         ("@O’Neil: see", ["o'neil"]),
         ("ask @cy@example.org.", ["cy@example.org"]),
         ("@李雷 请看", ["李雷"]),
+        ("请@李雷看一下，再问@ada。", ["李雷", "ada"]),
+        ("@adaさん、@Ada Lovelace님", ["ada", "Ada Lovelace"]),
+        ("@李明看一下", []),
         ("mail bo@ada or see https://example.org/@ada", []),
         ("@ada-bot, @adam and @ada/tools", []),
         ("`@ada` and\n```py\n@ada\n```\n@Zoë", ["Zoë"]),
@@ -35,6 +38,7 @@ def test_a_mention_is_the_longest_name_that_fits(text, names):
 
 def test_a_mention_of_nobody_is_reported_by_its_first_word():
     assert mentioned("@adda can you look? @ada").unknown == ("adda",)
+    assert mentioned("请@李明 看一下").unknown == ("李明",)
 
 
 def test_a_mention_of_an_overlong_word_names_nobody():
