@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+from passdown import Client
 from tests.support.cli import Cli
 from tests.support.servers import ServerProcess, clean_environment
 from tests.support.waiting import until
@@ -49,6 +51,21 @@ def test_a_wait_keeps_its_lease_across_a_restart_and_a_crashed_askers_answer_is_
         assert quoted[:3] == ["  | Refunds", "  | Round up?", "  | Round down"]
         resumed = cy("resume", thread).stdout.splitlines()
         assert (resumed[1], resumed[3]) == ("  | Round up?", "  | Round down")
+
+
+def test_a_wait_for_the_inbox_outlasts_a_crash_and_so_does_one_that_begins_in_the_outage(tmp_path, caplog):
+    with ServerProcess(tmp_path / "server") as server, ThreadPoolExecutor() as pool:
+        bot, _ = server.join("bot"), server.join("lead")
+        with Client(server.url, server.tokens["lead"], retry_seconds=0.2) as lead:
+            thread = lead.add("Refunds")
+            waits = [pool.submit(lead.inbox, wait_seconds=60)]
+            bot.claim("name:of-no-concern")
+            server.kill()
+            waits.append(pool.submit(lead.inbox, wait_seconds=60))
+            until(lambda: caplog.text.count("The wait goes on.") == len(waits))
+            server.start()
+            said = bot.comment(thread, "Back again.")
+            assert [[each.seq for each in wait.result().items] for wait in waits] == [[said.seq]] * 2
 
 
 def test_a_short_lease_outlasts_a_wait_that_times_out(home, tmp_path):

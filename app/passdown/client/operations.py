@@ -111,8 +111,8 @@ class Operations:
         if seconds > 0 and not self._server.seen:
             # The first answer may be long in coming. Until there is one, an outage looks like a wrong address.
             yield from self._get("/api/whoami", Identity)
-        retries = Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf)
-        wait, hasty, warned, in_doubt = min(seconds, WAIT_MAX), 0, False, False
+        retries = self._retries_until(until)
+        wait, hasty, in_doubt = min(seconds, WAIT_MAX), 0, False
         try:
             while True:
                 request, sent = asking_for(wait), time.monotonic()
@@ -124,7 +124,7 @@ class Operations:
                             return result
                     else:
                         in_doubt = doubted_before or may_have_been_made(outcome)
-                        yield Pause(retries.pause_after(outcome))
+                        yield Pause(retries.pause_in_wait(outcome))
                         answered = False
                 except not_yet:
                     in_doubt = False
@@ -137,9 +137,6 @@ class Operations:
                     if time.monotonic() - sent < wait / 2:
                         yield Pause(min(backoff(hasty), wait))
                         hasty += 1
-                elif retries.overdue and not warned:
-                    warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
-                    warned = True
                 wait = min(max(until - time.monotonic(), 0), WAIT_MAX)
         except PassdownError as error:
             if in_doubt:
@@ -183,6 +180,10 @@ class Operations:
         if isinstance(outcome, Failure):
             raise self._server.diagnose(outcome)[0]
         return outcome
+
+    def _retries_until(self, until: float) -> Retries:
+        """An outage does not end a wait, unless the client was told never to retry."""
+        return Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf)
 
     def _try(self, request: Send, answer: type[T]) -> Steps[T | Failure]:
         outcome: Failure = yield request

@@ -50,16 +50,12 @@ class Retries:
 
     def __init__(self, server: Server, seconds: float, until: float = -math.inf) -> None:
         self._server, self._seconds, self.until = server, seconds, until
+        self._warned = False
         self.reset()
 
     def reset(self) -> None:
         """The server has answered, so the next failure starts a new outage."""
         self._failures, self._give_up = 0, math.inf
-
-    @property
-    def overdue(self) -> bool:
-        """Whether only `until` keeps the tries going."""
-        return time.monotonic() > self._give_up
 
     def pause_after(self, failure: Failure) -> float:
         """The seconds to wait before the next try. It raises the error if there is to be none."""
@@ -69,6 +65,14 @@ class Retries:
         self._failures, self._give_up = self._failures + 1, min(self._give_up, now + self._seconds)
         if not passing or now + pause > max(self._give_up, self.until):
             raise error
+        return pause
+
+    def pause_in_wait(self, failure: Failure) -> float:
+        """The same for a wait, whose caller is told once that only `until` keeps the tries going."""
+        pause = self.pause_after(failure)
+        if time.monotonic() > self._give_up and not self._warned:
+            warn(f"{self._server.diagnose(failure)[0]} The wait goes on.")
+            self._warned = True
         return pause
 
 

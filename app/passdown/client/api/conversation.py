@@ -8,7 +8,7 @@ from passdown.client.api.leases import lease_path
 from passdown.client.api.threads import Words, thread_path
 from passdown.client.arguments import AsOf, Id, Ids, id_of, ids_of, moment, several
 from passdown.client.operations import Operations, Pause, Send, Steps, segment
-from passdown.client.retries import Failure, Retries, warn
+from passdown.client.retries import Failure
 from passdown.client.transport import operation
 from passdown.wire import conversation as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page
@@ -94,19 +94,15 @@ class Conversation(Operations):
         until = time.monotonic() + wait_seconds
         if not self._server.seen:  # Until there is an answer, an outage looks like a wrong address.
             yield from Conversation.question(self, question)
-        retries = Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf)
-        warned = False
+        retries = self._retries_until(until)
         while True:
             outcome = yield from self._look(question, ids_of(keep) or (), until)
             if isinstance(outcome, Question):
                 if not outcome.open or time.monotonic() >= until:
                     return outcome
                 retries.reset()
-                continue
-            yield Pause(retries.pause_after(outcome))
-            if retries.overdue and not warned:
-                warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
-                warned = True
+            else:
+                yield Pause(retries.pause_in_wait(outcome))
 
     def _look(self, question: Id, keep: Iterable[str], until: float) -> Steps[Question | Failure]:
         """Renew, and wait until the next renewal is due. Each request is tried once, so an outage ends in a renewal."""

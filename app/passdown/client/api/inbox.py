@@ -1,14 +1,11 @@
 """Catching up: the inbox, the brief and the report."""
 
-import math
 import time
 
-import httpx
 from msgspec.structs import replace
 
 from passdown.client.arguments import When, moment
 from passdown.client.operations import Operations, Pause, Send, Steps, parameters
-from passdown.client.retries import Retries, warn
 from passdown.client.transport import operation
 from passdown.wire.common import PAGE_DEFAULT, Page
 from passdown.wire.inbox import Acknowledged, Acknowledgement, Brief, InboxQuery, Notice, Report, ReportQuery
@@ -25,20 +22,21 @@ class Inbox(Operations):
         While there are none it waits for up to `wait_seconds`, also through an outage.
         """
         query, until = InboxQuery(after=after, limit=limit, cursor=cursor), time.monotonic() + wait_seconds
-        page = yield from self._get("/api/inbox", Page[Notice], query)
-        retries, warned = Retries(self._server, self._retry_seconds, until if self._retry_seconds else -math.inf), False
-        while not page.items and (wait := round(min(until - time.monotonic(), WAIT_MAX), 3)) > 0:
+        if wait_seconds <= 0 or not self._server.seen:  # Before any answer, an outage looks like a wrong address.
+            page = yield from self._get("/api/inbox", Page[Notice], query)
+            if page.items or time.monotonic() >= until:
+                return page
+        retries = self._retries_until(until)
+        while True:
+            wait = round(min(max(until - time.monotonic(), 0), WAIT_MAX), 3)
             request = Send("GET", "/api/inbox", parameters(replace(query, wait_seconds=wait)), lingers=wait)
-            outcome = yield request
-            if isinstance(outcome, httpx.Response) and request.answered_by(outcome):
-                page = self._decoded(outcome, Page[Notice])
+            outcome = yield from self._try(request, Page[Notice])
+            if isinstance(outcome, Page):
+                if outcome.items or time.monotonic() >= until:
+                    return outcome
                 retries.reset()
-                continue
-            yield Pause(retries.pause_after(outcome))
-            if retries.overdue and not warned:
-                warn(f"{self._server.diagnose(outcome)[0]} The wait goes on.")
-                warned = True
-        return page
+            else:
+                yield Pause(retries.pause_in_wait(outcome))
 
     @operation
     def ack(self, notice: Notice | int, *, idempotency_key: str | None = None) -> Steps[Acknowledged]:

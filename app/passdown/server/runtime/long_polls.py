@@ -1,10 +1,11 @@
 """A read that waits for the log to give it an answer."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import Ref
 from passdown.server.runtime.context import RequestContext
 from passdown_domain.access import Right
 from passdown_domain.errors import Unavailable
@@ -17,18 +18,32 @@ _REST_PER_SECOND_READ = 4
 
 
 async def read_until(
-    context: RequestContext, read: Callable[[ReadView], T], enough: Callable[[T], bool], seconds: float
+    context: RequestContext,
+    read: Callable[[ReadView], T],
+    enough: Callable[[T], bool],
+    seconds: float,
+    by_key: Sequence[Ref] = (),
 ) -> T:
-    """Read again whenever the log grows, until the answer is `enough`, the time is up or the caller has gone."""
+    """Read again whenever the log grows, until the answer is `enough`, the time is up or the caller has gone.
+
+    A read that searches nothing gives the rows that it starts from in `by_key`, and then runs in a batch with others.
+    """
+
+    def look(view: ReadView) -> tuple[T, int]:
+        return read(view), view.seq
+
+    def once() -> Awaitable[tuple[T, int]]:
+        return context.read_by_key(Right.READ, look, by_key) if by_key else context.read(Right.READ, look)
+
     if not seconds:
-        return await context.read(Right.READ, read)
+        return (await once())[0]
     watcher, clock = context.node.log_watcher, asyncio.get_running_loop().time
     gone = asyncio.ensure_future(context.hung_up())
     over = asyncio.ensure_future(asyncio.wait([gone], timeout=seconds))
     try:
         while True:
             began = clock()
-            answer, seq = await context.read(Right.READ, lambda view: (read(view), view.seq))
+            answer, seq = await once()
             if enough(answer) or over.done():
                 return answer
             if watcher.stopped:

@@ -1,6 +1,5 @@
 """Reading comments and questions, and waiting for an answer."""
 
-import asyncio
 from typing import Any
 
 from passdown.server.eventstore import log
@@ -12,6 +11,7 @@ from passdown.server.features.threads.projection import QUESTIONS
 from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.long_polls import read_until
 from passdown.server.runtime.visibility import Visible, visible, visible_at
 from passdown.wire import conversation as wire
 from passdown.wire.common import Page
@@ -19,12 +19,11 @@ from passdown_domain.access import Right
 from passdown_domain.clock import to_datetime
 from passdown_domain.conversation.events import CommentEvent
 from passdown_domain.conversation.state import Comment, Question
-from passdown_domain.errors import NotFound, Unavailable, invalid
+from passdown_domain.errors import NotFound, invalid
 from passdown_domain.events import EVENT_TYPES, Event
 from passdown_domain.leases.events import StatusReported
 from passdown_domain.threads.events import Text, ThreadClosed, ThreadReopened, ThreadReplied
 
-_REST_SECONDS = 0.1  # On a busy log, a waiter looks again at most this often.
 _SAID = (CommentEvent, ThreadReplied, StatusReported, ThreadClosed, ThreadReopened)
 _TIMELINE_TYPES = tuple(name for name, kind in EVENT_TYPES.items() if issubclass(kind, _SAID))
 
@@ -61,29 +60,10 @@ async def get_question(context: RequestContext, question_id: str, query: wire.An
 
     if query.wait_seconds and query.as_of:
         raise invalid("wait_seconds", "cannot go with `as_of`, since the past does not change.")
+    rows = [(QUESTIONS, question_id)]
     if query.wait_seconds:
-        await _wait_while_open(context, question_id, query.wait_seconds)
-    return await context.read_by_key(Right.READ, read, [(QUESTIONS, question_id)], query.as_of)
-
-
-async def _wait_while_open(context: RequestContext, question_id: str, seconds: float) -> None:
-    def open_at(view: ReadView) -> int | None:
-        return view.seq if find_question(view, question_id).open else None
-
-    watcher, gone = context.node.log_watcher, asyncio.ensure_future(context.hung_up())
-    over: asyncio.Future[Any] = asyncio.ensure_future(asyncio.wait([gone], timeout=seconds))
-    grown = over
-    try:
-        with context.quota.pending():
-            while not over.done() and (seq := await context.read_by_key(Right.READ, open_at, [])):
-                if watcher.stopped:
-                    raise Unavailable("The server is shutting down. Ask again.")
-                await asyncio.wait([over], timeout=_REST_SECONDS)
-                grown = watcher.beyond(context.workspace, seq)
-                await asyncio.wait([grown, over], return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for each in (grown, over, gone):
-            each.cancel()
+        return await read_until(context, read, lambda question: not question.open, query.wait_seconds, rows)
+    return await context.read_by_key(Right.READ, read, rows, query.as_of)
 
 
 async def get_timeline(context: RequestContext, thread_id: str, query: wire.TimelineQuery) -> Page[wire.TimelineEntry]:
