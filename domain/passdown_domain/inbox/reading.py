@@ -27,8 +27,8 @@ def read_through(acknowledged: InboxAcknowledged | None, upgrade: LogUpgraded | 
     return max(acknowledged.through if acknowledged else 0, upgrade.after if upgrade else last_seq)
 
 
-def acknowledge(name: str, seq: int, read: int, last_seq: int) -> InboxAcknowledged | None:
+def acknowledge(name: str, seq: int, read: int, last_seq: int, field: str) -> InboxAcknowledged | None:
     """The mark only moves forward, and never past notices that are yet to come."""
     if seq > last_seq:
-        raise invalid("seq", f"is past the log's last event, {last_seq}. Give that of the last notice that you read.")
+        raise invalid(field, f"is past the log's last event, {last_seq}. Give that of the last notice that you read.")
     return InboxAcknowledged(name=name, through=seq) if seq > read else None

@@ -132,7 +132,7 @@ async def _brief(context: RequestContext, asked: Empty) -> object:
 
 async def _inbox(context: RequestContext, asked: catalogue.Inbox) -> object:
     if asked.ack is not None:
-        await acknowledge_notices(context, Acknowledgement(seq=asked.ack))
+        await acknowledge_notices(context, Acknowledgement(seq=asked.ack), "ack")
     return await list_inbox(context, _paged(InboxQuery, asked, "ack"))
 
 

@@ -9,7 +9,7 @@ import pytest
 from passdown import AsyncClient
 from passdown.errors import Forbidden, Refusal
 from passdown.server.eventstore.read_view import current_view
-from passdown.server.features.inbox.notices import notices_after
+from passdown.server.features.inbox.notices import present_notices, wanted_after
 from tests.support.cli import Cli
 from tests.support.mcp_agent import as_participant
 from tests.support.operating import Site
@@ -96,7 +96,7 @@ def test_each_author_of_stranded_work_is_told_once(lite):
     assert notice.summary == f"lead left thread {first.id} and 1 more waiting on abandoned or withdrawn work."
     with lite.database.reading() as connection:
         view = current_view(lite.database, connection, lead.whoami().workspace_id)
-        [public] = notices_after(view, 0, 100, kinds=["stranded"]).notices
+        [public] = present_notices(view, wanted_after(view, 0, 100, None, ["stranded"])[0], None)
     assert (public.seq, public.summary) == (closed.seq, f"lead abandoned thread {base.id}, which strands 2 threads.")
 
     lead.withdraw(lead.add("A part", parent=parent))
@@ -203,6 +203,24 @@ def test_the_command_acknowledges_only_what_it_showed_and_keeps_text_from_the_te
     assert [each["text"] for each in lead.json("inbox", "--ack")["items"]] == ["Never mind."]
     assert lead("inbox", "--wait", "0.05", status=1).stdout == "Nothing is unread.\n"
     lead("inbox", "--after", 0, "--ack", status=2)
+
+
+def test_the_command_asks_for_no_answer_to_a_withdrawn_question(lite):
+    lead, bot = Cli(lite, "lead"), lite.join("bot")
+    asked = bot.ask(lite.join("lead").add("Store carts"), "Which?")
+    bot.withdraw(asked)
+    assert lead("inbox").stdout.splitlines()[1:] == ["  | Store carts", "  The text was withdrawn."]
+    assert lead("inbox", "--after", asked.seq).stdout == f"There is no notice after #{asked.seq}.\n"
+
+
+def test_a_place_past_the_log_is_refused_under_the_name_that_it_was_given(lite):
+    lead = lite.join("lead")
+    last = lead.add("Store carts").seq
+    assert kinds(lead, after=last) == []
+    with pytest.raises(Refusal, match="`after` is past the log's last event"):
+        lead.inbox(after=last + 1, wait_seconds=30)
+    with as_participant(lite, "lead") as agent:
+        assert agent("inbox", refused="invalid_request", ack=last + 1)["field"] == "ack"
 
 
 def test_the_tool_pages_through_long_notices_and_skips_none(lite):

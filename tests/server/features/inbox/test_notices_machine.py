@@ -9,7 +9,7 @@ import pytest
 
 from passdown import Refusal
 from passdown.server.eventstore.read_view import current_view
-from passdown.server.features.inbox.notices import notices_after
+from passdown.server.features.inbox.notices import present_notices, wanted_after
 from passdown_domain.inbox.notices import KINDS
 from tests.support.texts import REPLY
 
@@ -214,10 +214,10 @@ class Team:
             view = current_view(self.app.database, connection, self.clients["admin"].whoami().workspace_id)
             everything, cursor = [], 0
             while cursor < view.seq:
-                some, cursor = notices_after(view, cursor, 25)
-                everything += some
+                some, cursor = wanted_after(view, cursor, 25, None, None)
+                everything += present_notices(view, some, None)
             assert facts(everything) == self.happened
-            questions = notices_after(view, 0, 1000, kinds=["question"]).notices
+            questions = present_notices(view, wanted_after(view, 0, 1000, None, ["question"])[0], None)
             assert questions == [each for each in everything if each.kind == "question"]
 
 

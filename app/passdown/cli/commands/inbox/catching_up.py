@@ -14,6 +14,7 @@ from passdown.wire.inbox import Notice
 from passdown_domain.text import one_line, printable
 
 _FOR_EVER = "3650d"
+_ALWAYS_WRITTEN = ("comment", "question", "answer", "reply", "changes_requested", "mention")
 
 
 @command()
@@ -39,7 +40,7 @@ def inbox(context: CommandContext, wait: float, ack: bool, after: int | None, li
     if ack and after is not None:
         raise click.UsageError("--ack would also mark the notices that --after leaves out. Give one of them.")
     page = context.client.inbox(after=after, wait_seconds=wait, limit=limit)
-    context.show(page, lambda _: _render_inbox(page, ack))
+    context.show(page, lambda _: _render_inbox(page, ack, after))
     if ack and page.items:
         context.client.ack(page.items[-1])
     if wait and not page.items:
@@ -56,11 +57,11 @@ def brief(context: CommandContext) -> None:
     context.show(context.client.brief(), lambda found: brief_text(found, Style(strong, faint, local)))
 
 
-def _render_inbox(page: Page[Notice], acknowledging: bool) -> str:
+def _render_inbox(page: Page[Notice], acknowledging: bool, after: int | None) -> str:
     lines = [line for each in page.items for line in _notice(each)]
     if page.next:
         lines.append(f"There is more: {'run this again' if acknowledging else f'add --after {page.items[-1].seq}'}.")
-    return "\n".join(lines) or "Nothing is unread."
+    return "\n".join(lines) or ("Nothing is unread." if after is None else f"There is no notice after #{after}.")
 
 
 def _notice(notice: Notice) -> Iterator[str]:
@@ -68,6 +69,9 @@ def _notice(notice: Notice) -> Iterator[str]:
     yield quoted(one_line(notice.label))
     if notice.text:
         yield quoted(f"{notice.actor}: {notice.text}")
+    elif notice.kind in _ALWAYS_WRITTEN:
+        yield faint("  The text was withdrawn.")
+        return
     yield from (quoted(f"- {one_line(each)}") for each in notice.options)
     if notice.kind == "question":
         yield faint(f"  passdown answer {notice.comment_id} TEXT")

@@ -9,11 +9,14 @@ from passdown_domain.access import Right
 from passdown_domain.inbox.reading import acknowledge
 
 
-async def acknowledge_notices(context: RequestContext, body: wire.Acknowledgement) -> wire.Acknowledged:
+async def acknowledge_notices(
+    context: RequestContext, body: wire.Acknowledgement, field: str = "seq"
+) -> wire.Acknowledged:
+    """`field` is what the caller knows `seq` as."""
     name = context.caller.name
 
     def decide(uow: UnitOfWork) -> wire.Acknowledged:
-        if acknowledged := acknowledge(name, body.seq, read_position(uow, name), uow.seq):
+        if acknowledged := acknowledge(name, body.seq, read_position(uow, name), uow.seq, field):
             uow.emit(name, acknowledged)
         return wire.Acknowledged(seq=uow.seq, through=read_position(uow, name))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.inbox.projection import EVERYONE, Stored, stored_after
@@ -29,25 +28,13 @@ _LABEL_WIDTH = 160
 ANY_READER = Caller("", SERVER, "reader")
 
 
-class Stretch(NamedTuple):
-    """All the wanted notices up to `through`, which is the next cursor. There may be more if it is below `view.seq`."""
-
-    notices: list[wire.Notice]
-    through: int
-
-
-def notices_after(
-    view: ReadView, after: int, limit: int, *, participant: str | None = None, kinds: Sequence[str] | None = None
-) -> Stretch:
-    """The next notices of a participant, or of the whole workspace, in order. `kinds` keeps some of those `limit`."""
-    wanted, through = wanted_after(view, after, limit, participant, kinds)
-    return Stretch(present_notices(view, wanted, participant), through)
-
-
 def wanted_after(
     view: ReadView, after: int, limit: int, participant: str | None, kinds: Sequence[str] | None
 ) -> tuple[list[Stored], int]:
-    """The same as they are stored, for a caller that only counts them, or presents one at a time."""
+    """Those of the next `limit` notices that are of these kinds, and the next cursor.
+
+    With no `participant` they are the workspace's. There may be more if the cursor is below `view.seq`.
+    """
     found = stored_after(view, participant or EVERYONE, after, limit)
     wanted = [each for each in found if not kinds or each.notice.is_of(kinds)]
     return wanted, found[-1].seq if len(found) == limit else view.seq
