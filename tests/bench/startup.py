@@ -35,9 +35,11 @@ GROUPS = [
 def main():
     commands = {name: command for group in GROUPS for name, command in group.items()}
     taken = {name: [] for name in commands}
-    with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder) / "home") as server:
+    with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder) / "passdown") as server:
         # An installed package is compiled, so this one must be too.
         environment = {name: value for name, value in server.environment.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        del environment["PASSDOWN_HOME"]  # Most users have the default, which takes time to find.
+        environment |= {"HOME": folder, "XDG_DATA_HOME": folder}
         there = {"env": environment, "cwd": repository(Path(folder)), "check": True, "capture_output": True}
         server.join("bo").claim("path:held/")
         subprocess.run([*PASSDOWN, "setup", "claude"], **there)

@@ -46,7 +46,7 @@ def test_a_brief_that_could_not_be_had_at_the_start_comes_later(shop, thread, mo
     shop.run("claim", thread)
     with monkeypatch.context() as outage:
         outage.setattr("socket.socket.connect", lambda *_: (_ for _ in ()).throw(ConnectionRefusedError))
-        with pytest.raises(OSError, match="urlopen"):
+        with pytest.raises(ConnectionRefusedError):
             shop.told("claude", "SessionStart")
     assert "Held: 1" in shop.told()
 

@@ -2,8 +2,10 @@
 
 import json
 import ssl
-import urllib.request
+from contextlib import closing
+from http.client import HTTPConnection, HTTPSConnection
 from typing import Any
+from urllib.parse import urlsplit
 
 from passdown.hook.links import Member
 
@@ -16,15 +18,30 @@ class Refused(Exception):
 
 def ask(member: Member, **question: object) -> dict[str, Any]:
     """It follows no redirect, which could take the token elsewhere."""
-    opener = urllib.request.OpenerDirector()
-    opener.add_handler(urllib.request.HTTPHandler())
-    if member.url.lower().startswith("https:"):
-        opener.add_handler(urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=member.certificates)))
-    if not member.direct:
-        opener.add_handler(urllib.request.ProxyHandler())
+    url, body = f"{member.url}/hook", json.dumps(question).encode()
     headers = {"Authorization": f"Bearer {member.token()}", "Content-Type": "application/json"}
-    request = urllib.request.Request(f"{member.url}/hook", json.dumps(question).encode(), headers)
-    with opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
-        if response.status != 200:
-            raise Refused(f"{member.url} answered with status {response.status}")
-        return dict(json.load(response))
+    tls = ssl.create_default_context(cafile=member.certificates) if urlsplit(url).scheme == "https" else None
+    status, answer = (_post if member.direct else _post_by_proxy)(url, body, headers, tls)
+    if status != 200:
+        raise Refused(f"{member.url} answered with status {status}")
+    return dict(json.loads(answer))
+
+
+def _post(url: str, body: bytes, headers: dict[str, str], tls: ssl.SSLContext | None) -> tuple[int, bytes]:
+    parts = urlsplit(url)
+    connection = HTTPSConnection(parts.netloc, context=tls) if tls else HTTPConnection(parts.netloc)
+    connection.timeout = _TIMEOUT_SECONDS
+    with closing(connection):
+        connection.request("POST", parts.path, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+def _post_by_proxy(url: str, body: bytes, headers: dict[str, str], tls: ssl.SSLContext | None) -> tuple[int, bytes]:
+    from urllib import request  # Only here, since it would add a tenth to every event.
+
+    opener = request.OpenerDirector()
+    for handler in (request.ProxyHandler(), request.HTTPSHandler(context=tls) if tls else request.HTTPHandler()):
+        opener.add_handler(handler)
+    with opener.open(request.Request(url, body, headers), timeout=_TIMEOUT_SECONDS) as response:
+        return response.status, response.read()

@@ -60,9 +60,10 @@ def digest(*parts: object) -> str:
 
 
 def file_of(top: Path) -> Path:
-    """Each set of settings has its own link, since they may name another server or member."""
+    """Each set of settings has its own link, since they may name another server, member or proxy."""
     settings = [environment.variable(name) for name in ("URL", "TOKEN", "PROFILE", "REPOSITORY")]
-    return folder() / f"link-{digest(str(top), settings)}.json"
+    proxies = sorted(each for each in os.environ.items() if each[0].lower().endswith("_proxy"))
+    return folder() / f"link-{digest(str(top), settings, proxies)}.json"
 
 
 def top_of(path: Path) -> Path | None:

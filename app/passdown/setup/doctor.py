@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -255,8 +256,12 @@ def _hook_route(site: Site) -> Iterator[Found]:
             ask(linking.member_of(site.top, site.client), lease_ids=[])
         except Refused as error:
             yield Found("fault", f"The hooks do nothing: {error}.", "Upgrade the server, or let its proxy pass /hook.")
-        except OSError as error:
-            yield Found("fault", f"The hooks cannot reach the server: {error}.", "They can use no SOCKS proxy.")
+        except (OSError, HTTPException) as error:
+            yield Found(
+                "fault",
+                f"The hooks cannot reach the server: {error}.",
+                "Name any proxy in HTTPS_PROXY. They cannot use ALL_PROXY or SOCKS.",
+            )
 
 
 def _instructions(site: Site, top: Path) -> Iterator[Found]:

@@ -5,6 +5,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.request import getproxies
 
 import certifi
 
@@ -55,7 +56,8 @@ def member_of(top: Path, client: Client) -> links.Member:
     # The hook trusts the authorities that the client does.
     certificates = None if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR") else certifi.where()
     key = links.digest(workspace_id, name, leases)
-    return links.Member(name, key, client.url, profile, leases, not may_use_proxy(client.url), certificates)
+    direct = not (may_use_proxy(client.url) and getproxies().keys() & {"http", "https"})
+    return links.Member(name, key, client.url, profile, leases, direct, certificates)
 
 
 def _names(top: Path) -> list[str]:
