@@ -83,21 +83,28 @@ def test_a_run_is_reviewed_in_another_clone_and_the_approval_frees_what_waited(t
             assert applies(ada) == [True]
             assert ada.json("approve", first, status=1)["code"] == "stale_submission"
             assert ada.json("ready")["items"] == []
-            assert "is done" in ada("approve", second, "LGTM").stdout
+            assert re.match(rf"Approved {second}, which cy submitted .* is done", ada("approve", thread, "LGTM").stdout)
+            assert "The thread is done." in ada("approve", second, status=1).stderr
             assert [each["id"] for each in ada.json("ready")["items"]] == [later]
         assert "approved" in cy("inbox").stdout
 
 
-def test_a_submitter_is_warned_of_a_stale_run_and_of_a_review_that_nobody_is_asked_for(lite, tmp_path, monkeypatch):
+def test_a_submitter_is_stopped_over_a_stale_run_and_warned_of_a_review_that_nobody_is_asked_for(
+    lite, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     git(tmp_path, "init")
     bo = Cli(lite, "bo")
     bo("claim", bo.json("add", "Split refunds")["id"])
     write_refund(tmp_path, "total")
-    bo("attest", "--", "true")
+    run = bo.json("attest", "--", "true")["id"]
     write_refund(tmp_path, "total / parts")
-    warned = bo("submit", "--cite", "last").stderr
-    assert ("no longer applies" in warned, "Nobody is told" in warned) == (True, True)
+    assert "no longer applies" in bo("status", "working", "--cite", "last").stderr
+    for finish in (["submit"], ["status", "done"]):
+        refused = bo(*finish, "--cite", "last", status=1).stderr
+        assert ("no longer applies here. 1 file differs." in refused, run in refused) == (True, True)
+    submitted = bo("submit", "--cite", run)
+    assert (f"It cites {run}." in submitted.stdout, "Nobody is told" in submitted.stderr) == (True, True)
 
 
 def test_a_refused_submission_by_mcp_offers_the_latest_run(lite, home, tmp_path, monkeypatch):
@@ -109,5 +116,10 @@ def test_a_refused_submission_by_mcp_offers_the_latest_run(lite, home, tmp_path,
     run = bo.json("attest", "--", "true")["id"]
     with over_stdio(tmp_path, url=lite.url, token=lite.tokens["bo"], home=home) as agent:
         assert agent("status", lease_id=lease, state="submit", refused="evidence_required")["latest_run"]["id"] == run
+        (tmp_path / "later.py").touch()
+        for state in ("done", "submit"):
+            stale = agent("status", lease_id=lease, state=state, cites=["last"], refused="invalid_request")
+            assert "no longer applies" in stale["detail"]
+        (tmp_path / "later.py").unlink()
         ended = agent("status", lease_id=lease, state="submit", cites=["last"])
     assert ended["conversation"]["submission"]["cites"] == [run]

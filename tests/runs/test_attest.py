@@ -16,7 +16,7 @@ from passdown.errors import Invalid, NotFound
 from tests.cli.test_run import PASSDOWN, Shell
 from tests.support.cli import Cli
 from tests.support.handoffs import artifact, commit, git
-from tests.support.mcp_agent import over_stdio
+from tests.support.mcp_agent import as_participant, over_stdio
 from tests.support.pages import Visitor, words
 from tests.support.servers import clean_environment
 from tests.support.texts import HANDOFF, REPLY
@@ -95,6 +95,27 @@ def test_nor_is_one_that_is_tied_to_no_files_beside_a_changed_source(lite, ada, 
     commit(shop, {"src/retry.py": "slower\n"})
     shown = ada("resume", thread).stdout
     assert ("certified" in shown, "measure again" in shown) == (False, True)
+    assert [each["standing"] for each in ada.json("resume", thread)["evidence"]] == ["uncertified"]
+
+
+def test_the_tool_ties_a_measurement_to_files_where_it_has_a_working_copy(lite, ada, shop, home):
+    service = lite.admin.register_apparatus("CERTIFIED_VERSION", kind="external", certified_version="v1")
+    measured = {"apparatus_id": service.id, "quantity": "p99", "value": "2.50", "unit": "ms", "method": "wrk"}
+    with over_stdio(shop, url=lite.url, token=lite.tokens["ada"], home=home) as agent:
+        made, again = (agent("observe", **measured, paths=["src"], idempotency_key="once") for _ in range(2))
+        assert (made["applies_here"], made["measurement"]["value"], again) == (True, {"untrusted": "2.50"}, made)
+        (shop / "src/retry.py").write_text("slower\n")
+        assert agent("show", id=made["id"])["differing"] == {"untrusted": ["src/retry.py"]}
+        assert agent("observe", **measured, paths=["nowhere"], refused="invalid_request")["field"] == "paths"
+    with as_participant(lite, "ada") as remote:
+        assert "passdown mcp" in remote("observe", **measured, paths=["src"], refused="invalid_request")["detail"]
+    assert len(lite.admin.observations().items) == 1
+
+
+def test_a_run_is_withdrawn_by_its_id(ada):
+    run = ada.json("attest", "--", "echo", "a customer's name")["id"]
+    ada("withdraw", run[:9])
+    assert "customer" not in ada("observations", run).stdout
 
 
 def test_the_tools_judge_by_their_working_copy_and_the_pages_claim_nothing(lite, ada, shop, home):
@@ -163,6 +184,8 @@ def test_words_mean_what_they_do_to_a_shell(ada, shop):
     attest("./a=b", status=126)
     script.chmod(0o755)
     assert attest("GREETING=hi", "./a=b", "$HOME;", "--json")["run"]["output"] == "hi $HOME; --json"
+    typed = attest("GREETING=hi there", "./a=b", "x=y z")["run"]["command"]
+    assert subprocess.run(["sh", "-c", typed], capture_output=True, text=True).stdout == "hi there x=y z\n"
     assert "not found" in attest("no-such-command", status=127)["run"]["output"]
     assert "after --" in ada("attest", "true", status=2).stderr
     assert "Add the command" in ada("attest", "--", "A=1", status=2).stderr

@@ -85,6 +85,8 @@ def test_llms_txt_is_open_and_works_from_top_to_bottom(lite):
         assert found.get("items", found.get("candidates")) != [] or "state=open" in path
         if name := {"th_": "THREAD", "ls_": "LEASE", "qu_": "QUESTION"}.get(found.get("id", "")[:3]):
             ids[name] = found["id"]
+        if path.endswith("/submit"):
+            ids["SUBMISSION"] = found["conversation"]["submission"]["id"]
         if path.endswith("/questions"):
             lite.admin.answer(found["id"], "No.")
 

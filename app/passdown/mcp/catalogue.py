@@ -113,6 +113,7 @@ class Observations(evidence.ObservationQuery, frozen=True, kw_only=True):
 
 
 class Observe(evidence.NewMeasurement, frozen=True, kw_only=True):
+    paths: list[str] | None = None
     idempotency_key: str | None = None
 
 
@@ -202,7 +203,11 @@ TOOLS = {
         Observations,
         "List runs and measurements with their standing (certified, invalidated or uncertified), or the apparatus.",
     ),
-    "observe": Tool(Observe, "Record a measurement that you made of an external apparatus, so that posts can cite it."),
+    "observe": Tool(
+        Observe,
+        "Record a measurement that you made of an external apparatus, so that posts can cite it. "
+        "paths ties it to those files as they are now.",
+    ),
 }
 
 

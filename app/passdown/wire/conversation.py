@@ -61,10 +61,14 @@ class TimelineQuery(Paged, frozen=True, kw_only=True):
 
 
 class Commented(Written, frozen=True, kw_only=True):
-    """`mentions` are the participants that the text names. `warnings` are about what may be a slip."""
+    """`mentions` are the participants that the text names. `warnings` are about what may be a slip.
+
+    `about` is the submission that a review decided.
+    """
 
     id: str
     thread_id: str
+    about: str | None = None
     mentions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 

@@ -32,7 +32,9 @@ class ReviewRequired(Conflict):
 def require_for_report(thread: Thread, required: Collection[str], lease: Lease, cited: Sequence[Observation]) -> None:
     """The holder reports the thread as done. `cited` leaves out what is withdrawn."""
     if "review" in required:
-        raise ReviewRequired(f"{_rule(thread, 'review')} Run {_submitting(lease.id, required)}.")
+        sound = [each.origin.observation_id for each in cited if _flaw(each, lease) is None]
+        submit = f"`passdown submit {lease.id} --cite {sound[0]}`" if sound else _submitting(lease.id, required)
+        raise ReviewRequired(f"{_rule(thread, 'review')} Run {submit}.")
     _require_run(thread, required, lease, cited, f"Run {_ATTEST}, then `passdown status {lease.id} done --cite last`.")
 
 
@@ -42,9 +44,11 @@ def require_for_submission(
     _require_run(thread, required, lease, cited, f"Run {_submitting(lease.id, required)}.")
 
 
-def require_for_approval(thread: Thread, required: Collection[str], lease: Lease, cited: Sequence[Observation]) -> None:
+def require_for_approval(
+    thread: Thread, submission_id: str, required: Collection[str], lease: Lease, cited: Sequence[Observation]
+) -> None:
     """Since the submission under `lease`, the topic may have changed, or its run been withdrawn."""
-    remedy = f"Send it back: `passdown request-changes {thread.id} 'Submit it with a run that passes.'`"
+    remedy = f"Send it back: `passdown request-changes {submission_id} 'Submit it with a run that passes.'`"
     _require_run(thread, required, lease, cited, remedy)
 
 

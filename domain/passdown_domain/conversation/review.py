@@ -7,7 +7,7 @@ from passdown_domain.errors import Conflict, Forbidden
 from passdown_domain.identity.participants import Participant
 from passdown_domain.leases.state import Lease
 from passdown_domain.threads.rules import require_current
-from passdown_domain.threads.state import Thread
+from passdown_domain.threads.state import FINISHED, Thread
 
 _FATES = {
     "approved": "is approved already",
@@ -51,7 +51,7 @@ def review(thread: Thread, about: str | None, decision: Decision, draft: Draft, 
     submission = decidable(thread, by)
     if about not in (None, submission.id):
         raise StaleSubmission(
-            f"{submission.by} has submitted this work since, so your decision is about an earlier state of it. "
+            f"Your decision is not about the latest submission of this work, which {submission.by} made. "
             f"Read `passdown resume {thread.id}`, and then decide on {submission.id}.",
             submission_id=submission.id,
         )
@@ -71,13 +71,18 @@ def decidable(thread: Thread, by: str) -> Submission:
     if last is None:
         raise NotInReview(f"Thread {thread.id} was not submitted. Its holder does that with `passdown submit`.")
     if last.outcome != "pending":
-        raise NotInReview(
-            f"The last submission of thread {thread.id} {_FATES[last.outcome]}. "
-            "Wait for the next one, or write a comment."
-        )
+        raise NotInReview(f"The last submission of thread {thread.id} {_FATES[last.outcome]}. {_instead(thread)}")
     if last.by == by:
         raise Forbidden(
             f"You submitted this work, so another participant must decide, with `passdown approve {last.id}`. "
             f"To take it back, run `passdown claim {thread.id}`."
         )
     return last
+
+
+def _instead(thread: Thread) -> str:
+    if thread.superseded_by:
+        return f"The work goes on in {thread.superseded_by}."
+    if thread.recorded in FINISHED:
+        return f"The thread is {thread.recorded}. If there is more to say, write a comment."
+    return "Wait for the next one, or write a comment."

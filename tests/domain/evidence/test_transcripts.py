@@ -37,7 +37,7 @@ def test_values_under_a_secrets_name_are_masked_and_others_stay():
     words = ["API_TOKEN=plainwords", "deploy", "--db-password", "letmeinplease", "--no-password", "production"]
     known = given_secrets(words, {"PGPASSWORD": "correct horse", "PWD": "/home/ada/shop", "NPM_TOKEN": "1"})
     assert known == {"plainwords", "letmeinplease", "correct horse"}
-    assert command_line(words, known) == "'API_TOKEN=***' deploy --db-password '***' --no-password production"
+    assert command_line(words, known) == "API_TOKEN='***' deploy --db-password '***' --no-password production"
 
 
 PIECES = st.sampled_from([TOKEN, KEY[:90], "password=", "Zq7xA9b8C7d6", "://a:", "@h", "x" * 1990, *"'\" \r\n\0\x1b"])

@@ -141,7 +141,7 @@ def submit(
 
     LEASE is its id or its thread, and by default the one that this working copy took.
     """
-    shown = cited(context, cites, offer=True)
+    shown = cited(context, cites, offer=True, finishing=True)
     ended = under_lease(context, lease, lambda held: context.client.submit(held, note, to=to, cites=shown))
     if not (to or context.as_json or "@" in (note or "")):
         thread = context.client.thread(threads_of(ended.resources)[0], limit=1)
@@ -163,7 +163,7 @@ def approve(context: CommandContext, what: str, text: str | None) -> None:
     """
     said = context.client.approve(what, text)
     plans.warn(context, said.warnings)
-    context.show(said, lambda _: _told("Approved.", said) + _standing(context, said))
+    context.show(said, lambda _: _decided(context, "Approved", said))
 
 
 @command("request-changes")
@@ -176,7 +176,7 @@ def request_changes(context: CommandContext, what: str, text: str | None, file: 
       passdown request-changes su_4d0b 'A refund of zero still divides by zero.'
     """
     said = _send(context, _read(text, file), lambda body: context.client.request_changes(what, body))
-    context.show(said, lambda _: _told("Changes are requested.", said) + _standing(context, said))
+    context.show(said, lambda _: _decided(context, "Sent back", said))
 
 
 def _read(text: str | None, file: str | None) -> str:
@@ -199,6 +199,14 @@ def _send(context: CommandContext, body: str, write: Callable[[str], Commented])
 
 def _told(done: str, said: Commented) -> str:
     return strong(done) + (printable(f" It mentions {', '.join(said.mentions)}.") if said.mentions else "")
+
+
+def _decided(context: CommandContext, did: str, said: Commented) -> str:
+    """One who named only the thread learns here which submission it was."""
+    assert said.about is not None
+    submission = context.client.get_comment(said.about)
+    which = f"{did} {submission.id}, which {submission.author} submitted at {local(submission.at)}."
+    return _told(printable(which), said) + _standing(context, said)
 
 
 def _standing(context: CommandContext, said: Commented) -> str:

@@ -107,13 +107,8 @@ def status(
     state = next((each for each in states if each == words[0]), None)
     if state is None or len(words) > (1 if note else 2):
         raise click.UsageError(f"Give one of {', '.join(states)}, and at most one note, in quotation marks.")
-    reported = under_lease(
-        context,
-        lease,
-        lambda lease_id: context.client.status(
-            lease_id, state, note or " ".join(words[1:]) or None, cites=cited(context, cites)
-        ),
-    )
+    said, shown = note or " ".join(words[1:]) or None, cited(context, cites, finishing=state == "done")
+    reported = under_lease(context, lease, lambda held: context.client.status(held, state, said, cites=shown))
     if state == "abandoned":
         for thread_id in threads_of(reported.resources):
             plans.warn_of_parts_left(context, thread_id)

@@ -124,7 +124,7 @@ def reopen(context: CommandContext, thread: str, note: str | None) -> None:
 @click.argument("what", metavar="ID|SEQ")
 @click.option("--reason", help="Only auditors and admins see it.")
 def withdraw(context: CommandContext, what: str, reason: str | None) -> None:
-    """Hide a post, a reply, a comment or any event's text from all but auditors and admins.
+    """Hide a post, a reply, a comment, a run or any event's text from all but auditors and admins.
 
     \b
       passdown withdraw re_81d2 --reason 'It names a customer.'

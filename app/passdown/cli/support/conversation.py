@@ -21,7 +21,8 @@ _DID = {
 def render_entry(entry: TimelineEntry) -> list[str]:
     did = " ".join(filter(None, [_DID.get(entry.decision or entry.kind, entry.kind), entry.state or entry.about]))
     fence = f"fence {entry.fence}" if entry.fence else None
-    facts = ", ".join(filter(None, [entry.id, entry.to and f"to {entry.to}", fence]))
+    cites = f"citing {' '.join(entry.cites)}" if entry.cites else None
+    facts = ", ".join(filter(None, [entry.id, entry.to and f"to {entry.to}", fence, cites]))
     heading = f"{entry.author} {did}{f' ({facts})' if facts else ''} at {local(entry.at)}{overriding(entry.overrides)}"
     return [faint(heading + " [withdrawn]" * entry.withdrawn), *_text(entry.body, entry.options)]
 
@@ -56,7 +57,7 @@ def render_submission(conversation: Conversation | None) -> list[str]:
     lines = [
         printable(f"{submission.author} submitted it{whom} for review at {local(submission.at)} ({submission.id}).")
     ]
-    lines += _text(submission.note)
+    lines += [*_text(submission.note), printable(f"It cites {', '.join(submission.cites) or 'no run'}.")]
     if review := submission.review:
         return lines + _said(review, "approved it" if review.decision == "approve" else "requested changes")
     if submission.outcome == "pending":

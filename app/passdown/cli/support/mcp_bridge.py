@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from passdown import Client
-from passdown.cli.commands.evidence.bridging import with_latest_run, with_standing
+from passdown.cli.commands.evidence.bridging import observed_here, with_latest_run, with_standing
 from passdown.cli.support import claims, plans
 from passdown.cli.support.context import RETRY_SECONDS
 from passdown.cli.support.local_leases import LocalLeases
@@ -57,6 +57,8 @@ class Bridge:
         try:
             arguments = await asyncio.to_thread(_in_this_working_copy, name, as_meant(name, arguments))
             arguments = await asyncio.to_thread(with_latest_run, self._client, arguments)
+            if observed := await asyncio.to_thread(observed_here, self._client, name, arguments):
+                return observed
             async with Relay(profile=self._profile, retry_seconds=RETRY_SECONDS) as relay:
                 result = await relay.use(name, arguments)
         except Refusal as refusal:

@@ -8,6 +8,7 @@ from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import threads as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Written
+from passdown.wire.evidence import Observation
 from passdown.wire.threads import Posted, Thread, ThreadChanged, ThreadSummary
 from passdown_domain import ids
 from passdown_domain.rubric.fields import Fields
@@ -184,14 +185,16 @@ class Threads(Operations):
     def withdraw(
         self, what: Id | int, reason: str | None = None, *, idempotency_key: str | None = None
     ) -> Steps[Written]:
-        """Hide the text of a post, a reply or a comment of any kind by its id, or of any event by its `seq`."""
+        """Hide the text of a post, a reply, a comment or an observation by its id, or of any event by its `seq`."""
+        if not isinstance(what, int) and ids.OBSERVATION.starts(id_of(what)):
+            what = (yield from self._get(f"/api/observations/{segment(id_of(what))}", Observation)).seq
         if isinstance(what, int):
             path = f"/api/events/{what}"
         elif ids.is_comment(id_of(what)):
             path = f"/api/comments/{segment(id_of(what))}"
         else:
             path = f"/api/replies/{segment(id_of(what))}" if ids.REPLY.starts(id_of(what)) else thread_path(what)
-        return self._write(f"{path}/withdraw", Written, wire.Withdrawal(reason=reason), idempotency_key)
+        return (yield from self._write(f"{path}/withdraw", Written, wire.Withdrawal(reason=reason), idempotency_key))
 
 
 def thread_path(thread: Id, action: str = "") -> str:

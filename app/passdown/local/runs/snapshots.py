@@ -23,21 +23,21 @@ from passdown_domain.secrets.scan import find_secret, refuse_secrets
 _UNPUSHED_PASSED = 100
 
 
-def take_snapshot(here: Repository | None, typed: Sequence[str]) -> tuple[Snapshot, Manifest]:
+def take_snapshot(here: Repository | None, typed: Sequence[str], field: str = "--path") -> tuple[Snapshot, Manifest]:
     """Of the paths as they were typed in the current folder, or with none of the whole working copy."""
     if here is None:
-        raise invalid("--path", "needs a git working copy, and this folder is in none.")
-    rooted = {each: _from_the_root(each, here) for each in typed}
+        raise invalid(field, "needs a git working copy, and this folder is in none.")
+    rooted = {each: _from_the_root(each, here, field) for each in typed}
     paths = tuple(dict.fromkeys(path for some in rooted.values() for path in some))
     paths = () if "." in paths else paths
     if len(paths) > PATHS_MAX:
-        raise invalid("--path", f"may name at most {PATHS_MAX} paths. Name their folder, or a pattern in quotes.")
-    refuse_secrets(paths, "--path")
+        raise invalid(field, f"may name at most {PATHS_MAX} paths. Name their folder, or a pattern in quotes.")
+    refuse_secrets(paths, field)
     head = here.head()
     with working_files(here.top, paths) as files:
         for each, (path, *_) in rooted.items():
             if paths and not files.has_any(path):
-                raise invalid("--path", f"{each!r} names no file, or only files that git ignores.")
+                raise invalid(field, f"{each!r} names no file, or only files that git ignores.")
         committed = files.at(head)
         base, listed = _listing(here, head, files, committed)
     snapshot = Snapshot(
@@ -53,15 +53,15 @@ def take_snapshot(here: Repository | None, typed: Sequence[str]) -> tuple[Snapsh
     return snapshot, files.manifest
 
 
-def _from_the_root(typed: str, here: Repository) -> list[str]:
+def _from_the_root(typed: str, here: Repository, field: str) -> list[str]:
     """A link stands for itself and for what it leads to, and a path inside a submodule for the submodule."""
     named = Path(os.path.normpath(here.folder / typed))
     places = dict.fromkeys([Path(os.path.realpath(named.parent), named.name), Path(os.path.realpath(named))])
     paths = [place.relative_to(here.top).as_posix() for place in places if place.is_relative_to(here.top)]
     if not typed or not paths:
-        raise invalid("--path", f"{typed!r} is not in this working copy.")
+        raise invalid(field, f"{typed!r} is not in this working copy.")
     if any(len(path) > NAME_MAX or spelled(path) != path.replace("\\", "\\\\") for path in paths):
-        raise invalid("--path", f"must be UTF-8, and at most {NAME_MAX} characters long. Name a folder above it.")
+        raise invalid(field, f"must be UTF-8, and at most {NAME_MAX} characters long. Name a folder above it.")
     inner = submodules.folders(here.top)
     return [next((folder for folder in inner if path.startswith(f"{folder}/")), path) for path in paths]
 

@@ -33,7 +33,8 @@ def doubted(cited: C) -> C:
     """For a handoff whose sources have changed. An apparatus's version moves only by hand, so it may be behind them."""
     if cited.files or cited.standing != "certified":
         return cited
-    return replace(cited, summary="The handoff's sources have changed, and it is tied to no files, so measure again.")
+    summary = "The handoff's sources have changed, and it is tied to no files, so measure again."
+    return replace(cited, standing="uncertified", summary=summary)
 
 
 class _WorkingCopy:

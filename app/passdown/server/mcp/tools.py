@@ -249,6 +249,12 @@ async def _observations(context: RequestContext, asked: catalogue.Observations) 
     return await list_observations(context, _paged(ObservationQuery, asked))
 
 
+async def _observe(context: RequestContext, asked: catalogue.Observe) -> object:
+    if asked.paths:
+        raise invalid("paths", "needs a working copy, and the server has none. Use `passdown mcp`, or leave it out.")
+    return await report_observation(context, as_request(NewObservation, asked, "paths"))
+
+
 _TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
     "brief": _brief,
     "inbox": _inbox,
@@ -265,5 +271,5 @@ _TOOLS: dict[str, Callable[[RequestContext, Any], Awaitable[object]]] = {
     "release": lambda context, asked: release_lease(context, asked.lease_id, Empty()),
     "history": lambda context, asked: list_events(context, _paged(EventQuery, asked)),
     "observations": _observations,
-    "observe": lambda context, asked: report_observation(context, as_request(NewObservation, asked)),
+    "observe": _observe,
 }

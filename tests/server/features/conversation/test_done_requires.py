@@ -77,10 +77,21 @@ def test_no_route_gets_round_the_rule(lite, required, tmp_path):
 def test_an_approval_needs_the_evidence_that_is_required_by_then(lite):
     ada, bo = lite.join("ada"), lite.join("bo")
     thread = ada.add("Refunds")
-    bo.submit(bo.claim_next())
+    submission = bo.submit(bo.claim_next()).conversation.submission
     require(lite, "evidence")
-    with pytest.raises(EvidenceRequired, match="request-changes"):
+    with pytest.raises(EvidenceRequired, match=f"request-changes {submission.id}"):
         ada.approve(thread)
+
+
+def test_one_who_has_a_good_run_is_not_told_to_make_another(lite):
+    bo = lite.join("bo")
+    bo.add("Refunds")
+    require(lite, "evidence", "review")
+    lease, failed, passed = bo.claim_next(), run(lite, bo, 1), run(lite, bo)
+    with pytest.raises(ReviewRequired, match=f"done. Run `passdown submit {lease.id} --cite {passed}`"):
+        bo.status(lease, "done", cites=[failed, passed])
+    with pytest.raises(ReviewRequired, match="passdown attest"):
+        bo.status(lease, "done", cites=[failed])
 
 
 def test_an_admins_closing_is_shown_as_an_override(lite):

@@ -69,7 +69,7 @@ def test_the_next_holder_is_told_why_it_came_back_and_a_stale_approval_is_refuse
     with pytest.raises(StaleSubmission) as stale:
         ada.approve(first)
     assert stale.value.submission_id == second.id
-    bo.approve(second)
+    assert bo.approve(thread).about == second.id
     assert ada.thread(thread).state == "done"
 
 

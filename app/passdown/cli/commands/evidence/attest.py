@@ -1,11 +1,9 @@
 """Running a command, and recording what it did."""
 
 import os
-import re
 import sys
 import time
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -23,14 +21,13 @@ from passdown.wire.evidence import NewRun
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.errors import PassdownError
 from passdown_domain.evidence.snapshots import NAME_MAX, NAMED_MAX, Manifest, differing
-from passdown_domain.evidence.transcripts import command_line, output_tail
+from passdown_domain.evidence.transcripts import assignments, command_line, output_tail
 from passdown_domain.secrets.masking import given_secrets, masked
 from passdown_domain.text import one_line
 
 _STDOUT, _STDERR = 1, 2
 _NAMED_IN_A_NOTE = 5
 _MARK = "PASSDOWN_RUN"
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=", re.ASCII)
 # The shell reads none of the words. It runs a script without #!, and gives 126 or 127 for what cannot be run.
 _SHELL = ("/bin/sh", "-c", 'exec "$@"', "passdown")
 
@@ -61,7 +58,7 @@ def attest(context: CommandContext, words: list[str], paths: tuple[str, ...]) ->
     """
     if os.name != "posix":
         raise click.UsageError("`passdown attest` needs process groups. On Windows, use WSL.")
-    if all(map(_ASSIGNMENT.match, words)):
+    if len(assignments(words)) == len(words):
         raise click.UsageError("There are only variables after --. Add the command to run.")
     runs, here, key = LocalRuns(context.client, context.note), Repository.around(Path.cwd()), new_key()
     files, before = take_snapshot(here, paths) if here or paths else (None, {})
@@ -80,12 +77,12 @@ def _carry_out(words: list[str], key: str, stdout: int) -> NewRun:
     from passdown.local.runs.capture import Capture  # Only here, since these cannot be imported on Windows.
     from passdown.local.supervision import run_to_the_end
 
-    assignments = list(takewhile(_ASSIGNMENT.match, words))
-    environment = os.environ | dict(each.split("=", 1) for each in assignments) | {_MARK: key}
+    variables = assignments(words)
+    environment = os.environ | dict(each.split("=", 1) for each in variables) | {_MARK: key}
     capture = Capture(stdout, _STDERR)
     with capture.copying():
         started_at, began = datetime.now(UTC), time.monotonic()
-        status = run_to_the_end([*_SHELL, *words[len(assignments) :]], environment, _MARK, capture.outputs)
+        status = run_to_the_end([*_SHELL, *words[len(variables) :]], environment, _MARK, capture.outputs)
         duration = time.monotonic() - began
     known = given_secrets(words, os.environ)
     return NewRun(

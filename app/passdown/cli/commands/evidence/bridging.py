@@ -10,8 +10,10 @@ import msgspec
 
 from passdown import Client
 from passdown.cli.commands.evidence.citing import LAST, LocalRuns
+from passdown.local.git import Repository
+from passdown.local.runs.snapshots import take_snapshot
 from passdown.local.runs.standing import judged_here
-from passdown.mcp import results
+from passdown.mcp import catalogue, results
 from passdown.mcp.results import Document, Result
 
 Connect = Callable[[], AbstractContextManager[Client]]
@@ -29,12 +31,30 @@ class _Asked(msgspec.Struct):
 
 def with_latest_run(connect: Connect, arguments: bytes) -> bytes:
     """Let `last` in `cites` mean what it does to the commands."""
-    cites = _asked(arguments).cites or []
-    if LAST not in cites:
+    asked = _asked(arguments)
+    if not asked.cites or LAST not in asked.cites:
         return arguments
     with connect() as client:
-        resolved = LocalRuns(client, _unsaid).resolved(cites)
+        resolved = LocalRuns(client, _unsaid).resolved(asked.cites, finishing=asked.state in ("done", "submit"))
     return msgspec.json.encode(msgspec.json.decode(arguments, type=dict[str, msgspec.Raw]) | {"cites": resolved})
+
+
+def observed_here(connect: Connect, name: str, arguments: bytes) -> Result | None:
+    """Record a measurement that has `paths`, which only this side can read. Any other call is the server's."""
+    if name != "observe":
+        return None
+    try:
+        asked = msgspec.json.decode(arguments, type=catalogue.Observe)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if not asked.paths:
+        return None
+    measured = msgspec.structs.asdict(asked)
+    files, _ = take_snapshot(Repository.around(Path.cwd()), measured.pop("paths"), "paths")
+    with connect() as client:
+        made = client.observe(measured.pop("apparatus_id"), **measured, files=files)
+        [here] = judged_here([client.observation(made.id)], Path.cwd(), client.observed_files)
+    return Result(results.fitted(results.marked(here), "For all of it, use `show` with `full`: true."))
 
 
 def with_standing(connect: Connect, name: str, arguments: bytes, result: Result) -> Result:

@@ -65,8 +65,11 @@ class LocalRuns:
                     self._note(f"An earlier run is still not recorded, and is kept. {refusal}")
                     return
 
-    def resolved(self, cites: Sequence[str]) -> list[str]:
-        """The ids, with that of the latest run for `last`."""
+    def resolved(self, cites: Sequence[str], *, finishing: bool = False) -> list[str]:
+        """The ids, with that of the latest run for `last`.
+
+        A write that is `finishing` ends the lease, so a warning that the run is outdated would come too late.
+        """
         if LAST not in cites:
             return list(cites)
         self.send_waiting()
@@ -75,6 +78,9 @@ class LocalRuns:
             raise invalid("cites", f"has `{LAST}`, but this working copy has no run. `passdown attest` records one.")
         if latest.id is None:
             raise invalid("cites", f"has `{LAST}`, but the server has not taken this working copy's latest run.")
+        if finishing and (run := self.latest()) and run.applies_here is False:
+            again = f"Run it again with `passdown attest`, or to cite it all the same give its id, {run.id}."
+            raise invalid("cites", f"has `{LAST}`, but that run no longer applies here. {run.summary} {again}")
         return [latest.id if each == LAST else each for each in cites]
 
     def latest(self) -> Observation | None:
@@ -97,12 +103,14 @@ class LocalRuns:
         return recorded
 
 
-def cited(context: CommandContext, typed: tuple[str, ...], *, offer: bool = False) -> list[str]:
+def cited(
+    context: CommandContext, typed: tuple[str, ...], *, offer: bool = False, finishing: bool = False
+) -> list[str]:
     """The ids for a write's `cites`. With `offer`, a person is asked about the latest run, and a program is told."""
     runs = LocalRuns(context.client, context.note)
     runs.send_waiting()
-    cites = runs.resolved(options.words(typed))
-    if LAST in options.words(typed) and (stale := runs.latest()) and stale.applies_here is False:
+    cites = runs.resolved(options.words(typed), finishing=finishing)
+    if LAST in options.words(typed) and not finishing and (stale := runs.latest()) and stale.applies_here is False:
         context.note(_offered(stale))
     if offer and not cites and (latest := runs.latest()):
         if latest.applies_here is False or context.as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):

@@ -25,7 +25,7 @@ from passdown.wire.threads import NewSubmission
 from passdown_domain import ids
 from passdown_domain.access import Caller, Right
 from passdown_domain.conversation import mentions, requirements, review, rules
-from passdown_domain.conversation.events import CommentEvent, Remark, ThreadSubmitted
+from passdown_domain.conversation.events import CommentEvent, Remark, ThreadReviewed, ThreadSubmitted
 from passdown_domain.conversation.rules import Draft, remark_of
 from passdown_domain.errors import invalid
 from passdown_domain.events import Event
@@ -109,10 +109,10 @@ async def review_work(context: RequestContext, thread_id: str, body: wire.NewRev
 
 
 def _require_shown(view: ReadView, caller: Caller, thread: Thread) -> None:
-    seq = review.decidable(thread, caller.name).seq
-    submitted = visible_at(view, caller, [seq])[seq].data(ThreadSubmitted)
+    submission = review.decidable(thread, caller.name)
+    submitted = visible_at(view, caller, [submission.seq])[submission.seq].data(ThreadSubmitted)
     lease, cited = view.need(LEASES, submitted.lease_id), cited_in_view(view, submitted.cites)
-    requirements.require_for_approval(thread, done_requires(view, thread.topic), lease, cited)
+    requirements.require_for_approval(thread, submission.id, done_requires(view, thread.topic), lease, cited)
 
 
 async def _say(
@@ -129,8 +129,9 @@ async def _say(
         event = decide(uow, Draft(new_id(kind), remark, named))
         uow.emit(context.caller.name, event)
         warnings = rules.warnings(uow.need(THREADS, event.thread_id), event, context.caller.name, unknown)
+        about = event.submission_id if isinstance(event, ThreadReviewed) else None
         return wire.Commented(
-            seq=uow.seq, id=event.comment_id, thread_id=event.thread_id, mentions=named, warnings=warnings
+            seq=uow.seq, id=event.comment_id, thread_id=event.thread_id, about=about, mentions=named, warnings=warnings
         )
 
     return await context.write(Right.WORK, Write(request, say, wire.Commented))
