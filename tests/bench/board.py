@@ -101,7 +101,7 @@ def main():
             print(f"built {size:,} threads in {time.perf_counter() - began:.0f} s", flush=True)
             clients[size] = app.http()
             page = clients[size].get("/").raise_for_status()
-            assert all(section(page, name) for name in ("attention", "claimed", "open", "finished"))
+            assert all(section(page, name) for name in ("attention", "claimed", "ready", "finished"))
         taken = {size: [] for size in clients}
         for _ in range(arguments.requests):
             for size, http in clients.items():

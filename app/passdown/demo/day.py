@@ -26,7 +26,7 @@ class Team(NamedTuple):
     blue: Client
 
 
-_NAMES = ("demo-lead", "demo-agent-red", "demo-agent-green", "demo-agent-blue")
+_AGENTS = ("demo-agent-red", "demo-agent-green", "demo-agent-blue")
 
 
 def new_workspace(admin: Client) -> Workspace:
@@ -42,8 +42,9 @@ def new_workspace(admin: Client) -> Workspace:
 def fill(admin: Client, pause: Callable[[float], object] = time.sleep) -> None:
     """Play the day in the workspace of `admin`. `pause` lets time pass on the server, so that leases really expire."""
     with ExitStack() as stack:
-        members = [stack.enter_context(Client(admin.url, admin.add_participant(name).token)) for name in _NAMES]
-        team = Team(admin, *members)
+        lead = stack.enter_context(Client(admin.url, admin.add_participant("demo-lead").token))
+        agents = [stack.enter_context(Client(admin.url, lead.add_agent(name).token)) for name in _AGENTS]
+        team = Team(admin, lead, *agents)
         _finish_a_handoff(team)
         _correct_a_guess(team)
         _get_blocked(team)
@@ -53,6 +54,7 @@ def fill(admin: Client, pause: Callable[[float], object] = time.sleep) -> None:
         _share_files_and_a_deployment(team)
         _solve_a_task(team)
         _post(team.lead, texts.EMAILS)
+        _work_through_a_plan(team)
 
 
 def _finish_a_handoff(team: Team) -> None:
@@ -114,6 +116,37 @@ def _solve_a_task(team: Team) -> None:
         estimate = solver.estimate_parameters(task, calibration.id).result
         prediction = solver.integrate_public_rules(task, estimate.fact_id, task.target).result
         solver.finish_task(task, prediction.status, prediction.fact_id)
+
+
+def _work_through_a_plan(team: Team) -> None:
+    def part(title: str, *after: str, **plan: Any) -> str:
+        return team.lead.add(title, parent=carts, after=after, **plan).id
+
+    carts = team.lead.add("Saved carts", texts.SAVED_CARTS, priority=1).id
+    table = part("Add the table of carts", priority=1)
+    saving = part("Save a cart on sign-out", table, priority=1, paths="carts/save.py", repository=_REPOSITORY)
+    merging = part("Merge a saved cart at sign-in", table, priority=1)
+    expiring = part("Delete carts after 90 days", table)
+    showing = part("Show the saved cart", saving, merging)
+    part("Remind by email after a day", showing, expiring, priority=3)
+    team.lead.add("Announce saved carts", after=carts)
+
+    team.lead.approve(_submit(team.red, table, "The migration runs both ways.", "tests/test_migrations.py", 6))
+    team.green.answer(team.blue.ask(expiring, "Is a cart's age counted from its last change?").id, "Yes, as for orders.")
+    _submit(team.green, saving, "Guests' carts are not saved, as we agreed.", "tests/carts", 14)
+    team.lead.comment(showing, f"@{team.green.whoami().name} the design is in `docs/carts.md`.")
+    lease = _take(team.blue, merging, "Merging works, but for an item that is in both carts.")
+    team.blue.ask(merging, texts.WHICH_QUANTITY, to=team.admin.whoami().name, options=["Add them up", "Keep the newer"])
+    team.blue.release(lease)
+
+
+def _submit(agent: Client, thread: str, note: str, tests: str, passed: int) -> str:
+    """Submit work with a run of its tests, as `passdown attest` would record it. Returns the submission's id."""
+    lease = agent.claim(f"thread:{thread}")
+    output = f"{passed} passed in 1.20s"
+    run = agent.record_run(f"pytest {tests}", 0, started_at=lease.granted_at, duration_seconds=1.2, output=output)
+    agent.submit(lease, note, cites=run.id)
+    return agent.thread(thread).waiting_on[0].id
 
 
 def _post(author: Client, draft: texts.Draft, **links: Any) -> str:

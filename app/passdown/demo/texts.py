@@ -122,3 +122,5 @@ EMAILS = Draft(
     "Next step: pass the address's time zone to `format_day` in `emails/order.py`.\n\n"
     "Progress means that the Auckland case passes.",
 )
+SAVED_CARTS = "A customer who signs in on another device finds the cart as they left it."
+WHICH_QUANTITY = "An item is in both the saved cart and the new one. Which quantity should the merged cart have?"

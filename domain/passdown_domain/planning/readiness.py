@@ -13,11 +13,12 @@ from msgspec.structs import replace
 from passdown_domain.clock import Instant, Now
 from passdown_domain.errors import Conflict
 from passdown_domain.limits import limit
-from passdown_domain.threads.state import Inherited, Thread
+from passdown_domain.threads.state import Inherited, Thread, ThreadState
 
 WAITS_SHOWN_MAX = limit("waiting_on_shown_max", 100)
 
 Outcome: TypeAlias = Literal["done", "abandoned", "withdrawn", "pending"]
+Standing: TypeAlias = Literal["ready", "waiting"] | ThreadState
 
 
 class UnfinishedWork(Conflict):
@@ -36,6 +37,13 @@ class Wait(Struct, frozen=True):
     until: Instant | None = None
     abandoned: bool = False
     withdrawn: bool = False
+
+
+def standing_of(thread: Thread, now: Now) -> Standing:
+    """Its state, with an open thread told as ready or waiting."""
+    if (state := thread.state_at(now)) != "open":
+        return state
+    return "ready" if thread.ready_at(now) else "waiting"
 
 
 def outcome(thread: Thread) -> Outcome:

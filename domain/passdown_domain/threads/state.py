@@ -121,6 +121,11 @@ class Thread(Struct, frozen=True, omit_defaults=True):
         return self.recorded in FINISHED
 
     @property
+    def has_work_left(self) -> bool:
+        """Closing a parent does not end its children."""
+        return not self.finished or self.open_children > 0
+
+    @property
     def shelved(self) -> bool:
         """Whether it is unfinished and will never be offered, because its post is withdrawn."""
         return self.withdrawn and not self.finished

@@ -24,7 +24,7 @@ def test_what_needs_attention_comes_first_now_and_in_the_past(app):
     troubled = ada.change_apparatus(shop, certified_version="2").seq
 
     now = http.get("/")
-    assert [section(now, name) for name in ("attention", "claimed", "open")] == [
+    assert [section(now, name) for name in ("attention", "claimed", "ready")] == [
         [blocked, lapsing, stale],
         [once],
         [calm],
@@ -37,15 +37,15 @@ def test_what_needs_attention_comes_first_now_and_in_the_past(app):
     assert [section(http.get("/"), name) for name in ("attention", "finished")] == [[blocked], [lapsing]]
     assert section(http.get(f"/?as_of={troubled}"), "attention") == [blocked, lapsing, stale]
     assert section(http.get(f"/?as_of={untroubled}"), "attention") == []
-    assert "Open 5 Claimed 0 Blocked 0" in words(http.get(f"/?as_of={untroubled}"))
+    assert "Ready 5 Waiting 0 Claimed 0 Blocked 0" in words(http.get(f"/?as_of={untroubled}"))
 
 
-def test_an_overdue_lease_leaves_its_thread_waiting(app):
+def test_an_overdue_lease_leaves_its_thread_ready(app):
     thread = app.admin.post(HANDOFF).id
     lapse(app, app.admin, thread)
     page = app.http().get("/")
-    assert section(page, "open") == [thread]
-    assert "Open 1 Claimed 0" in words(page)
+    assert section(page, "ready") == [thread]
+    assert "Ready 1 Waiting 0 Claimed 0" in words(page)
 
 
 def test_a_board_that_shows_a_part_says_so_and_leads_to_the_rest(lite, monkeypatch):
@@ -58,8 +58,8 @@ def test_a_board_that_shows_a_part_says_so_and_leads_to_the_rest(lite, monkeypat
     for name in ("ada", "bo", "ada"):
         lapse(lite, lite.join(name), threads[-1])
     page = http.get("/")
-    assert (section(page, "attention"), section(page, "open")) == (threads[-1:], threads[:2])
-    for said in ("Open 3+", "All open", "more leases than fit"):
+    assert (section(page, "attention"), section(page, "ready")) == (threads[-1:], threads[:2])
+    for said in ("Ready 3+", "At least 1 more →", "left 1 more →"):
         assert said in words(page)
     assert "Next page" in words(http.get("/threads?state=open&limit=4"))
 

@@ -62,7 +62,7 @@ def test_the_board_follows_other_clients_and_keeps_the_keyboard_where_it_was(lit
     page, bo = browse(lite, "ada", "reader"), lite.join("bo")
     expect(page.get_by_role("status")).to_have_text("Live")
     thread = bo.post(HANDOFF, title="Declined cards")
-    page.get_by_role("region", name="Open").get_by_role("link", name="Declined cards").focus()
+    page.get_by_role("region", name="Ready").get_by_role("link", name="Declined cards").focus()
     bo.status(bo.claim(f"thread:{thread.id}"), "blocked", "No sandbox account.")
     urgent = page.get_by_role("region", name="Needs attention")
     expect(urgent).to_contain_text("No sandbox account.")

@@ -9,7 +9,8 @@ import re
 import pytest
 
 from passdown.demo import day
-from passdown.server.web import audit, markdown
+from passdown.server.web import markdown
+from passdown.server.web.oversight import audit
 from passdown.server.web.pages import HANDLERS
 from tests.support.pages import words
 from tests.support.servers import App, Clock

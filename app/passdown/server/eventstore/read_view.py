@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, select
+from sqlalchemy import ColumnElement, Connection, Executable, Result, Table, func, select
 
 from passdown.server.eventstore.databases.base import Database
 from passdown.server.eventstore.databases.bulk import Row, Scan, read_entries, read_head_row, read_rows, scan_ranges
@@ -118,6 +118,16 @@ class ReadView:
             found += self.execute(query.order_by(column.desc() if descending else column).limit(limit))
         found.sort(key=lambda row: row[0], reverse=descending)
         return [states.decode(row[1]) for row in found[:limit]]
+
+    def count(self, states: StateTable[Any], where: Where, order: str, most: int) -> int:
+        """How many states meet the conditions. It stops at `most`, going along the index of one column."""
+        total = 0
+        for table, in_view in self.sources(states):
+            column = table.c[order]
+            found = select(column).where(table.c.workspace == self.workspace, *where(table.c), *in_view)
+            some = found.order_by(column).limit(most).subquery()
+            total += self.execute(select(func.count()).select_from(some)).scalar_one()
+        return min(total, most)
 
     def scan(self, scan: Scan, ranges: Sequence[tuple[str, str]], each: int, in_all: int) -> Sequence[Row]:
         """The first rows of several ranges of an index, as the table stands now."""

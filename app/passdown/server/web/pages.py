@@ -2,12 +2,14 @@
 
 from litestar.types import ControllerRouterHandler
 
-from passdown.server.web import assets, audit, board, evidence, participants, signing_in, threads, writing
+from passdown.server.web import assets, signing_in, threads, writing
+from passdown.server.web.oversight import audit, board, evidence, participants, plan
 
 HANDLERS: tuple[ControllerRouterHandler, ...] = (
     assets.asset,
     *signing_in.HANDLERS,
     *board.HANDLERS,
+    *plan.HANDLERS,
     *threads.HANDLERS,
     *writing.HANDLERS,
     *audit.HANDLERS,

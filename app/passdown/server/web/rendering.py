@@ -8,9 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from litestar.response.base import ASGIResponse
 from markupsafe import Markup, escape
 
+from passdown.server.features.threads.titles import WAITS_NAMED_MAX
 from passdown.server.http.responses import respond
 from passdown.server.web import assets, markdown, wording
 from passdown_domain.access import Right
+from passdown_domain.planning.readiness import WAITS_SHOWN_MAX
 from passdown_domain.text import printable
 
 _HEADERS = {
@@ -56,6 +58,7 @@ def _environment() -> Environment:
         each.__name__: each for each in (*shown, wording.pretty, wording.page_of, wording.at_moment)
     }
     # `as_typed` is for a form's own values, which must come back unchanged.
-    environment.filters |= {"markdown": markdown.render, "as_typed": escape}
+    environment.filters |= {"markdown": markdown.render, "as_typed": escape, "zip": zip}
     environment.globals |= {"url": wording.url, "asset": assets.address, "Right": Right}
+    environment.globals |= {"WAITS_NAMED_MAX": WAITS_NAMED_MAX, "WAITS_SHOWN_MAX": WAITS_SHOWN_MAX}
     return environment

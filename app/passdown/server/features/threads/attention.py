@@ -20,7 +20,7 @@ _REPLIES_EXAMINED = limit("attention_examined_max_replies", 20)
 
 
 def needing_attention(view: ReadView, caller: Caller, states: States, most: int) -> dict[str, list[Concern]]:
-    """Threads with their concerns: those with the most first, and among equals the oldest."""
+    """Threads with their concerns: the stranded first, then those with the most, and among equals the oldest."""
     found = [*states.first("blocked", most), *troubled(view, most)]
     if view.as_of is not None:
         found += [*states.first("claimed", most), *states.first("open", most)]
@@ -30,7 +30,7 @@ def needing_attention(view: ReadView, caller: Caller, states: States, most: int)
         overtaken = _citing_invalidated(view, caller, list(examined.values()))
     stale = {thread.id for thread in overtaken}
     judged = [(thread, concerns(thread, thread.id in stale, view.now)) for thread in examined.values()]
-    judged.sort(key=lambda pair: (-len(pair[1]), pair[0].posted_seq))
+    judged.sort(key=lambda pair: ("stranded" not in pair[1], -len(pair[1]), pair[0].posted_seq))
     return {thread.id: some for thread, some in judged if some}
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.leases.projection import overdue_leases
@@ -25,14 +25,14 @@ class States:
         held = [thread_id for lease in overdue_leases(view, most) for thread_id in threads_of(lease.resources)]
         self._overdue = view.get_many(THREADS, held)
 
-    def first(self, state: ThreadState, limit: int, newest: bool = False) -> list[Thread]:
+    def first(self, state: ThreadState, limit: int) -> list[Thread]:
         found: list[Thread] = []
         for recorded, held in records_of(state):
             if held is False:
                 found += self._overdue_as(recorded)
             else:
-                found += self._view.select(THREADS, partial(self._where, recorded, held), "posted_seq", limit, newest)
-        return sorted(found, key=lambda thread: thread.posted_seq, reverse=newest)[:limit]
+                found += self._view.select(THREADS, partial(self._where, recorded, held), "posted_seq", limit)
+        return sorted(found, key=lambda thread: thread.posted_seq)[:limit]
 
     def count(self, state: ThreadState) -> int:
         return min(self._most, sum(self._count(recorded, held) for recorded, held in records_of(state)))
@@ -40,13 +40,7 @@ class States:
     def _count(self, recorded: ThreadState, held: bool | None) -> int:
         if held is False:
             return len(self._overdue_as(recorded))
-        view, total = self._view, 0
-        for table, in_view in view.sources(THREADS):
-            c = table.c
-            rows = select(c.posted_seq).where(c.workspace == view.workspace, *self._where(recorded, held, c), *in_view)
-            some = rows.order_by(c.posted_seq).limit(self._most).subquery()
-            total += view.execute(select(func.count()).select_from(some)).scalar_one()
-        return total
+        return self._view.count(THREADS, partial(self._where, recorded, held), "posted_seq", self._most)
 
     def _overdue_as(self, recorded: ThreadState) -> list[Thread]:
         return [thread for thread in self._overdue if thread.recorded == recorded]

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy import ColumnElement, and_, or_
 
-from passdown.server.eventstore.read_view import ReadView, page_conditions
+from passdown.server.eventstore.read_view import ReadView, Where, page_conditions
 from passdown.server.features.threads.projection import THREADS, listed
 from passdown_domain.clock import Instant, Now
 from passdown_domain.identity.names import fold
@@ -79,15 +79,31 @@ def ready_threads(view: ReadView, wanted: ThreadFilter, beyond: int | None, limi
 
 
 def count_ready(view: ReadView, most: int) -> int:
-    """How many threads are ready now, without loading them."""
-    c = THREADS.table.c
+    """How many threads are ready, without loading them."""
+    now = view.now
+    undated = view.count(THREADS, lambda c: [c.undated_rank > 0, *held_if(c, False, now)], "undated_rank", most)
+    due = view.count(THREADS, lambda c: [c.starts_at <= now.wall, *held_if(c, False, now)], "starts_at", most)
+    return min(most, undated + due)
 
-    def count(column: ColumnElement[int], in_line: ColumnElement[bool]) -> int:
-        found = select(column).where(c.workspace == view.workspace, in_line, *held_if(c, False, view.now))
-        counting = select(func.count()).select_from(found.order_by(column).limit(most).subquery())
-        return int(view.execute(counting).scalar_one())
 
-    return min(most, count(c.undated_rank, c.undated_rank > 0) + count(c.starts_at, c.starts_at <= view.now.wall))
+def waiting_threads(view: ReadView, limit: int) -> list[Thread]:
+    """Open threads that are not ready: the first in rank, and then those that only wait for the nearest dates."""
+    return [each for order, where in _waiting(view.now) for each in view.select(THREADS, where, order, limit)][:limit]
+
+
+def count_waiting(view: ReadView, most: int) -> int:
+    return min(most, sum(view.count(THREADS, where, order, most) for order, where in _waiting(view.now)))
+
+
+def _waiting(now: Now) -> list[tuple[str, Where]]:
+    return [
+        ("waiting_rank", lambda c: [c.waiting_rank > 0, *held_if(c, False, now)]),
+        ("starts_at", lambda c: [c.starts_at > now.wall, *held_if(c, False, now)]),
+    ]
+
+
+def last_closed(view: ReadView, limit: int) -> list[Thread]:
+    return view.select(THREADS, lambda c: [c.closed_seq > 0], "closed_seq", limit, descending=True)
 
 
 def next_date(view: ReadView) -> Instant | None:

@@ -23,7 +23,7 @@ from passdown_domain.planning.graph import Links
 from passdown_domain.planning.propagation import enter, propagate
 from passdown_domain.threads.attention import changes_hands, is_stranded
 from passdown_domain.threads.events import ThreadEvent, ThreadPosted, ThreadReplied
-from passdown_domain.threads.state import Reply, Thread, begin, evolve, follow, withdraw
+from passdown_domain.threads.state import CLOSED, Reply, Thread, begin, evolve, follow, state_of, withdraw
 from passdown_domain.withdrawals import ContentWithdrawn
 
 
@@ -57,6 +57,18 @@ def _in_review_seq(thread: Thread) -> int | None:
     return thread.posted_seq if thread.conversation.in_review else None
 
 
+def _waiting_rank(thread: Thread) -> int | None:
+    return thread.rank if state_of(thread.recorded, held=False) == "open" and not thread.in_line else None
+
+
+def _topmost_rank(thread: Thread) -> int | None:
+    return thread.rank if thread.plan.parent is None and thread.has_work_left else None
+
+
+def _closed_seq(thread: Thread) -> int | None:
+    return thread.status.seq if thread.status and thread.recorded in CLOSED else None
+
+
 THREADS: StateTable[Thread] = StateTable(
     "threads",
     Thread,
@@ -79,6 +91,9 @@ THREADS: StateTable[Thread] = StateTable(
         "starts_at": Derived(BigInteger, _date, nullable=True),
         "troubled_seq": Derived(BigInteger, _troubled_seq, nullable=True),
         "in_review_seq": Derived(BigInteger, _in_review_seq, nullable=True),
+        "waiting_rank": Derived(BigInteger, _waiting_rank, nullable=True),
+        "topmost_rank": Derived(BigInteger, _topmost_rank, nullable=True),
+        "closed_seq": Derived(BigInteger, _closed_seq, nullable=True),
     },
     indexes={
         "age": ("posted_seq",),
@@ -87,6 +102,9 @@ THREADS: StateTable[Thread] = StateTable(
         "date": ("starts_at",),
         "trouble": ("troubled_seq",),
         "review": ("in_review_seq",),
+        "waiting": ("waiting_rank",),
+        "topmost": ("topmost_rank",),
+        "closed": ("closed_seq",),
         "root": ("root",),
         **{column: (column, "posted_seq") for column in ("topic", "author", "recorded", "holder", "parent")},
     },
@@ -163,7 +181,7 @@ def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, d
 
 
 PROJECTION = Projection(
-    "threads", version=5, tables=[THREADS, REPLIES, QUESTIONS, LINKS, SOURCES], reads=[leases.PROJECTION]
+    "threads", version=6, tables=[THREADS, REPLIES, QUESTIONS, LINKS, SOURCES], reads=[leases.PROJECTION]
 )
 
 

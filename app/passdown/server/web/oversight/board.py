@@ -11,13 +11,14 @@ from passdown.server.features.search.queries import discover
 from passdown.server.features.threads import board
 from passdown.server.features.threads.board import get_board
 from passdown.server.features.threads.queries import list_threads
+from passdown.server.features.threads.titles import get_titles
 from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.wording import url
 from passdown.wire.artifacts import DiscoveryQuery
 from passdown.wire.common import Past
 from passdown.wire.events import FeedQuery
-from passdown.wire.leases import LeaseQuery, Revocation
+from passdown.wire.leases import Lease, LeaseQuery, Revocation
 from passdown.wire.threads import ThreadQuery
 from passdown_domain.artifacts.candidates import MAX_CANDIDATES
 
@@ -30,23 +31,30 @@ async def _board(visit: Visit) -> ASGIResponse:
         return await visit.show("board/search.html", q=search.q, found=found)
     as_of = visit.query(Past).as_of
     await visit.at(as_of)
-    return await visit.show(
-        "board/board.html", board=await get_board(visit.context, as_of), counted_max=board.COUNTED_MAX
-    )
+    shown = await get_board(visit.context, as_of)
+    titles = await get_titles(visit.context, shown.threads, _resources(shown.leases.items))
+    return await visit.show("board/board.html", board=shown, titles=titles, counted_max=board.COUNTED_MAX)
 
 
 async def _threads(visit: Visit) -> ASGIResponse:
     query = visit.query(ThreadQuery)
     await visit.at(query.as_of)
     found = await visit.filtered(list_threads(visit.context, query))
-    return await visit.show("board/threads.html", query=asdict(query), page=found)
+    typed = {name: str(value).lower() if isinstance(value, bool) else value for name, value in asdict(query).items()}
+    titles = await get_titles(visit.context, found.items)
+    return await visit.show("board/threads.html", query=typed, page=found, titles=titles)
 
 
 async def _leases(visit: Visit) -> ASGIResponse:
     query = visit.query(LeaseQuery)
     await visit.at(query.as_of)
     found = await visit.filtered(list_leases(visit.context, query))
-    return await visit.show("board/leases.html", query=asdict(query), page=found)
+    titles = await get_titles(visit.context, subjects=_resources(found.items))
+    return await visit.show("board/leases.html", query=asdict(query), page=found, titles=titles)
+
+
+def _resources(leases: list[Lease]) -> list[str]:
+    return [resource for lease in leases for resource in lease.resources]
 
 
 async def _revoke(visit: Visit) -> ASGIResponse:

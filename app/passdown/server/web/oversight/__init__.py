@@ -1,0 +1,1 @@
+"""The pages about the whole workspace, as opposed to one thread."""
