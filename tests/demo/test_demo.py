@@ -20,7 +20,7 @@ def test_the_day_has_all_that_a_lead_looks_for(lite):
     assert {wait.kind for each in threads for wait in each.waiting_on} == {"dependency", "child", "question", "review"}
     assert {notice.kind for notice in admin.inbox().items} == {"question"}
     logged = {event.type for event in lite.events()}
-    assert logged >= {"thread.commented", "question.answered", "run.recorded", "thread.reviewed"}
+    assert logged >= {"thread.commented", "question.answered", "observation.run", "thread.reviewed"}
     assert {each.owner for each in admin.participants().items if "agent" in each.name} == {"demo-lead"}
     assert all(each.name.startswith("demo-") for each in admin.participants().items if each.name != "admin")
 
@@ -38,7 +38,7 @@ def test_each_run_has_its_own_workspace_and_leaves_the_users_alone(tmp_path):
         with Client(profile="demo") as one, Client(profile="demo-2") as other:
             assert len(one.threads().items) == len(other.threads().items) == 16
         tour = [line.split("  ")[0].split()[1:] for line in second.splitlines() if line.startswith("passdown ")]
-        assert len(tour) == 5
+        assert len(tour) == 7
         for arguments in tour:
             cli(*[word for word in arguments if word != "--open"])
 

@@ -132,7 +132,7 @@ def _work_through_a_plan(team: Team) -> None:
     team.lead.add("Announce saved carts", after=carts)
 
     team.lead.approve(_submit(team.red, table, "The migration runs both ways.", "tests/test_migrations.py", 6))
-    team.green.answer(team.blue.ask(expiring, "Is a cart's age counted from its last change?").id, "Yes, as for orders.")
+    team.lead.answer(team.blue.ask(expiring, "Do the days count from the last change?").id, "Yes, as for orders.")
     _submit(team.green, saving, "Guests' carts are not saved, as we agreed.", "tests/carts", 14)
     team.lead.comment(showing, f"@{team.green.whoami().name} the design is in `docs/carts.md`.")
     lease = _take(team.blue, merging, "Merging works, but for an item that is in both carts.")

@@ -1,10 +1,11 @@
 """The geometry of drawings. Places are percentages, so that a drawing fits any width and its text keeps its size."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from fractions import Fraction
+from math import ceil
 from typing import NamedTuple
 
 from passdown.server.features.threads.timelines import Tenure, Timeline
@@ -13,6 +14,10 @@ from passdown.wire.evidence import Boundary, Observation
 _BAR_LEAST = 1.5
 _LABEL_ROOM = 11  # Where versions crowd closer than this, the list under the plot names them.
 _TICKS = 4
+_TICK_CHARACTERS = 14
+_DAY = 86400
+_BAR_SECONDS = (3600, _DAY, 2 * _DAY, 7 * _DAY)
+_BARS_MAX = 24
 
 
 class Scale:
@@ -63,6 +68,31 @@ class Interval(NamedTuple):
     low: float
     high: float
     threshold: float
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    height: float
+    total: int
+
+
+class Histogram(NamedTuple):
+    """Each bar stands for so many `seconds`, and the last ends with the period."""
+
+    seconds: int
+    bars: list[Bar]
+
+
+def histogram(moments: Iterable[datetime], since: datetime, until: datetime) -> Histogram:
+    length = round((until - since).total_seconds())
+    step = next((each for each in _BAR_SECONDS if length <= each * _BARS_MAX), None)
+    step = step or ceil(length / _BARS_MAX / _DAY) * _DAY
+    places = max(ceil(length / step), 1)
+    counts = Counter(max(places - 1 - int((until - moment).total_seconds() // step), 0) for moment in moments)
+    room, most = 100 / places, max(counts.values(), default=1)
+    bars = [Bar((place + 0.15) * room, 0.7 * room, 86 * counts[place] / most, counts[place]) for place in range(places)]
+    return Histogram(step, bars)
 
 
 def lanes(timeline: Timeline) -> list[Lane]:
@@ -141,8 +171,9 @@ def _round_numbers(least: Decimal, most: Decimal) -> list[Decimal]:
 
 
 def _short(number: Decimal) -> str:
+    """With every digit that counts, so that no two ticks read alike."""
     text = f"{number:,f}"
-    return text if len(text) <= 8 else f"{float(number):.3g}"
+    return text if len(text) <= _TICK_CHARACTERS else min(text, f"{number.normalize():e}", key=len)
 
 
 def _seconds(moment: datetime) -> Fraction:

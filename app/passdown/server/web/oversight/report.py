@@ -1,0 +1,48 @@
+"""The report of a period."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from litestar.response.base import ASGIResponse
+from msgspec import Meta
+
+from passdown.server.features.inbox.report import LISTED_MAX, get_report
+from passdown.server.web import charts
+from passdown.server.web.visits import Visit, page
+from passdown.server.web.wording import instant
+from passdown.wire.common import AsOf, Request, Time
+from passdown.wire.inbox import ReportQuery
+from passdown_domain.clock import parse_time, to_datetime
+from passdown_domain.errors import Invalid
+
+
+class _Period(Request, frozen=True, kw_only=True):
+    """It ends at `until`, or else with the page's moment. Without `since`, it is `days` long."""
+
+    since: Time | None = None
+    until: Time | None = None
+    days: Annotated[int, Meta(ge=1, le=3660)] = 7
+    as_of: AsOf | None = None
+
+
+async def _report(visit: Visit) -> ASGIResponse:
+    period = visit.query(_Period)
+    moment = await visit.at(period.as_of)
+    until = period.until or (instant(moment.at) if period.as_of else None)
+    try:
+        end = min(to_datetime(parse_time(until, "until")), moment.at) if until else moment.at
+        since = period.since or instant(end - timedelta(days=period.days))
+        report = await get_report(visit.context, ReportQuery(since=since, until=until and instant(end)))
+    except Invalid as refusal:
+        visit.refusal = refusal
+        return await visit.show("report/report.html", period=period, report=None)
+    return await visit.show(
+        "report/report.html",
+        period=period,
+        report=report,
+        finished=charts.histogram([each.at for each in report.done], report.since, report.until),
+        listed_max=LISTED_MAX,
+    )
+
+
+HANDLERS = (page("/report", _report),)
