@@ -94,7 +94,7 @@ def test_every_view_agrees_on_what_is_ready(lite):
     assert [ada.plan_tree(each).thread.ready for each in (first, second)] == [True, False]
     assert [bool(ada.resume(each.id).warnings) for each in (first, second)] == [False, True]
     assert ["Waiting" in words(http.get(f"/threads/{each.id}")) for each in (first, second)] == [False, True]
-    assert f"waits on the dependency {first.id[:9]}" in words(http.get("/"))
+    assert "Waits on the dependency First" in words(http.get("/"))
     assert (ready(ada), ada.outlook().waiting.first[0].id) == ([first.id], second.id)
     assert (ada.claim_next().plan.thread_id, ada.claim_next()) == (first.id, None)
 

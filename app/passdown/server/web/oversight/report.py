@@ -1,19 +1,21 @@
 """The report of a period."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from litestar.response.base import ASGIResponse
 from msgspec import Meta
 
 from passdown.server.features.inbox.report import LISTED_MAX, get_report
+from passdown.server.features.threads.board import get_moment
 from passdown.server.web import charts
 from passdown.server.web.visits import Visit, page
 from passdown.server.web.wording import instant
 from passdown.wire.common import AsOf, Request, Time
 from passdown.wire.inbox import ReportQuery
-from passdown_domain.clock import parse_time, to_datetime
 from passdown_domain.errors import Invalid
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class _Period(Request, frozen=True, kw_only=True):
@@ -30,8 +32,8 @@ async def _report(visit: Visit) -> ASGIResponse:
     moment = await visit.at(period.as_of)
     until = period.until or (instant(moment.at) if period.as_of else None)
     try:
-        end = min(to_datetime(parse_time(until, "until")), moment.at) if until else moment.at
-        since = period.since or instant(end - timedelta(days=period.days))
+        end = (await get_moment(visit.context, until)).at if until else moment.at
+        since = period.since or instant(end - min(timedelta(days=period.days), end - _EARLIEST))
         report = await get_report(visit.context, ReportQuery(since=since, until=until and instant(end)))
     except Invalid as refusal:
         visit.refusal = refusal
