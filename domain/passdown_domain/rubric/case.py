@@ -22,7 +22,7 @@ _LEAST_FOR_A_STEP = 0.2
 _SENTENCES_OF_AN_ADDITION = 5
 _LEAST_ADDED = 0.2
 # A definite step often implies its own outcome.
-_LEAST_FOR_THE_OUTCOME_OF_A_STEP = 0.05
+_LEAST_FOR_THE_OUTCOME_OF_A_STEP = 0.1
 _LEAST_FOR_A_FAULT = (0.5, 0.9)
 
 

@@ -37,7 +37,9 @@ _UPTAKE_VERBS = word_set("""
 _UPTAKE_VERB = re.compile(rf"(?<![\w-])(?:{'|'.join(sorted(_UPTAKE_VERBS))}|on(?= it| board))\b", re.IGNORECASE)
 _GIVEN_TO = re.compile(
     r"\b(?:(?:accepted|claimed|owned|taken over|picked up) by"
-    r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to|(?:owner|assignee):) @?([\w.-]{1,64})",
+    r"|(?:assigned|handed (?:it |this )?(?:over |off )?) ?to"
+    # Unlike "Owner: Ann Lee", "Owner: renew the licence" is a step.
+    r"|(?:owner|assignee):(?!(?: [\w@-]{1,64}){2} \w)) @?([\w.-]{1,64})",
     re.IGNORECASE,
 )
 # Neither pattern matches without one of these, and looking for them all takes a tenth of the time.

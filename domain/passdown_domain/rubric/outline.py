@@ -19,7 +19,7 @@ _MAX_SECTIONS = limit("outlined_sections", 100)
 
 # Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
 _CLEAR = 0.55
-# Trouble is told in the most varied words, so the model is seldom as sure of it.
+# An open issue is told in the most varied words, so the model is seldom as sure of it.
 _CLEAR_TROUBLE = 0.35
 _OPENING = 20
 _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
@@ -38,7 +38,7 @@ def parts_of(text: str) -> dict[Part, str]:
     """A labelled part is taken as it stands. Otherwise the sentences that do its job are."""
     said = [sentence for sentence in read(abridged(text)) if not is_placeholder(sentence.text)]
     found: dict[Part, list[Sentence]] = {
-        "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _aims(said),
+        "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _doing(said[:_OPENING], Role.GOAL)[:2],
         "progress": _progress(said),
         "evidence": _labelled(said, Section.EVIDENCE, Role.RESULT),
         "blockers": _labelled(said, Section.BLOCKER, Role.BLOCKER) + _labelled(said, Section.OPEN, Role.OPEN)
@@ -76,11 +76,6 @@ def _without_middle(section: str, most: int) -> str:
     return start + "…\n\n…" + end
 
 
-def _aims(said: Sequence[Sentence]) -> list[Sentence]:
-    """An account of the state often opens with what the work is."""
-    return _doing(said[:_OPENING], Role.GOAL, Section.RESULT)[:2]
-
-
 def _progress(said: Sequence[Sentence]) -> list[Sentence]:
     """A note often opens with its main result, before any heading."""
     if not (labelled := _labelled(said, Section.RESULT, Role.RESULT)):
@@ -90,9 +85,8 @@ def _progress(said: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _trouble(said: Sequence[Sentence]) -> list[Sentence]:
-    blockers, unresolved = (
-        _doing(said, role, *_TELLING_OF_TROUBLE, least=_CLEAR_TROUBLE) for role in (Role.BLOCKER, Role.OPEN)
-    )
+    blockers = _doing(said, Role.BLOCKER, *_TELLING_OF_TROUBLE)
+    unresolved = _doing(said, Role.OPEN, *_TELLING_OF_TROUBLE, least=_CLEAR_TROUBLE)
     return blockers + [sentence for sentence in unresolved if sentence not in blockers]
 
 

@@ -81,3 +81,14 @@ def test_only_so_much_of_a_huge_note_is_read_and_its_parts_are_still_found(unit)
     found = orient(read_source(note.encode(), "huge.md"))
     assert len(abridged(note)) <= MAX_CHARACTERS
     assert (found.objective, found.proposed_next) == ("Ship it.", "Ask the bank.")
+
+
+@pytest.mark.parametrize("prompt", ["(what belongs here)", "- Main item:", "- **When:** [date]"])
+def test_the_prompts_of_a_template_are_no_parts(prompt):
+    headings = ("Goal", "Done", "Known issues", "Next steps")
+    assert parts_of("# Handoff\n" + "".join(f"\n## {heading}\n{prompt}\n" for heading in headings)) == {}
+
+
+def test_an_open_issue_is_found_where_it_is_told_in_passing():
+    note = "## Next\n1. Tag the release.\n2. The Windows build is still untested."
+    assert parts_of(note)["blockers"] == "The Windows build is still untested."

@@ -141,3 +141,21 @@ def test_layout_alone_does_not_change_a_verdict(example, layout, width):
 def test_only_so_many_sentences_are_read():
     sentences = read("First one. " + "Go. " * 5 * MAX_SENTENCES + "Last one.")
     assert (len(sentences), sentences[0].text, sentences[-1].text) == (MAX_SENTENCES, "First one.", "Last one.")
+
+
+@pytest.mark.parametrize(
+    ("line", "claims_it"),
+    [
+        ("Owner: renew the gateway licence.", False),
+        ("For: the next session picking this up.", False),
+        ("Owner: Ann Lee", True),
+        ("Owner: ann", True),
+    ],
+)
+def test_a_line_that_addresses_someone_does_not_say_that_they_took_the_work(line, claims_it):
+    assert (4 in failures(f"{POST}\n\n{line}")) == claims_it
+
+
+def test_a_convention_is_not_a_failed_attempt():
+    conventions = "## Context\n- Prices are in pence, not pounds.\n- Never edit the generated client."
+    assert set(failures(f"{SILENT}\n\n{conventions}")) == {2}
