@@ -59,7 +59,8 @@ def test_a_run_is_reviewed_in_another_clone_and_the_approval_frees_what_waited(t
             bo("submit", "--cite", "last", "-m", "It is on main.")
 
         with chdir(review):
-            assert "asked for a review" in ada("inbox").stdout
+            told = ada("inbox").stdout
+            assert ("asked for a review" in told, f"passdown resume {thread}" in told) == (True, True)
             git(review, "pull", "origin", "main")
             shown = ada("resume", thread).stdout
             assert all(part in shown for part in ("check.py", "passed", "1 check passed", "It is on main."))
@@ -104,7 +105,8 @@ def test_a_submitter_is_stopped_over_a_stale_run_and_warned_of_a_review_that_nob
         refused = bo(*finish, "--cite", "last", status=1).stderr
         assert ("no longer applies here. 1 file differs." in refused, run in refused) == (True, True)
     submitted = bo("submit", "--cite", run)
-    assert (f"It cites {run}." in submitted.stdout, "Nobody is told" in submitted.stderr) == (True, True)
+    assert f"It cites {run}." in submitted.stdout
+    assert ("no longer applies" in submitted.stderr, "Nobody is told" in submitted.stderr) == (True, True)
 
 
 def test_a_refused_submission_by_mcp_offers_the_latest_run(lite, home, tmp_path, monkeypatch):

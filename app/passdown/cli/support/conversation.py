@@ -61,9 +61,12 @@ def render_submission(conversation: Conversation | None) -> list[str]:
     if review := submission.review:
         return lines + _said(review, "approved it" if review.decision == "approve" else "requested changes")
     if submission.outcome == "pending":
-        decide = f"passdown approve {submission.id}, or passdown request-changes {submission.id} TEXT"
-        return [*lines, printable(f"It awaits a decision: {decide}")]
+        return [*lines, printable(f"It awaits a decision: {how_to_decide(submission.id)}")]
     return [*lines, printable(f"That submission is {submission.outcome}.")]
+
+
+def how_to_decide(submission_id: str) -> str:
+    return f"passdown approve {submission_id}, or passdown request-changes {submission_id} TEXT"
 
 
 def _said(comment: Comment, did: str) -> list[str]:

@@ -110,7 +110,7 @@ def cited(
     runs = LocalRuns(context.client, context.note)
     runs.send_waiting()
     cites = runs.resolved(options.words(typed), finishing=finishing)
-    if LAST in options.words(typed) and not finishing and (stale := runs.latest()) and stale.applies_here is False:
+    if cites and (stale := runs.latest()) and stale.id in cites and stale.applies_here is False:
         context.note(_offered(stale))
     if offer and not cites and (latest := runs.latest()):
         if latest.applies_here is False or context.as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from passdown.cli.support.context import FAILED, CommandContext, command
+from passdown.cli.support.conversation import how_to_decide
 from passdown.cli.support.layout import faint, local, quoted, strong
 from passdown.cli.support.times import DURATION
 from passdown.wire.briefing import Style, brief_text
@@ -76,7 +77,8 @@ def _notice(notice: Notice) -> Iterator[str]:
     if notice.kind == "question":
         yield faint(f"  passdown answer {notice.comment_id} TEXT")
     elif notice.kind == "review_requested":
-        yield faint(f"  passdown approve {notice.comment_id}, or passdown request-changes {notice.comment_id} TEXT")
+        yield faint(f"  To see its evidence: passdown resume {notice.thread_id}")
+        yield faint(f"  {how_to_decide(notice.comment_id or '')}")
     elif notice.kind == "offer":
         yield faint(f"  passdown accept {notice.lease_id}, or passdown decline {notice.lease_id}")
 
