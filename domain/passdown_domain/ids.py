@@ -21,6 +21,15 @@ class IdKind(Struct, frozen=True):
         """Whether the text is such an id, or the start of one."""
         return re.fullmatch(rf"{self.prefix}_[0-9a-f]+", text) is not None
 
+    @property
+    def pattern(self) -> str:
+        """A regular expression for a whole id."""
+        return rf"{self.prefix}_[0-9a-f]{{{DIGITS}}}"
+
+    def found_in(self, text: str) -> list[str]:
+        """The whole ids in a sentence or an address."""
+        return re.findall(self.pattern, text)
+
 
 THREAD = IdKind("th", "thread")
 REPLY = IdKind("re")

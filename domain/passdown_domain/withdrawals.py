@@ -50,9 +50,14 @@ class NotWithdrawable(Conflict):
     code = "not_withdrawable"
 
 
+def right_to_withdraw(author: str, by: Caller) -> Right:
+    """A text's author may withdraw it, and an admin."""
+    return Right.WORK if author == by.name else Right.ADMINISTER
+
+
 def withdraw(entry: Entry, earlier: Withdrawal | None, by: Caller, reason: str | None) -> ContentWithdrawn:
-    """Hide the text of an event. Its author may, and an admin."""
-    require(by, Right.WORK if entry.actor == by.name else Right.ADMINISTER)
+    """Hide the text of an event."""
+    require(by, right_to_withdraw(entry.actor, by))
     if entry.content is None or entry.kind is None or entry.kind.AUDIENCE is not Audience.READERS:
         raise NotWithdrawable(f"Event {entry.seq} ({entry.type}) shows no text that could be withdrawn.")
     if earlier:

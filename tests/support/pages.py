@@ -39,4 +39,6 @@ def section(response, name):
 
 
 def draft_in(response):
-    return html.unescape(re.findall(r"(?s)<textarea[^>]*>\n(.*?)</textarea>", response.text)[-1])
+    return html.unescape(
+        re.findall(r'(?s)<textarea (?:name="body"|rows="10")[^>]*>\n(.*?)</textarea>', response.text)[-1]
+    )

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from litestar import Litestar, Router
 from litestar.datastructures import State
+from litestar.exceptions import NotFoundException
 
 from passdown.server import probes
 from passdown.server.eventstore.databases.urls import open_database
@@ -19,6 +20,7 @@ from passdown.server.runtime.feature import Feature
 from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown.server.web import pages
+from passdown.server.web.rendering import unknown_address
 from passdown_domain.clock import Instant
 
 # The folders of `features/`, in the order of the API reference.
@@ -57,7 +59,7 @@ def create_app(store: EventStore, settings: Settings, *, sweeping: bool = True) 
         ],
         state=State({"node": node}),
         lifespan=[node.running(sweeping=sweeping)],
-        exception_handlers={Exception: as_problem},
+        exception_handlers={Exception: as_problem, NotFoundException: unknown_address},
         before_send=[responses.mark_replayed],
         response_headers=responses.ALWAYS,
         request_max_body_size=BODY_MAX,

@@ -69,14 +69,18 @@ def comment(thread: Thread, draft: Draft, source_id: str | None) -> ThreadCommen
 
 def ask(thread: Thread, draft: Draft, by: str, to: Participant | None) -> QuestionAsked:
     remark = required(draft, "Write the question.")
+    require_askable(thread)
+    return QuestionAsked(
+        thread_id=thread.id, comment_id=draft.id, mentions=draft.mentions, content=remark, to=addressee(to, by)
+    )
+
+
+def require_askable(thread: Thread) -> None:
     require_unfinished(thread, "It can wait for no answer. Comment on it instead.")
     if len(thread.conversation.unanswered) >= OPEN_QUESTIONS_MAX:
         raise TooManyQuestions(
             f"Thread {thread.id} has {OPEN_QUESTIONS_MAX} open questions. Answer or withdraw one, or write a comment."
         )
-    return QuestionAsked(
-        thread_id=thread.id, comment_id=draft.id, mentions=draft.mentions, content=remark, to=addressee(to, by)
-    )
 
 
 def warnings(thread: Thread, event: CommentEvent, by: str, unknown: Sequence[str]) -> tuple[str, ...]:

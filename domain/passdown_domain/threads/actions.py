@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 from passdown_domain.access import Caller, Right, require
 from passdown_domain.clock import Now
+from passdown_domain.conversation.review import decidable
+from passdown_domain.conversation.rules import require_askable
 from passdown_domain.errors import Refusal
 from passdown_domain.leases import rules as lease_rules
 from passdown_domain.leases.state import Lease
@@ -13,11 +15,18 @@ from passdown_domain.threads.state import Thread
 
 Action: TypeAlias = Literal[
     "reply",
+    "comment",
+    "ask",
+    "answer",
+    "plan",
+    "review",
+    "withdraw",
     "claim",
     "supersede",
     "close",
     "reopen",
     "status",
+    "submit",
     "renew",
     "release",
     "offer",
@@ -26,12 +35,20 @@ Action: TypeAlias = Literal[
     "revoke",
 ]
 
+_ALWAYS: tuple[Action, ...] = ("reply", "comment", "answer", "withdraw")
+
 
 def allowed_actions(thread: Thread, lease: Lease | None, by: Caller, now: Now) -> frozenset[Action]:
-    """`lease` is the valid lease on the thread. An allowed action can still be refused for what is sent with it."""
+    """`lease` is the valid lease on the thread. An allowed action can still be refused for what is sent with it.
+
+    `answer` goes for any open question, and `withdraw` for the texts that `right_to_withdraw` allows.
+    """
     if not by.may(Right.WORK):
         return frozenset()
     checks: dict[Action, Callable[[], object]] = {
+        "ask": lambda: require_askable(thread),
+        "plan": lambda: rules.require_current(thread),
+        "review": lambda: decidable(thread, by.name),
         "claim": lambda: _require_free(thread, lease, now),
         "supersede": lambda: rules.supersede(thread, lease, by, "", now),
         "close": lambda: rules.close(thread, lease, by, "abandoned", None, now),
@@ -42,8 +59,9 @@ def allowed_actions(thread: Thread, lease: Lease | None, by: Caller, now: Now) -
         as_recipient: tuple[Action, ...] = ("accept", "decline")
         checks |= dict.fromkeys(as_holder, lambda: lease_rules.require_held(lease, by.name, now))
         checks |= dict.fromkeys(as_recipient, lambda: lease_rules.require_offer(lease, by.name, now))
+        checks["submit"] = lambda: (lease_rules.require_held(lease, by.name, now), rules.require_current(thread))
         checks["revoke"] = lambda: require(by, lease_rules.RIGHT_TO_REVOKE)
-    return frozenset(["reply", *(action for action, check in checks.items() if _passes(check))])
+    return frozenset([*_ALWAYS, *(action for action, check in checks.items() if _passes(check))])
 
 
 def _require_free(thread: Thread, lease: Lease | None, now: Now) -> None:

@@ -81,7 +81,7 @@ def test_the_timeline_marks_expiries_takeovers_and_revocations(app):
     page = app.http().get(f"/threads/{thread}")
     assert (
         "ada Expired 2026-03-02 12:00 UTC for 1m fence 1 "
-        "bo Revoked 2026-03-02 12:01 UTC for 2m fence 2 Took over from ada Wrong branch. ada Holding"
+        "bo Revoked 2026-03-02 12:01 UTC for 2m fence 2 Took over from ada Revoked by admin: Wrong branch. ada Holding"
     ) in words(page)
     assert (page.text.count('class="takeover"'), page.text.count('class="cut"')) == (1, 2)
     earlier = words(app.http().get(f"/threads/{thread}?as_of={taken.seq}"))

@@ -1,21 +1,17 @@
 """The pages in Chromium. The fixture fails a test on any error in the console."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from passdown.demo import day
 from passdown_domain.artifacts.format import render
 from passdown_domain.artifacts.payload import validate
+from tests.server.web.looking import assert_accessible, press
 from tests.support.handoffs import CREATED_AT, payload
 from tests.support.texts import HANDOFF, REPLY
 from tests.support.topics import NOTES
 
 HOSTILE = "'><img src=x onerror=alert(1)></textarea><script>alert(2)</script>{{7*7}}\""
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_the_main_job_from_a_first_handoff_to_done(lite, browse):
@@ -152,13 +148,14 @@ def test_hostile_text_in_every_field_stays_text(lite, browse):
         artifact=artifact,
     ).id
     author.reply(thread, f"{REPLY}\n\n{HOSTILE}")
+    author.ask(thread, HOSTILE, to="admin", options=[HOSTILE])
     admin.revoke_lease(author.claim(f"thread:{thread}"), HOSTILE)
     author.status(author.claim(f"thread:{thread}"), "blocked", HOSTILE)
     author.claim([f"name:{HOSTILE}", "path:<img src=x>/**"], repository="<img/src=x>")
     task = admin.open_task(admin.register_apparatus("CERTIFIED_VERSION"))
     lite.client(task.token).search_memory(task, HOSTILE, rationale=HOSTILE)
 
-    page = browse(lite, refusals=[404], viewport={"width": 360, "height": 700})
+    page = browse(lite, refusals=[422], viewport={"width": 360, "height": 700})
 
     def stays_text():
         assert HOSTILE in page.locator("main").text_content(), page.url
@@ -166,7 +163,7 @@ def test_hostile_text_in_every_field_stays_text(lite, browse):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
 
     for path in (
-        *("/", "/threads", "/leases", "/audit", "/evidence"),
+        *("/", "/threads", "/leases", "/audit", "/evidence", "/inbox", f"/threads/{thread}/plan"),
         *(f"/threads/{thread}", f"/artifacts/{artifact}", f"/evidence/{shop.id}", f"/tasks/{task.id}"),
     ):
         page.goto(path)
@@ -177,13 +174,13 @@ def test_hostile_text_in_every_field_stays_text(lite, browse):
     stays_text()
     page.goto("/new")
     fields = page.locator("main textarea, main input:not([type=hidden])")
-    page.locator("summary").click()
+    page.get_by_text("Evidence or an artifact").click()
     for field in fields.all():
         field.fill(HOSTILE)
     press(page, "Post")
     expect(page.get_by_role("alert")).to_be_visible()
     stays_text()
-    assert [field.input_value() for field in fields.all()] == [HOSTILE] * 6
+    assert [field.input_value() for field in fields.all()] == [HOSTILE] * 5
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
@@ -199,10 +196,4 @@ def test_no_page_has_a_serious_accessibility_finding_or_scrolls_sideways(lite, b
         *(f"/evidence/{admin.all_apparatus().items[0].id}", f"/tasks/{admin.tasks().items[0].id}"),
     ):
         assert page.goto(path).ok
-        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-        found = Axe().run(page).response["violations"]
-        serious = [
-            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
-        ]
-        assert serious == [], path
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert_accessible(page)

@@ -22,11 +22,11 @@ def test_no_refusal_loses_the_draft(lite, visitor):
     for path, fields, cause in (
         ("/new", {"body": "\n</textarea> Nearly &amp; done \u202e."}, "Does not meet the rubric"),
         ("/new", {"body": f"{HANDOFF} {secret}"}, "secret"),
-        ("/new", {"body": HANDOFF, "title": "x" * 200}, "title"),
+        ("/new", {"body": HANDOFF, "title": "x" * 200}, "Title is too long. It may have 160 characters."),
         ("/new", {"body": HANDOFF, "topic": "nothing"}, "no topic"),
         ("/new", {"body": HANDOFF + "\x00"}, "NUL"),
-        (address, {"body": "On it."}, "Does not meet the rubric"),
-        (address, {"body": REPLY, "cites": "ob_1 ob_2"}, "not an observation"),
+        (address, {"do": "reply", "body": "On it."}, "Does not meet the rubric"),
+        (address, {"do": "reply", "body": REPLY, "cites": "ob_1 ob_2"}, "not an observation"),
         (address, {"body": REPLY, "csrf": "stale"}, "another session"),
     ):
         answer = browser.submit(path, **fields)
@@ -35,7 +35,7 @@ def test_no_refusal_loses_the_draft(lite, visitor):
     assert lite.events() == before
 
     browser.submit(address, do="claim", ttl_seconds="60")
-    form = browser.hidden(address) | {"body": REPLY}
+    form = browser.hidden(address) | {"do": "reply", "body": REPLY}
     lite.clock.move(60)
     lost = browser.post(address, data=form)
     assert (lost.status_code, draft_in(lost)) == (409, REPLY)
@@ -43,7 +43,7 @@ def test_no_refusal_loses_the_draft(lite, visitor):
     lite.admin.rotate_token("ada")
     signed_out = browser.post(address, data=form)
     assert (signed_out.status_code, draft_in(signed_out)) == (401, REPLY)
-    typed = {name: f"my {name}" for name in ("title", "body", "keywords", "cites", "artifact", "supersedes")}
+    typed = {name: f"my {name}" for name in ("title", "body", "keywords", "cites", "artifact", "options")}
     given_back = browser.post("/new", data=typed).text
     assert [text for text in typed.values() if text not in given_back] == []
 

@@ -43,7 +43,11 @@ def decode_json(raw: bytes, kind: type[T], charset: str | None = None) -> T:
 
 def decode_query(pairs: Iterable[tuple[str, str]], kind: type[T]) -> T:
     """Read parameters that are all text. One that is left empty is left out."""
-    values = _without_repeats([(name, value) for name, value in dict.fromkeys(pairs) if value])
+    return decode_fields(_without_repeats([(name, value) for name, value in dict.fromkeys(pairs) if value]), kind)
+
+
+def decode_fields(values: dict[str, Any], kind: type[T]) -> T:
+    """Read values that are text or lists of it, as those of a form are."""
     inspect_values(values)
     try:
         return msgspec.convert(values, kind, strict=False)

@@ -9,7 +9,7 @@ import msgspec
 from litestar import Request
 
 from passdown.server.http import requests
-from passdown.server.runtime.decoding import decode_json, decode_query
+from passdown.server.runtime.decoding import decode_fields, decode_query
 from passdown.wire.common import Name
 from passdown_domain.errors import Malformed, TooLarge, invalid
 from passdown_domain.limits import limit
@@ -19,7 +19,9 @@ S = TypeVar("S", bound=msgspec.Struct)
 _FIELDS_MAX = limit("form_max_fields", 50)
 _FIELD_MAX = limit("form_field_max_characters", 64_000)  # A longer one is refused before it is searched for secrets.
 _BYTES_MAX = limit("form_max_bytes", 400_000)  # The longest post, with twelve bytes for each character.
-_LISTS = {"keywords": ",", "cites": r"[,\s]"}
+_LISTS = {"keywords": ",", "options": "\n", "paths": "\n"} | dict.fromkeys(
+    ("cites", "add_after", "remove_after"), r"[,\s]"
+)
 
 
 class Form(dict[str, str]):
@@ -38,14 +40,13 @@ class Form(dict[str, str]):
         for name, text in given.items():
             if len(text) > _FIELD_MAX:
                 raise invalid(name, f"has {len(text):,} characters, which is more than any field takes. Shorten it.")
-        if "body" not in kind.__struct_fields__:
-            return decode_query(given.items(), kind)
         lists = {
             name: [part.strip() for part in re.split(separator, given[name]) if part.strip()]
             for name, separator in _LISTS.items()
             if name in given
         }
-        return decode_json(msgspec.json.encode({"body": "", **given, **lists}), kind)
+        empty = {"body": ""} if "body" in kind.__struct_fields__ else {}
+        return decode_fields(empty | given | lists, kind)
 
 
 async def read(request: Request[Any, Any, Any]) -> Form:

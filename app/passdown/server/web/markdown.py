@@ -4,6 +4,7 @@ import re
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 
 from passdown_domain.limits import limit
@@ -14,12 +15,24 @@ _CELLS_MAX = limit("markdown_max_table_cells", 5000)
 
 # With references, one long address could be repeated into many megabytes.
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True})
-_PARSER.enable(["table", "strikethrough"]).disable(["image", "reference"])
+_PARSER.enable(["table", "strikethrough"]).disable(["image", "reference", "escape"])
+# People write paths and names without backticks, so a backslash, an underscore and a pattern's star are plain text.
+_LITERAL = re.compile(r"_+|(?<=[/\\])\*+|\*+(?=[/\\]|\.\w)|(?<=\w)\*+(?=\w)", re.ASCII)
 _LABEL = re.compile(r"(<p>|<br>\n)([A-Z][a-z]+(?: [a-z]+){0,2}:)(?=\s|<)")
 _TAGS = {
     *("p", "br", "hr", "blockquote", "pre", "code", "em", "strong", "s", "a", "ul", "ol", "li"),
     *("h3", "table", "thead", "tbody", "tr", "th", "td"),
 }
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    if found := _LITERAL.match(state.src, state.pos, state.posMax):
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return found is not None
+
+
+_PARSER.inline.ruler.before("emphasis", "literal", _literal)
 
 
 def render(text: str) -> Markup:

@@ -2,8 +2,9 @@
 
 from litestar.types import ControllerRouterHandler
 
-from passdown.server.web import assets, signing_in, threads, writing
+from passdown.server.web import assets, signing_in
 from passdown.server.web.oversight import audit, board, evidence, participants, plan, report, webhooks
+from passdown.server.web.threads import inbox, page, planning, writing
 
 HANDLERS: tuple[ControllerRouterHandler, ...] = (
     assets.asset,
@@ -11,7 +12,9 @@ HANDLERS: tuple[ControllerRouterHandler, ...] = (
     *board.HANDLERS,
     *plan.HANDLERS,
     *report.HANDLERS,
-    *threads.HANDLERS,
+    *inbox.HANDLERS,
+    *page.HANDLERS,
+    *planning.HANDLERS,
     *writing.HANDLERS,
     *audit.HANDLERS,
     *evidence.HANDLERS,

@@ -5,15 +5,20 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from litestar import Request, Response
 from litestar.response.base import ASGIResponse
 from markupsafe import Markup, escape
 
 from passdown.server.features.threads.titles import WAITS_NAMED_MAX
-from passdown.server.http.responses import respond
-from passdown.server.web import assets, markdown, wording
-from passdown_domain.access import Right
 from passdown_domain.planning.readiness import WAITS_SHOWN_MAX
+from passdown.server.http.problems import as_problem
+from passdown.server.http.responses import ALWAYS, respond
+from passdown.server.web import assets, markdown, refusals, wording
+from passdown_domain.access import Right
+from passdown_domain.errors import NotFound
+from passdown_domain.inbox.reading import COUNTED_MAX
 from passdown_domain.text import printable
+from passdown_domain.withdrawals import right_to_withdraw
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -29,6 +34,15 @@ async def html(template: str, status: int = 200, /, **values: Any) -> ASGIRespon
     """In a thread, since a page of long replies would hold up every other request."""
     text = await asyncio.to_thread(lambda: _environment().get_template(template).render(values))
     return respond(text.encode(), status, "text/html", dict(_HEADERS))
+
+
+def unknown_address(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
+    """A browser gets a page, and a program the API's answer."""
+    if "text/html" not in request.headers.get("accept", "") or request.scope["path"].startswith("/api/"):
+        return as_problem(request, error)
+    refusal = NotFound("There is no page at this address. A link may have been cut short.")
+    text = _environment().get_template("refused.html").render(refusal=refusal, written={})
+    return Response(text.encode(), status_code=404, media_type="text/html", headers=_HEADERS | ALWAYS)
 
 
 def redirect(location: str) -> ASGIResponse:
@@ -59,6 +73,8 @@ def _environment() -> Environment:
     }
     # `as_typed` is for a form's own values, which must come back unchanged.
     environment.filters |= {"markdown": markdown.render, "as_typed": escape, "zip": zip}
+    environment.filters |= {"explained": refusals.explained, "marked_up": refusals.marked_up}
     environment.globals |= {"url": wording.url, "asset": assets.address, "Right": Right}
+    environment.globals |= {"right_to_withdraw": right_to_withdraw, "INBOX_COUNTED_MAX": COUNTED_MAX}
     environment.globals |= {"WAITS_NAMED_MAX": WAITS_NAMED_MAX, "WAITS_SHOWN_MAX": WAITS_SHOWN_MAX}
     return environment

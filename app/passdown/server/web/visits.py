@@ -1,8 +1,8 @@
 """One request for a page: who makes it, what it asks, and how a refusal is shown."""
 
 import secrets
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -12,7 +12,9 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.response.base import ASGIResponse
 
 from passdown.server.features.identity import sign_ins
+from passdown.server.features.inbox.desk import count_desk
 from passdown.server.features.threads.board import Moment, get_moment
+from passdown.server.features.threads.captions import get_captions
 from passdown.server.http import requests
 from passdown.server.http.problems import refusal_for
 from passdown.server.runtime.context import RequestContext
@@ -23,6 +25,7 @@ from passdown.server.web.rendering import html, redirect
 from passdown.server.web.wording import url
 from passdown.wire.common import Name, Page
 from passdown_domain.errors import Invalid, NotFound, Refusal, Unauthenticated
+from passdown_domain.ids import THREAD
 
 S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
@@ -30,12 +33,15 @@ T = TypeVar("T")
 Method: TypeAlias = Literal["GET", "POST"]
 AnyRequest: TypeAlias = Request[Any, Any, Any]
 
-_WRITTEN = ("title", "body", "keywords", "cites", "artifact", "supersedes", "note", "reason")
+_WRITTEN = ("title", "body", "keywords", "cites", "artifact", "options", "note", "reason", "paths")
 
 
 @dataclass
 class Visit:
-    """`moment` is set by `at`. `refusal` is that of the form, which the page then shows with what was typed."""
+    """`moment` is set by `at`. `refusal` is that of the form, which the page then shows with what was typed.
+
+    `warnings` are those of a form that was accepted.
+    """
 
     request: AnyRequest
     context: RequestContext
@@ -44,6 +50,9 @@ class Visit:
     refusal: Refusal | None = None
     moment: Moment | None = None
     as_of: str | None = None
+    warnings: tuple[str, ...] = ()
+    _threads: set[str] = field(default_factory=set)
+    _notes: set[int] = field(default_factory=set)
 
     def query(self, kind: type[S]) -> S:
         """A parameter that the page does not know is passed over, since mailers and chats add their own."""
@@ -67,10 +76,16 @@ class Visit:
             self.refusal = self.refusal or refusal
             return Page(items=[], next=None)
 
+    def caption(self, threads: Iterable[str | None] = (), notes: Iterable[int] = ()) -> None:
+        """Have the page's `captions` cover the threads whose ids stand in these texts, and these events' notes."""
+        self._threads.update(found for text in threads for found in THREAD.found_in(text or ""))
+        self._notes.update(notes)
+
     async def show(self, template: str, /, **values: Any) -> ASGIResponse:
         # After a fault the outcome is unknown, and only the same key makes sending the form again safe.
         key = self.form["key"] if self.refusal and self.refusal.status >= 500 else secrets.token_hex(16)
         moment = self.moment or await self.at()
+        self.caption([*self.warnings, self.refusal.detail if self.refusal else None])
         return await html(
             template,
             self.refusal.status if self.refusal else 200,
@@ -83,6 +98,9 @@ class Visit:
             key=key,
             form=self.form if self.refusal else Form(),
             refusal=self.refusal,
+            warnings=self.warnings,
+            captions=await get_captions(self.context, self._threads, self._notes),
+            inbox_count=await count_desk(self.context),
             **values,
         )
 

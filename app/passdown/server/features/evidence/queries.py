@@ -216,6 +216,10 @@ def citable(view: ReadView, caller: Caller, ids: Sequence[str]) -> tuple[str, ..
     return tuple(dict.fromkeys(ids))
 
 
+async def get_standings(context: RequestContext, ids: Sequence[str], as_of: str | None) -> list[Citation]:
+    return await context.read(Right.READ, lambda view: standings(view, context.caller, ids), as_of) if ids else []
+
+
 def standings(view: ReadView, caller: Caller, ids: Sequence[str]) -> list[Citation]:
     """How each cited observation stands in the view, which may be a past one."""
     shown = present_observations(view, caller, view.get_many(OBSERVATIONS, dict.fromkeys(ids)))

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from passdown.server.eventstore.read_view import ReadView
-from passdown.server.features.conversation.projection import find_questions
+from passdown.server.features.inbox.desk import still_asked
 from passdown.server.features.inbox.notices import ANY_READER, labels_of, listed, present_notices
 from passdown.server.features.inbox.projection import (
     Stored,
@@ -17,12 +17,11 @@ from passdown.server.features.inbox.projection import (
     latest,
     latest_of_kinds,
     read_position,
-    stored_at,
 )
 from passdown.server.features.leases.projection import LEASES, SLOTS, unended_leases
 from passdown.server.features.leases.queries import present_leases
 from passdown.server.features.leases.rivals import successor_of
-from passdown.server.features.threads.lookups import ThreadFilter, count_ready, find_threads
+from passdown.server.features.threads.lookups import count_ready
 from passdown.server.runtime.context import RequestContext
 from passdown.wire import inbox as wire
 from passdown.wire.leases import Status
@@ -60,7 +59,7 @@ def brief_of(view: ReadView, caller: Caller) -> wire.Brief:
     news = latest_of_kinds(view, name, _PRESSING, read, _FIT_AT_MOST)
     news.sort(key=lambda each: _PRESSING.index(each.notice.kind))
     news += [each for each in latest(view, name, read, _NEWS_EXAMINED) if each.notice.kind not in _PRESSING + _LOSSES]
-    awaiting = _awaiting(view, name, read)
+    awaiting = still_asked(view, name, read)
     whole = wire.Brief(
         name=name,
         role=caller.role,
@@ -94,14 +93,6 @@ def _still_lost(view: ReadView, overdue: Sequence[Lease], losses: Sequence[Store
 
 def _main_slot(lease: Lease) -> str:
     return next((f"thread:{each}" for each in threads_of(lease.resources)), lease.slot_keys[0])
-
-
-def _awaiting(view: ReadView, name: str, read: int) -> list[Stored]:
-    """The notices that a participant has read of questions and submissions that are still open."""
-    seqs = [each.seq for each in find_questions(view, read + 1, COUNTED_MAX, descending=True, is_open=True)]
-    in_review = find_threads(view, ThreadFilter(in_review=True), None, COUNTED_MAX, descending=True)
-    seqs += [it.seq for each in in_review if (it := each.conversation.in_review) and it.seq <= read]
-    return [each for each in stored_at(view, name, seqs) if each.notice.kind in ("question", "review_requested")]
 
 
 def _present_held(view: ReadView, leases: Sequence[Lease]) -> list[wire.Held]:

@@ -55,8 +55,8 @@ class Stored(NamedTuple):
     notice: Notice
 
 
-def stored_after(view: ReadView, recipient: str, after: int, limit: int) -> list[Stored]:
-    return _stored(view.execute(_after(view, recipient, after).order_by(notices.c.seq).limit(limit)))
+def stored_after(view: ReadView, recipient: str, after: int, limit: int, but: Collection[Kind] = ()) -> list[Stored]:
+    return _stored(view.execute(_after(view, recipient, after, but).order_by(notices.c.seq).limit(limit)))
 
 
 def stored_at(view: ReadView, recipient: str, seqs: Collection[int]) -> list[Stored]:
@@ -68,8 +68,8 @@ def latest(view: ReadView, recipient: str, after: int, limit: int) -> list[Store
     return _stored(view.execute(_after(view, recipient, after).order_by(notices.c.seq.desc()).limit(limit)))
 
 
-def count_after(view: ReadView, recipient: str, after: int, most: int) -> int:
-    some = _after(view, recipient, after).with_only_columns(notices.c.seq).order_by(notices.c.seq).limit(most)
+def count_after(view: ReadView, recipient: str, after: int, most: int, but: Collection[Kind] = ()) -> int:
+    some = _after(view, recipient, after, but).with_only_columns(notices.c.seq).order_by(notices.c.seq).limit(most)
     return int(view.execute(select(func.count()).select_from(some.subquery())).scalar_one())
 
 
@@ -94,9 +94,10 @@ def _latest_of_kinds(kinds: tuple[Kind, ...]) -> Executable:
     return union_all(*(select(part).where(part.c.seq > bindparam("after")) for part in parts))
 
 
-def _after(view: ReadView, recipient: str, after: int) -> Select[*tuple[Any, ...]]:
+def _after(view: ReadView, recipient: str, after: int, but: Collection[Kind] = ()) -> Select[*tuple[Any, ...]]:
     c = notices.c
-    return select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
+    query = select(c.seq, c.notice).where(c.workspace == view.workspace, c.recipient == recipient, c.seq > after)
+    return query.where(c.kind.not_in(but)) if but else query
 
 
 def read_position(view: ReadView, name: str) -> int:

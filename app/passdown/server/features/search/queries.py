@@ -6,12 +6,15 @@ from itertools import islice
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.artifacts.projection import ARTIFACTS
 from passdown.server.features.artifacts.queries import open_artifact
+from passdown.server.features.identity.projection import participant_named
 from passdown.server.features.search.projection import Index
+from passdown.server.features.threads.lookups import ThreadFilter, find_threads
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.features.threads.queries import present_summaries
 from passdown.server.runtime.context import RequestContext
 from passdown.wire import artifacts as wire
 from passdown.wire.threads import ThreadSummary
+from passdown_domain import ids
 from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.candidates import digest_named
 from passdown_domain.artifacts.discovery import NEWEST, candidate, described, freshness
@@ -37,6 +40,8 @@ def shortlist(view: ReadView, caller: Caller, query: wire.DiscoveryQuery) -> wir
     else:
         matches = (Match(number, 0, [NEWEST]) for number in reversed(range(index.extent.next_number)))
     best, more = _best_of_each(view, index, matches, query.limit)
+    found = _with_named(view, query.q, best, query.limit + 1)
+    best, more = dict(islice(found.items(), query.limit)), more or len(found) > query.limit
     summaries = {each.id: each for each in present_summaries(view, caller, view.get_many(THREADS, best))}
     candidates = [
         _thread(view, summaries[name], match) if name in summaries else _artifact(view, caller, name, match)
@@ -49,6 +54,18 @@ def shortlist(view: ReadView, caller: Caller, query: wire.DiscoveryQuery) -> wir
         searched=f"the posts, replies, comments and artifact headers of the workspace {view.head.name} "
         f"({counted(index.extent.documents, 'text')})",
     )
+
+
+def _with_named(view: ReadView, sought: str, by_words: dict[str, Match], most: int) -> dict[str, Match]:
+    """A thread whose id is sought comes before those matches, and an author's latest threads after them."""
+    named = view.get_many(THREADS, ids.THREAD.found_in(sought)[:most])
+    author = participant_named(view, sought.strip().removeprefix("@"))
+    theirs = find_threads(view, ThreadFilter(author=author.name), None, most, descending=True) if author else []
+    found = {each.id: Match(0, 0, ["its id"]) for each in named}
+    by_author = {each.id: Match(0, 0, ["its author"]) for each in theirs if not each.withdrawn}
+    for name, match in (*by_words.items(), *by_author.items()):
+        found.setdefault(name, match)
+    return found
 
 
 def _best_of_each(view: ReadView, index: Index, matches: Iterator[Match], most: int) -> tuple[dict[str, Match], bool]:

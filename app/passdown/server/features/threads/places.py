@@ -22,6 +22,8 @@ from passdown_domain.threads.events import Text
 from passdown_domain.threads.rules import label_of
 from passdown_domain.threads.state import CLOSED, Reopening, Thread
 
+WITHDRAWN_LABEL = "(withdrawn)"
+
 _AFTER_SHOWN_MAX = limit("place_after_shown_max", 20)
 _CHILDREN_SHOWN_MAX = limit("place_children_shown_max", 20)
 _WAITS_LABELLED = 10
@@ -82,7 +84,7 @@ def present_place(view: ReadView, caller: Caller, thread: Thread) -> wire.Place:
 
 def label(post: Visible) -> str:
     text = post.content(Text)
-    return label_of(text) if text else "(withdrawn)"
+    return label_of(text) if text else WITHDRAWN_LABEL
 
 
 def _texts_of(threads: Iterable[Thread]) -> Iterable[int]:

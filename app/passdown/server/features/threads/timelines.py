@@ -10,7 +10,7 @@ from passdown.server.features.leases.projection import LEASES
 from passdown.server.features.leases.queries import present_leases
 from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
-from passdown.server.runtime.visibility import notes_at
+from passdown.server.runtime.visibility import visible_at
 from passdown.wire import leases as wire
 from passdown_domain.access import Right
 from passdown_domain.clock import to_datetime
@@ -21,12 +21,18 @@ from passdown_domain.limits import limit
 SHOWN_MAX = limit("timeline_max_leases", 30)
 
 
+class Revocation(Struct, frozen=True):
+    seq: int
+    by: str
+    reason: str | None
+
+
 class Tenure(Struct, frozen=True):
-    """`taken_from` is the holder before, if their lease ran out. `reason` is that of a revocation."""
+    """`taken_from` is the holder before, if their lease ran out."""
 
     lease: wire.Lease
     taken_from: str | None
-    reason: str | None
+    revocation: Revocation | None
 
 
 class Timeline(Struct, frozen=True):
@@ -44,15 +50,13 @@ async def get_timeline(context: RequestContext, thread_id: str, as_of: str | Non
         grants = [decode(entry) for entry in log.find(view, wanted, SHOWN_MAX + 1, descending=True)]
         held = view.get_many(LEASES, [each.lease_id for each in reversed(grants) if isinstance(each, LeaseGranted)])
         revoked = {lease.id: lease.end.seq for lease in held if lease.end and lease.end.reason == "revoked"}
-        reasons, shown = (
-            notes_at(view, context.caller, revoked.values()),
-            present_leases(view, context.caller, held),
-        )
+        seen, shown = visible_at(view, context.caller, revoked.values()), present_leases(view, context.caller, held)
+        revocations = {name: Revocation(seq, seen[seq].entry.actor, seen[seq].note) for name, seq in revoked.items()}
         tenures = [
             Tenure(
                 lease,
                 before.holder if before and before.end_reason == "expired" else None,
-                reasons.get(revoked.get(lease.id, 0)),
+                revocations.get(lease.id),
             )
             for before, lease in zip([None, *shown], shown, strict=False)
         ]

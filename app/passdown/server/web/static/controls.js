@@ -6,7 +6,10 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
   }
-  if (event.key === "Enter" && modified && event.target.matches("textarea")) event.target.form?.requestSubmit();
+  if (event.key === "Enter" && modified && event.target.matches("form:not(:has([data-choice])) textarea")) {
+    const { form } = event.target;
+    form.requestSubmit(form.querySelector("button[name]"));
+  }
 });
 
 for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
@@ -18,5 +21,5 @@ for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy
 }
 
 // A second click would find the link spent, and its answer would replace that of the first.
-const signIn = document.querySelector("form[action='/signin']:has([name=code])");
+const signIn = document.querySelector("form:has([name=code])");
 signIn?.addEventListener("submit", () => (signIn.querySelector("button").disabled = true));

@@ -52,9 +52,12 @@ for (const input of document.querySelectorAll("input[data-instant]")) {
   const moment = new Date(/^[\d-]+[T ][\d:.]+$/.test(given) ? `${given}Z` : given);
   if (!isNaN(moment)) input.value = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString().slice(0, 19);
   input.closest("label").querySelector("[data-zone]").textContent = "your time";
+  const shown = input.value;
   input.form.addEventListener("formdata", ({ formData }) => {
     const typed = new Date(input.value);
-    if (!isNaN(typed)) formData.set(input.name, typed.toISOString());
+    // One that was left alone keeps its fraction of a second, and its side of a change of the clocks.
+    if (input.value === shown && !isNaN(moment)) formData.set(input.name, given);
+    else if (!isNaN(typed)) formData.set(input.name, typed.toISOString());
   });
 }
 
