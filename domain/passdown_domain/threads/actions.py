@@ -59,7 +59,7 @@ def allowed_actions(thread: Thread, lease: Lease | None, by: Caller, now: Now) -
         as_recipient: tuple[Action, ...] = ("accept", "decline")
         checks |= dict.fromkeys(as_holder, lambda: lease_rules.require_held(lease, by.name, now))
         checks |= dict.fromkeys(as_recipient, lambda: lease_rules.require_offer(lease, by.name, now))
-        checks["submit"] = lambda: (lease_rules.require_held(lease, by.name, now), rules.require_current(thread))
+        checks["submit"] = lambda: _require_submittable(thread, lease, by, now)
         checks["revoke"] = lambda: require(by, lease_rules.RIGHT_TO_REVOKE)
     return frozenset([*_ALWAYS, *(action for action, check in checks.items() if _passes(check))])
 
@@ -67,6 +67,11 @@ def allowed_actions(thread: Thread, lease: Lease | None, by: Caller, now: Now) -
 def _require_free(thread: Thread, lease: Lease | None, now: Now) -> None:
     rules.require_claimable(thread)
     rules.require_unheld(thread, lease, now)
+
+
+def _require_submittable(thread: Thread, lease: Lease, by: Caller, now: Now) -> None:
+    lease_rules.require_held(lease, by.name, now)
+    rules.require_current(thread)
 
 
 def _passes(check: Callable[[], object]) -> bool:

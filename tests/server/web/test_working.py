@@ -64,7 +64,7 @@ def test_the_inbox_counts_what_waits_and_no_button_slides_under_a_finger(server,
 
     rows = page.get_by_role("region", name="Waiting for you").get_by_role("listitem")
     server.admin.answer(first, "No")
-    expect(rows.first).to_contain_text(re.compile(r"(?s)Round up\?.*no longer waits"))
+    expect(rows.first).to_contain_text(re.compile(r"Round up\?.*no longer waits", re.S))
     expect(rows.first.get_by_role("button", name="Yes")).to_be_disabled()
     rows.nth(1).get_by_role("button", name="Yes").tap()
     expect(rows).to_have_count(2)

@@ -39,7 +39,8 @@ async def _thread(visit: Visit) -> ASGIResponse:
     )
     awaited = await _awaited(context, thread)
     entries = sorted({each.seq: each for each in (*awaited, *said.items)}.values(), key=lambda each: each.seq)
-    cited = await get_standings(context, [it for each in (thread.post, *entries) for it in each.cites], query.as_of)
+    cites = [*thread.post.cites, *(cite for each in entries for cite in each.cites)]
+    cited = await get_standings(context, cites, query.as_of)
     timeline, artifact = await get_timeline(context, thread.id, query.as_of), None
     if thread.post.artifact:
         with suppress(NotFound):
