@@ -151,10 +151,28 @@ def test_a_plot_takes_values_of_any_size(server, values):
         ("![a](/b.png)", '<p>!<a href="/b.png" rel="nofollow noopener noreferrer">a</a></p>'),
         ("# a\u202eb&#x202e;", "<h3>a\\u202eb\\u202e</h3>"),
         ("Next step: run `make`", "<p><b>Next step:</b> run <code>make</code></p>"),
+        (
+            "**Done.** *So* **src/a.py**, 已**完成**了",
+            "<p><strong>Done.</strong> <em>So</em> <strong>src/a.py</strong>, 已<strong>完成</strong>了</p>",
+        ),
     ],
 )
 def test_markdown_can_run_and_load_nothing(text, rendered):
     assert markdown.render(text).strip() == rendered
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "users/__init__.py and __main__",
+        r"C:\temp\_logs\*.txt on \\host\share",
+        "src/**/*.py, **/test_*.py and docs/**",
+        "*.py or *.txt in 2*3*4 folders of _private_ names",
+        r"the pattern \d+\.\d+\[x\]",
+    ],
+)
+def test_paths_and_patterns_read_as_typed(text):
+    assert markdown.render(text).strip() == f"<p>{text}</p>"
 
 
 @pytest.mark.parametrize(

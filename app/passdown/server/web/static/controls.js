@@ -12,6 +12,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The confirmation stands under a text, which may be long.
+document.addEventListener("click", ({ target }) => {
+  if (target.matches(".withdraw > summary")) setTimeout(() => target.nextElementSibling.scrollIntoView({ block: "nearest" }));
+});
+
 for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
   button.hidden = false;
   button.addEventListener("click", async () => {

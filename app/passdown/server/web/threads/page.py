@@ -1,6 +1,7 @@
 """A thread's page, and an artifact's."""
 
 from contextlib import suppress
+from urllib.parse import quote
 
 import msgspec
 from litestar.response.base import ASGIResponse
@@ -96,7 +97,7 @@ async def _act(visit: Visit) -> ASGIResponse:
         visit.warnings = done.warnings
         return await _thread(visit)
     anchor = done.id if isinstance(done, Posted | Commented) else visit.form.id("anchor") or "holder"
-    return redirect(f"{url('threads', visit.id)}#{url(anchor)[1:]}")
+    return redirect(f"{url('threads', visit.id)}#{quote(anchor)}")
 
 
 async def _artifact(visit: Visit) -> ASGIResponse:
