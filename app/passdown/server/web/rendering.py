@@ -10,13 +10,13 @@ from litestar.response.base import ASGIResponse
 from markupsafe import Markup, escape
 
 from passdown.server.features.threads.titles import WAITS_NAMED_MAX
-from passdown_domain.planning.readiness import WAITS_SHOWN_MAX
 from passdown.server.http.problems import as_problem
 from passdown.server.http.responses import ALWAYS, respond
 from passdown.server.web import assets, markdown, refusals, wording
 from passdown_domain.access import Right
 from passdown_domain.errors import NotFound
 from passdown_domain.inbox.reading import COUNTED_MAX
+from passdown_domain.planning.readiness import WAITS_SHOWN_MAX
 from passdown_domain.text import printable
 from passdown_domain.withdrawals import right_to_withdraw
 
