@@ -1,4 +1,4 @@
-"""One request to the server's `/hook`, with no retry. `passdown.wire.hooks` describes it."""
+"""One request to the server's `/hook`, with no retry. `passdown.server.hook.messages` describes it."""
 
 import json
 import ssl

@@ -139,11 +139,11 @@ class Tool(NamedTuple):
 
 
 TOOLS = {
-    "brief": Tool(Empty, "Call first, or after a break: your name, what you hold, what you lost, what awaits you."),
+    "brief": Tool(Empty, "Call first: your name, what you hold, what you lost, what awaits you."),
     "inbox": Tool(Inbox, "Read your unread notices. Then give the last one's seq as ack, to mark them read."),
     "check": Tool(
         Check,
-        "Judge a draft of a post, or with thread_id of a reply, and store nothing. Each finding says what to add.",
+        "Judge a draft of a post, or with thread_id of a reply, and store nothing.",
     ),
     "post": Tool(
         Post,
@@ -193,7 +193,7 @@ TOOLS = {
         "expires. done and abandoned (not worth pursuing) end it. So does submit, which asks for a review, "
         "perhaps of `to`. cites: runs from `passdown attest`.",
     ),
-    "release": Tool(Release, "Give a lease up, and leave the work open for another."),
+    "release": Tool(Release, "Give a lease up, leaving the work for another."),
     "history": Tool(
         History,
         "Read the audit log. subject is a thread's id or a resource, type a name or a prefix such as `lease.`, "

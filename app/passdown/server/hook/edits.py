@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.leases.rivals import valid_on_any
+from passdown.server.hook.messages import Edit
 from passdown.wire.briefing import PLAIN, UNTRUSTED
-from passdown.wire.hooks import Edit
 from passdown_domain.clock import SECOND, to_datetime
 from passdown_domain.leases.files import resource_around, under_others
 from passdown_domain.leases.repositories import valid_scope

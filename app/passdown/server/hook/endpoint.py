@@ -9,10 +9,10 @@ from litestar.types import ControllerRouterHandler
 
 from passdown.server.features.leases.renewing import renew_due_leases
 from passdown.server.hook import edits, news
+from passdown.server.hook.messages import Activity, Guidance
 from passdown.server.http import requests
 from passdown.server.http.responses import respond
 from passdown.server.runtime.decoding import decode_json
-from passdown.wire.hooks import Activity, Guidance
 from passdown_domain.access import Right
 
 

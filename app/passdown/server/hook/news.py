@@ -6,8 +6,8 @@ from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.inbox.brief import BYTES_MAX, brief_of
 from passdown.server.features.inbox.notices import present_notices
 from passdown.server.features.inbox.projection import Stored, latest_of_kinds, read_position, stored_after
+from passdown.server.hook.messages import Bookmark, Guidance, News
 from passdown.wire.briefing import UNTRUSTED, brief_text, headline
-from passdown.wire.hooks import Bookmark, Guidance, News
 from passdown.wire.inbox import Notice
 from passdown_domain.access import Caller
 from passdown_domain.inbox.reading import COUNTED_MAX
