@@ -12,7 +12,8 @@ class Notice(Answer, frozen=True, kw_only=True):
 
     `summary` is Passdown's own sentence. `label` is the thread's title, or with no thread the lease's resources. `text`
     is the start of what the actor wrote, and `options` are a question's. Those three are untrusted. `comment_id` is the
-    comment, question or review, and `lease_id` the lease that was offered or lost.
+    comment, question or review, and `lease_id` the lease that was offered or lost. `open` marks a question, a request
+    for review or an offer that can still be taken up.
     """
 
     id: str
@@ -27,6 +28,7 @@ class Notice(Answer, frozen=True, kw_only=True):
     options: tuple[str, ...] = ()
     comment_id: str | None = None
     lease_id: str | None = None
+    open: bool = False
 
 
 class InboxQuery(Paged, frozen=True, kw_only=True):

@@ -78,6 +78,9 @@ class Lease(Struct, frozen=True):
     def valid_at(self, now: Now) -> bool:
         return self.end is None and now.steady < self.deadline
 
+    def is_offered_to(self, name: str, now: Now) -> bool:
+        return self.offered_to == name and self.valid_at(now)
+
     def overdue_at(self, now: Now) -> bool:
         """Past its deadline, with the expiry not yet on record."""
         return self.end is None and now.steady >= self.deadline

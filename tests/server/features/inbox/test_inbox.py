@@ -234,3 +234,21 @@ def test_the_tool_pages_through_long_notices_and_skips_none(lite):
             got += [each["seq"] for each in items]
             items = agent("inbox", ack=got[-1])["items"]
     assert got == said
+
+
+def test_a_request_is_open_until_it_is_met(lite):
+    lead, bot = lite.join("lead"), lite.join("bot")
+    thread = lead.add("Store carts")
+    asked = bot.ask(thread, "Which table?")
+    bot.submit(bot.claim(f"thread:{lead.add('Store orders').id}"))
+    offered = bot.offer(bot.claim("name:db"), "lead")
+    notices = lead.inbox().items
+    assert [(each.kind, each.open) for each in notices] == [
+        ("question", True),
+        ("review_requested", True),
+        ("offer", True),
+    ]
+    lead.answer(asked, "Carts.")
+    lead.approve(notices[1].comment_id)
+    lead.decline(offered)
+    assert [each.open for each in lead.inbox().items] == [False, False, False]

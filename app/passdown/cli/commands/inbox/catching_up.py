@@ -15,6 +15,7 @@ from passdown.wire.inbox import Notice
 from passdown_domain.text import one_line, printable
 
 _FOR_EVER = "3650d"
+_REQUESTS = ("question", "review_requested", "offer")
 _ALWAYS_WRITTEN = ("comment", "question", "answer", "reply", "changes_requested", "mention")
 
 
@@ -74,7 +75,9 @@ def _notice(notice: Notice) -> Iterator[str]:
         yield faint("  The text was withdrawn.")
         return
     yield from (quoted(f"- {one_line(each)}") for each in notice.options)
-    if notice.kind == "question":
+    if notice.kind in _REQUESTS and not notice.open:
+        yield faint("  It needs no response any more.")
+    elif notice.kind == "question":
         yield faint(f"  passdown answer {notice.comment_id} TEXT")
     elif notice.kind == "review_requested":
         yield faint(f"  To see its evidence: passdown resume {notice.thread_id}")

@@ -92,7 +92,5 @@ def _asked(view: ReadView, name: str, seqs: list[int]) -> list[Stored]:
 def _requests(view: ReadView, name: str, seqs: list[int]) -> list[Stored]:
     """A lease that was offered twice counts once."""
     offers = {it.notice.lease_id or "": it for it in reversed(latest_of_kinds(view, name, ("offer",), 0, SHOWN_MAX))}
-    standing = [
-        offers[it.id] for it in view.get_many(LEASES, offers) if it.offered_to == name and it.valid_at(view.now)
-    ]
+    standing = [offers[it.id] for it in view.get_many(LEASES, offers) if it.is_offered_to(name, view.now)]
     return sorted([*_asked(view, name, seqs), *standing], key=lambda each: each.seq)

@@ -1,21 +1,22 @@
 """Notices as a reader may see them now, and a cursor over them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.inbox.projection import EVERYONE, Stored, stored_after
 from passdown.server.features.leases.projection import LEASES
 from passdown.server.features.threads.places import label
-from passdown.server.features.threads.projection import THREADS
+from passdown.server.features.threads.projection import QUESTIONS, THREADS
 from passdown.server.runtime.visibility import Visible, visible_at
 from passdown.wire import inbox as wire
 from passdown_domain.access import SERVER, Caller
 from passdown_domain.clock import to_datetime
-from passdown_domain.conversation.events import CommentEvent, Remark
+from passdown_domain.conversation.events import CommentEvent, QuestionAsked, Remark, ThreadSubmitted
 from passdown_domain.events import Event
 from passdown_domain.ids import DIGITS
 from passdown_domain.inbox.summaries import summary_of
+from passdown_domain.leases.events import LeaseOffered
 from passdown_domain.limits import limit
 from passdown_domain.text import one_line
 from passdown_domain.threads.events import Text
@@ -44,6 +45,7 @@ def present_notices(view: ReadView, some: Sequence[Stored], participant: str | N
     labels = labels_of(view, [each.notice.thread_id for each in some if each.notice.thread_id])
     leases = {it.id: it for it in view.get_many(LEASES, filter(None, (each.notice.lease_id for each in some)))}
     seen = visible_at(view, ANY_READER, [each.seq for each in some])
+    still_open = _still_open(view, some, seen)
     presented = []
     for seq, notice in some:
         entry, event = seen[seq].entry, seen[seq].data(Event)
@@ -62,9 +64,23 @@ def present_notices(view: ReadView, some: Sequence[Stored], participant: str | N
                 options=remark.options if remark else (),
                 comment_id=event.comment_id if isinstance(event, CommentEvent) else None,
                 lease_id=notice.lease_id,
+                open=seq in still_open,
             )
         )
     return presented
+
+
+def _still_open(view: ReadView, some: Sequence[Stored], seen: Mapping[int, Visible]) -> set[int]:
+    """Of the questions, submissions and offers that these tell of, the `seq` of each that awaits a response."""
+    events = {seq: seen[seq].data(Event) for seq, _ in some}
+    questions = view.get_many(QUESTIONS, [it.comment_id for it in events.values() if isinstance(it, QuestionAsked)])
+    threads = view.get_many(THREADS, [it.thread_id for it in events.values() if isinstance(it, ThreadSubmitted)])
+    offers = {seq: it for seq, it in events.items() if isinstance(it, LeaseOffered)}
+    return {
+        *(each.seq for each in questions if each.open),
+        *(submission.seq for each in threads if (submission := each.conversation.in_review)),
+        *(seq for seq, it in offers.items() if view.need(LEASES, it.lease_id).is_offered_to(it.to, view.now)),
+    }
 
 
 def labels_of(view: ReadView, thread_ids: Sequence[str]) -> dict[str, str]:
