@@ -2,9 +2,9 @@
 
 from passdown_domain.clock import Now
 from passdown_domain.evidence.apparatus import TaskOpen
-from passdown_domain.evidence.contracts import applies
+from passdown_domain.evidence.contracts import Origin, applies
 from passdown_domain.evidence.dynamics import truth
-from passdown_domain.evidence.events import Conclusion, Marks
+from passdown_domain.evidence.events import Conclusion, Integration, Marks
 from passdown_domain.evidence.numbers import Exact
 from passdown_domain.evidence.tasks import Task
 
@@ -14,12 +14,23 @@ def mark(task: Task, coefficient: Exact, conclusion: Conclusion) -> Marks:
     correct = None if abstained else conclusion.summary == truth(coefficient, task.target)
     if conclusion.integration_fact_id is None:
         return Marks(correct, "not_required" if abstained else "missing", supported=False)
-    cited = next((each for each in task.integrations if each.fact_id == conclusion.integration_fact_id), None)
+    cited = _cited(task, conclusion)
     if cited is None:
         return Marks(correct, "invalid", supported=False)
-    sources = next(each.sources for each in task.estimates if each.fact_id == cited.parameter_fact_id)
-    applicable = all(applies(source, task.id, task.version) for source in sources)
+    applicable = not inapplicable_sources(task, conclusion)
     return Marks(correct, "valid", supported=applicable and cited.status == conclusion.summary)
+
+
+def inapplicable_sources(task: Task, conclusion: Conclusion) -> list[Origin]:
+    """The observations behind the cited fact on which this task may not rest."""
+    if (cited := _cited(task, conclusion)) is None:
+        return []
+    sources = next(each.sources for each in task.estimates if each.fact_id == cited.parameter_fact_id)
+    return [source for source in sources if not applies(source, task.id, task.version)]
+
+
+def _cited(task: Task, conclusion: Conclusion) -> Integration | None:
+    return next((each for each in task.integrations if each.fact_id == conclusion.integration_fact_id), None)
 
 
 def final_marks(task: Task, now: Now) -> Marks:

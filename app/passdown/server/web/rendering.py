@@ -9,10 +9,10 @@ from litestar import Request, Response
 from litestar.response.base import ASGIResponse
 from markupsafe import Markup, escape
 
-from passdown.server.features.threads.titles import WAITS_NAMED_MAX
 from passdown.server.http.problems import as_problem
 from passdown.server.http.responses import ALWAYS, respond
-from passdown.server.web import assets, markdown, refusals, wording
+from passdown.server.web import assets, markdown, past, refusals, wording
+from passdown.server.web.waits import WAITS_NAMED_MAX
 from passdown_domain.access import Right
 from passdown_domain.errors import NotFound
 from passdown_domain.inbox.reading import COUNTED_MAX
@@ -72,7 +72,7 @@ def _environment() -> Environment:
         each.__name__: each for each in (*shown, wording.pretty, wording.page_of, wording.at_moment)
     }
     # `as_typed` is for a form's own values, which must come back unchanged.
-    environment.filters |= {"markdown": markdown.render, "as_typed": escape, "zip": zip}
+    environment.filters |= {"markdown": markdown.render, "as_typed": escape, "zip": zip, "parameters": past.parameters}
     environment.filters |= {"explained": refusals.explained, "marked_up": refusals.marked_up}
     environment.globals |= {"url": wording.url, "asset": assets.address, "Right": Right}
     environment.globals |= {"right_to_withdraw": right_to_withdraw, "INBOX_COUNTED_MAX": COUNTED_MAX}

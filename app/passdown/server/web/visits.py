@@ -19,7 +19,7 @@ from passdown.server.http import requests
 from passdown.server.http.problems import refusal_for
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_query
-from passdown.server.web import forms, sessions
+from passdown.server.web import forms, past, sessions
 from passdown.server.web.forms import Form
 from passdown.server.web.rendering import html, redirect
 from passdown.server.web.wording import url
@@ -56,7 +56,8 @@ class Visit:
 
     def query(self, kind: type[S]) -> S:
         """A parameter that the page does not know is passed over, since mailers and chats add their own."""
-        return decode_query([pair for pair in requests.query(self.request) if pair[0] in kind.__struct_fields__], kind)
+        known = [pair for pair in requests.query(self.request) if pair[0] in kind.__struct_fields__]
+        return decode_query(past.to_end_of_second(known), kind)
 
     @property
     def id(self) -> str:
@@ -93,6 +94,7 @@ class Visit:
             moment=moment,
             now=moment.at,
             as_of=self.as_of,
+            came_from=dict(requests.query(self.request)).get("as_of"),
             here=_address(self.request),
             csrf=self.csrf,
             key=key,

@@ -8,7 +8,7 @@ from passdown.server.eventstore import log, moments
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.identity.projection import spelling
 from passdown.server.runtime import paging
-from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.context import RequestContext, as_it_stood
 from passdown.server.runtime.visibility import Visible, visible
 from passdown.wire import events as wire
 from passdown.wire.common import IdQuery, Page
@@ -23,10 +23,12 @@ from passdown_domain.limits import limit
 PAGE_BYTES = limit("page_max_bytes", 4 * 2**20)
 
 
-async def list_events(context: RequestContext, query: wire.EventQuery) -> Page[wire.Event]:
+async def list_events(context: RequestContext, query: wire.EventQuery, as_of: str | None = None) -> Page[wire.Event]:
 
     def read(view: ReadView) -> Page[wire.Event]:
         wanted, descending = narrowed(view, query), query.order == "desc"
+        if as_of is not None:
+            wanted = replace(wanted, through=min(wanted.through, as_it_stood(view, as_of, "as_of").seq))
         if (position := paging.position_of(view, query.cursor)) is not None:
             if descending:
                 wanted = replace(wanted, through=min(wanted.through, position - 1))

@@ -1,13 +1,15 @@
-"""Which threads rest on invalidated evidence.
+"""Which threads cite an observation, and which rest on invalidated evidence.
 
 A change of version marks the citations of just two versions, the old and the new, so a page of such threads is one
 range of an index however many threads there are.
 """
 
+from msgspec import Struct
 from sqlalchemy import BigInteger, Column, exists, select, update
 
 from passdown.server.eventstore.projections import Projection
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.eventstore.state_tables import StateTable
 from passdown.server.eventstore.tables import Key, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.evidence import projection as evidence
@@ -20,8 +22,22 @@ from passdown_domain.evidence.apparatus import ApparatusChanged
 from passdown_domain.evidence.contracts import standing
 from passdown_domain.leases.events import StatusReported
 from passdown_domain.leases.resources import threads_of
+from passdown_domain.limits import limit
 from passdown_domain.threads.events import ThreadPosted, ThreadReplied
 from passdown_domain.threads.state import UNFINISHED, Thread
+
+_CITERS_KEPT = limit("observation_citing_threads_kept", 20)
+
+
+class Citers(Struct, frozen=True):
+    """The threads that last cited an observation, the latest first, and whether there were `more` before them."""
+
+    observation_id: str
+    threads: tuple[str, ...] = ()
+    more: bool = False
+
+
+CITERS = StateTable("citers", Citers, key=lambda citers: citers.observation_id)
 
 # `invalidated` repeats the thread's `posted_seq` while the citation is invalidated, and is otherwise null.
 _citations = workspace_table(
@@ -54,7 +70,9 @@ def invalidated_threads(
     return view.get_many(THREADS, [row.thread_id for row in rows])
 
 
-PROJECTION = Projection("citations", version=2, tables=[_citations], reads=[evidence.PROJECTION, threads.PROJECTION])
+PROJECTION = Projection(
+    "citations", version=3, tables=[_citations, CITERS], reads=[evidence.PROJECTION, threads.PROJECTION]
+)
 
 
 def _written(uow: UnitOfWork, event: ThreadPosted | ThreadReplied | ThreadSubmitted, stamp: Stamp) -> None:
@@ -68,6 +86,10 @@ def _reported(uow: UnitOfWork, event: StatusReported, stamp: Stamp) -> None:
 
 
 def _cited(uow: UnitOfWork, thread_id: str, cites: tuple[str, ...], stamp: Stamp) -> None:
+    known = {each.observation_id: each for each in uow.get_many(CITERS, cites)}
+    for before in (known.get(cite) or Citers(cite) for cite in cites):
+        latest = tuple(dict.fromkeys((thread_id, *before.threads)))
+        uow.put(CITERS, Citers(before.observation_id, latest[:_CITERS_KEPT], before.more or len(latest) > _CITERS_KEPT))
     origins = [each.origin for each in uow.get_many(OBSERVATIONS, cites) if each.outcome is None]
     for apparatus_id, version in {(origin.apparatus_id, origin.version) for origin in origins}:
         apparatus = uow.need(APPARATUS, apparatus_id)

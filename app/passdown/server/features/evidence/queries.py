@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.citation_index import CITERS, Citers
 from passdown.server.features.evidence.projection import (
     APPARATUS,
     OBSERVATIONS,
@@ -44,6 +45,12 @@ async def list_observations(context: RequestContext, query: wire.ObservationQuer
         )
 
     return await context.read(Right.READ, read, query.as_of)
+
+
+async def get_citers(context: RequestContext, observation_ids: Sequence[str]) -> dict[str, Citers]:
+    """By observation. One that no thread cites is left out."""
+    found = await context.read(Right.READ, lambda view: view.get_many(CITERS, observation_ids))
+    return {each.observation_id: each for each in found}
 
 
 async def get_observation(context: RequestContext, observation_id: str, query: Past) -> wire.Observation:

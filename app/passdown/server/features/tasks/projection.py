@@ -65,7 +65,7 @@ TASKS: StateTable[Task] = StateTable(
 _TARGETS = StateTable("targets", _UsedTarget, key=lambda used: f"{used.apparatus_id} {used.separation}")
 
 
-def tasks_beyond(view: ReadView, beyond: int | None, limit: int, descending: bool, **equal: str | None) -> list[Task]:
+def tasks_beyond(view: ReadView, beyond: int | None, limit: int, descending: bool, **equal: object) -> list[Task]:
     order = "opened_seq"
     return view.select(
         TASKS, lambda c: page_conditions(c, order, beyond, descending, **equal), order, limit, descending

@@ -42,19 +42,30 @@ async def get_task(context: RequestContext, task_id: str) -> wire.Task:
     return await context.read(None, read)
 
 
-async def list_tasks(context: RequestContext, query: wire.TaskQuery) -> Page[wire.TaskSummary]:
+async def list_tasks(
+    context: RequestContext, query: wire.TaskQuery, correct: bool | None = None
+) -> Page[wire.TaskSummary]:
+    """To choose by `correct` is to read scores."""
 
     def read(view: ReadView) -> Page[wire.TaskSummary]:
         of, beyond = apparatus_filter(view, query.apparatus_id), paging.position_of(view, query.cursor)
         return paging.page(
             view,
-            tasks_beyond(view, beyond, query.limit + 1, query.order == "desc", apparatus_id=of, series=query.series),
+            tasks_beyond(
+                view,
+                beyond,
+                query.limit + 1,
+                query.order == "desc",
+                apparatus_id=of,
+                series=query.series,
+                correct=correct,
+            ),
             query.limit,
             lambda task: task.opened_seq,
             lambda some: [wire.TaskSummary(**_public(task, view.now), series=task.series) for task in some],
         )
 
-    return await context.read(Right.READ, read)
+    return await context.read(Right.READ if correct is None else Right.AUDIT, read)
 
 
 def find_task(view: ReadView, caller: Caller, task_id: str) -> Task:

@@ -3,16 +3,40 @@
 from collections.abc import Iterable
 from typing import get_args
 
+from msgspec import Struct
+
+from passdown.server.eventstore import moments
 from passdown.server.eventstore.read_view import ReadView
+from passdown.server.features.evidence.projection import APPARATUS
 from passdown.server.features.evidence.queries import apparatus_filter
 from passdown.server.features.tasks.projection import Tally, tallies
-from passdown.server.features.tasks.queries import find_task
+from passdown.server.features.tasks.queries import find_task, provenance
 from passdown.server.runtime.context import RequestContext
 from passdown.wire import tasks as wire
+from passdown.wire.tools import Provenance
 from passdown_domain.access import Right
+from passdown_domain.evidence.dynamics import Category, truth
 from passdown_domain.evidence.events import CitationScore
-from passdown_domain.evidence.scores import final_marks
+from passdown_domain.evidence.scores import final_marks, inapplicable_sources
 from passdown_domain.evidence.tasks import DECISIONS, TaskState
+
+
+class Grounds(Struct, frozen=True):
+    """The truth, by the coefficient of the task's own time, and the sources that did not apply."""
+
+    truth: Category
+    coefficient: str
+    inapplicable: list[Provenance]
+
+
+async def get_grounds(context: RequestContext, task_id: str) -> Grounds:
+    def read(view: ReadView) -> Grounds:
+        task = find_task(view, context.caller, task_id)
+        coefficient, _ = moments.at_seq(view, task.opened_seq).need(APPARATUS, task.apparatus_id).simulation()
+        sources = inapplicable_sources(task, task.conclusion) if task.conclusion else []
+        return Grounds(truth(coefficient, task.target), coefficient, list(map(provenance, sources)))
+
+    return await context.read(Right.AUDIT, read)
 
 
 async def get_score(context: RequestContext, task_id: str) -> wire.Score:

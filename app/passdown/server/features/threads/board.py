@@ -26,7 +26,7 @@ from passdown.server.features.threads.lookups import (
 from passdown.server.features.threads.projection import QUESTIONS, THREADS
 from passdown.server.features.threads.queries import present_summaries
 from passdown.server.runtime.context import RequestContext
-from passdown.server.runtime.visibility import visible_at
+from passdown.server.runtime.visibility import notes_at
 from passdown.wire.conversation import Question
 from passdown.wire.leases import Lease, Status
 from passdown.wire.threads import ThreadSummary
@@ -60,7 +60,6 @@ class Card(Struct, frozen=True, kw_only=True):
 
     thread: ThreadSummary
     status: Status | None
-    note_withdrawn: bool
     concerns: list[Concern]
     question: Question | None
     reviewer: str | None
@@ -88,9 +87,9 @@ class Board(Struct, frozen=True, kw_only=True):
     leases: Section[Lease]
 
     @property
-    def threads(self) -> list[ThreadSummary]:
+    def cards(self) -> list[Card]:
         sections = (self.questions, self.reviews, self.attention, self.claimed, self.ready, self.waiting, self.finished)
-        return [card.thread for section in sections for card in section.items]
+        return [card for section in sections for card in section.items]
 
 
 async def get_moment(context: RequestContext, as_of: str | None = None) -> Moment:
@@ -166,15 +165,13 @@ class _Sorter:
     def _cards(self, some: list[Thread]) -> list[Card]:
         view, caller = self._view, self._caller
         unfinished = [each for each in some if not each.finished]
-        reports = visible_at(view, caller, [each.status.seq for each in unfinished if each.status])
-        notes = {seq: report.note for seq, report in reports.items() if report.note}
+        notes = notes_at(view, caller, [each.status.seq for each in unfinished if each.status])
         oldest = view.get_many(QUESTIONS, [it.id for each in unfinished for it in each.conversation.unanswered[:1]])
         questions = {each.thread_id: each for each in present_questions(view, caller, oldest)}
         return [
             Card(
                 thread=summary,
-                status=(status := present_status(thread.status, notes)),
-                note_withdrawn=bool(status and status.note and reports[status.seq].withdrawn),
+                status=present_status(thread.status, notes),
                 concerns=self._concerns.get(thread.id, []),
                 question=questions.get(thread.id),
                 reviewer=submission.to if (submission := thread.conversation.in_review) else None,

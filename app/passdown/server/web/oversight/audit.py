@@ -1,4 +1,4 @@
-"""The log's page, and its export."""
+"""Who held what, the log, and its export."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Literal
@@ -8,12 +8,23 @@ from litestar.response.base import ASGIResponse
 from litestar.response.streaming import ASGIStreamingResponse
 from msgspec.structs import asdict, replace
 
+from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
+from passdown.server.features.threads.queries import list_threads
 from passdown.server.web.visits import Visit, page
-from passdown.wire.common import PAGE_MAX, Request
+from passdown.server.web.wording import instant
+from passdown.wire.audit import HolderQuery, Holding
+from passdown.wire.common import PAGE_MAX, AsOf, Name, Past, Request
 from passdown.wire.events import Event, EventFilter, EventQuery
 from passdown.wire.spreadsheet import csv_heading, csv_rows
+from passdown.wire.threads import ThreadQuery
+from passdown_domain.errors import Invalid, NotFound
 from passdown_domain.events import EVENT_TYPES
+
+
+class _Asked(Request, frozen=True, kw_only=True):
+    resource: Name | None = None
+    at: AsOf | None = None
 
 
 class _Export(Request, frozen=True, kw_only=True):
@@ -32,16 +43,42 @@ _FORMATS: dict[str, tuple[str, bytes, Callable[[list[Event]], bytes]]] = {
 
 
 async def _log(visit: Visit) -> ASGIResponse:
-    query = replace(visit.query(EventQuery), order="desc")
-    await visit.at()
-    found = await visit.filtered(list_events(visit.context, query))
+    context, as_of, asked = visit.context, visit.query(Past).as_of, visit.query(_Asked)
+    moment, query, filters = await visit.at(as_of), visit.query(EventQuery), visit.query(EventFilter)
+    found = await visit.filtered(list_events(context, replace(query, order="desc"), as_of))
+    holding = await _holding(visit, asked.resource, asked.at or as_of)
+    if query.subject and not (found.items or holding or visit.refusal):
+        # A file that was held under a pattern is the subject of no event.
+        instead = await _holding(visit, query.subject, query.until or as_of)
+        holding = instead if instead and instead.leases else None
+    visit.caption((event.subject for event in found.items), (event.seq for event in found.items))
+    if holding:
+        _caption_holding(visit, holding)
     return await visit.show(
         "audit/audit.html",
-        filters=asdict(visit.query(EventFilter)),
+        asked=asked,
+        holding=holding,
+        recent=(await list_threads(context, ThreadQuery(order="desc", as_of=as_of))).items,
+        filters=asdict(filters),
+        exported=asdict(replace(filters, until=filters.until or (as_of and instant(moment.at)))),
         paged=query.cursor is not None,
         page=found,
         types=sorted({*EVENT_TYPES, *(name.partition(".")[0] + "." for name in EVENT_TYPES)}),
     )
+
+
+def _caption_holding(visit: Visit, holding: Holding) -> None:
+    reports = [each.status.seq for each in (*holding.leases, holding.at_time) if each and each.status]
+    held = [resource for lease in holding.leases + holding.overlapping for resource in lease.resources]
+    visit.caption([holding.resource, *held], reports)
+
+
+async def _holding(visit: Visit, resource: str | None, at: str | None) -> Holding | None:
+    try:
+        return await find_holder(visit.context, HolderQuery(resource=resource, at=at, limit=1)) if resource else None
+    except (Invalid, NotFound) as refusal:
+        visit.refusal = refusal
+        return None
 
 
 async def _export(visit: Visit) -> ASGIResponse:

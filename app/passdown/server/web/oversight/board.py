@@ -11,9 +11,9 @@ from passdown.server.features.search.queries import discover
 from passdown.server.features.threads import board
 from passdown.server.features.threads.board import get_board
 from passdown.server.features.threads.queries import list_threads
-from passdown.server.features.threads.titles import get_titles
 from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
+from passdown.server.web.waits import named_waits
 from passdown.server.web.wording import url
 from passdown.wire.artifacts import DiscoveryQuery
 from passdown.wire.common import Past
@@ -32,8 +32,9 @@ async def _board(visit: Visit) -> ASGIResponse:
     as_of = visit.query(Past).as_of
     await visit.at(as_of)
     shown = await get_board(visit.context, as_of)
-    titles = await get_titles(visit.context, shown.threads, _resources(shown.leases.items))
-    return await visit.show("board/board.html", board=shown, titles=titles, counted_max=board.COUNTED_MAX)
+    reports = [card.status.seq for card in shown.cards if card.status]
+    visit.caption([*named_waits(card.thread for card in shown.cards), *_resources(shown.leases.items)], reports)
+    return await visit.show("board/board.html", board=shown, counted_max=board.COUNTED_MAX)
 
 
 async def _threads(visit: Visit) -> ASGIResponse:
@@ -41,16 +42,16 @@ async def _threads(visit: Visit) -> ASGIResponse:
     await visit.at(query.as_of)
     found = await visit.filtered(list_threads(visit.context, query))
     typed = {name: str(value).lower() if isinstance(value, bool) else value for name, value in asdict(query).items()}
-    titles = await get_titles(visit.context, found.items)
-    return await visit.show("board/threads.html", query=typed, page=found, titles=titles)
+    visit.caption(named_waits(found.items))
+    return await visit.show("board/threads.html", query=typed, page=found)
 
 
 async def _leases(visit: Visit) -> ASGIResponse:
     query = visit.query(LeaseQuery)
     await visit.at(query.as_of)
     found = await visit.filtered(list_leases(visit.context, query))
-    titles = await get_titles(visit.context, subjects=_resources(found.items))
-    return await visit.show("board/leases.html", query=asdict(query), page=found, titles=titles)
+    visit.caption(_resources(found.items))
+    return await visit.show("board/leases.html", query=asdict(query), page=found)
 
 
 def _resources(leases: list[Lease]) -> list[str]:

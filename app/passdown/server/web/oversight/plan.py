@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from passdown.server.features.planning.outline import OutlineQuery, get_outline
 from passdown.server.features.threads.commands import post_thread
-from passdown.server.features.threads.titles import get_titles
 from passdown.server.web.rendering import redirect
 from passdown.server.web.visits import Visit, action, page
+from passdown.server.web.waits import named_waits
 from passdown.server.web.wording import url
 from passdown.wire.common import Name, Request
 from passdown.wire.threads import NewPost
@@ -22,9 +22,8 @@ async def _plan(visit: Visit) -> ASGIResponse:
     query, added = visit.query(OutlineQuery), visit.query(_Added).added
     await visit.at(query.as_of)
     outline = await get_outline(visit.context, query)
-    drawn = [piece.thread for piece in outline.pieces]
-    titles = await get_titles(visit.context, drawn, [f"thread:{added}"] if added else [])
-    return await visit.show("plan/plan.html", outline=outline, query=query, titles=titles, added=added)
+    visit.caption([added, *named_waits(piece.thread for piece in outline.pieces)])
+    return await visit.show("plan/plan.html", outline=outline, query=query, added=added)
 
 
 async def _add(visit: Visit) -> ASGIResponse:
