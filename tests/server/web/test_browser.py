@@ -164,6 +164,7 @@ def test_hostile_text_in_every_field_stays_text(lite, browse):
 
     for path in (
         *("/", "/threads", "/leases", "/audit", "/evidence", "/inbox", f"/threads/{thread}/plan"),
+        *("/plan", "/report", f"/audit?resource={thread}"),
         *(f"/threads/{thread}", f"/artifacts/{artifact}", f"/evidence/{shop.id}", f"/tasks/{task.id}"),
     ):
         page.goto(path)
@@ -189,9 +190,11 @@ def test_no_page_has_a_serious_accessibility_finding_or_scrolls_sideways(lite, b
     day.fill(admin, lite.clock.move)
     stale, lapsed = admin.invalidated_threads().items[0], max(admin.threads().items, key=lambda each: each.takeovers)
     admin.claim(f"thread:{stale.id}")
+    held = f"/audit?limit=8&resource={lapsed.id}"
     page = browse(lite, color_scheme=scheme, viewport={"width": width, "height": 800})
     for path in (
-        *("/", "/?as_of=30", "/?q=tax", "/leases", "/new", "/audit?limit=8", "/participants", "/signin", "/tasks"),
+        *("/", "/?as_of=30", "/?q=tax", "/leases", "/new", held, "/participants", "/signin", "/tasks"),
+        *(f"/plan?thread={next(each.parent for each in admin.threads().items if each.parent)}", "/report", "/webhooks"),
         *(f"/threads/{stale.id}", f"/threads/{lapsed.id}"),
         *(f"/evidence/{admin.all_apparatus().items[0].id}", f"/tasks/{admin.tasks().items[0].id}"),
     ):
