@@ -124,7 +124,7 @@ def test_the_board_in_the_past_is_asked_for_and_shown_in_the_viewers_zone(lite, 
     page.get_by_label("The board as of").fill("2026-03-02T17:35")
     press(page, "Show the past")
     expect(page.get_by_role("region", name="The past")).to_contain_text("looking at the past: 2 Mar, 17:35:00")
-    expect(page.get_by_role("region", name="In progress")).to_contain_text("25m left")
+    expect(page.get_by_role("region", name="In progress")).to_contain_text("24m left")  # At the end of that second.
     page.get_by_role("link", name="Declined cards").click()
     expect(page.get_by_text("Held by bo")).to_be_visible()
     expect(page.locator("main form")).to_have_count(0)
