@@ -45,6 +45,10 @@ _YOUR_OWN = (
     "That is you: the lease {id} was taken under your name. Unless another run uses that name now, go on working. "
     "`passdown renew {id}` keeps the lease, and `passdown brief` shows what you last reported."
 )
+_PARTLY_YOUR_OWN = (
+    "That is you: your lease {id} overlaps this claim, so nothing was granted. Work only on what that lease covers. "
+    "For more, claim the rest alone, or `passdown release {id}` and claim it all again."
+)
 _CROWDED = f"At most {SHARERS_MAX} leases share one resource. Wait for one of them to end."
 
 TtlSeconds: TypeAlias = Annotated[float, Meta(ge=limit("lease_min_seconds", 1), le=TTL_MAX)]
@@ -120,7 +124,7 @@ def check_conflicts(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now
         if lease.overdue_at(now):
             overdue[lease.id] = expire(lease, now)
         elif "exclusive" in (claim.mode, lease.mode):
-            remedy = _YOUR_OWN.format(id=lease.id) if lease.holder == claim.holder else None
+            remedy = _remedy_for_own(claim, lease) if lease.holder == claim.holder else None
             raise held(lease.claimed_as(slot.resource), lease, now, remedy)
         elif slot.key in sharers:
             sharers[slot.key].add(lease.id)
@@ -130,6 +134,12 @@ def check_conflicts(claim: Claim, rivals: Iterable[tuple[Slot, Lease]], now: Now
                 crowded.sharers = frozenset(sharers[slot.key])
                 raise crowded
     return list(overdue.values())
+
+
+def _remedy_for_own(claim: Claim, lease: Lease) -> str:
+    """Only a claim that asks for nothing new may go on as if granted. The rest of another may be someone else's."""
+    has_it_all = set(claim.resources) <= set(lease.resources) and lease.mode == "exclusive"
+    return (_YOUR_OWN if has_it_all else _PARTLY_YOUR_OWN).format(id=lease.id)
 
 
 def is_full(slot: Slot) -> bool:

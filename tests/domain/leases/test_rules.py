@@ -47,6 +47,21 @@ def test_a_claimant_is_not_told_to_ask_themselves():
         rules.check_conflicts(claim("ada"), rivals(lease()), at(1))
 
 
+@pytest.mark.parametrize(
+    ("held", "asked"),
+    [
+        ({"resources": ("path:src/tax.py",)}, ("path:src/**",)),
+        ({"resources": ("path:src/tax.py",)}, ("path:src/tax.py", "path:src/cart.py")),
+        ({"resources": ("name:db",), "mode": "shared"}, ("name:db",)),
+    ],
+    ids=["a wider pattern", "a further file", "a stronger mode"],
+)
+def test_a_claimant_who_asks_for_more_than_they_hold_is_not_told_to_go_on(held, asked):
+    with pytest.raises(LeaseHeld, match=r"That is you.*nothing was granted.*passdown release ls_1") as refused:
+        rules.check_conflicts(claim(resources=asked), rivals(lease(**held)), at(1))
+    assert "go on" not in refused.value.detail
+
+
 def test_an_overdue_rival_is_expired_once_and_as_of_its_deadline():
     (expired,) = rules.check_conflicts(claim("bo"), rivals(lease(), lease()), at(500))
     assert expired.expired_at.isoformat() == "2027-01-15T08:01:00+00:00"
