@@ -50,7 +50,7 @@ def test_it_answers_without_the_clients_libraries(shop, bo, encoding):
         (["gemini"], b"{}", "Usage"),
         (["claude"], b"", "JSONDecodeError"),
         (["codex"], b"\xff\x00[", "Error"),
-        (["cursor"], b"[1]", "Error"),
+        (["cursor"], b"[1]", "not a JSON object"),
         (["claude"], b'{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": 3}', "Error"),
         (["claude"], b'{"hook_event_name": "Stop"}', ""),
     ],

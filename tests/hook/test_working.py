@@ -7,6 +7,7 @@ import pytest
 
 from passdown.hook import products
 from passdown.hook.answering import answer
+from passdown.hook.asking import Refused
 from tests.hook.working import PRODUCTS, Copy
 from tests.support.handoffs import repository
 from tests.support.texts import HANDOFF
@@ -159,3 +160,21 @@ def test_no_handoffs_body_is_handed_over(shop, bo):
     text = shop.told()
     assert f"bo replied to thread {thread}." in text
     assert "deployment" not in text
+
+
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_an_agent_whose_member_was_revoked_is_told_once_in_each_context(shop, lite, product):
+    name = shop.name
+    shop.run("claim", "path:src/")
+    shop.link()
+    lite.admin.revoke_participant(name)
+
+    def texts(event):
+        said = []
+        with pytest.raises(Refused):
+            answer(products.read(product, json.dumps(shop.event(product, event)).encode()), said.append)
+        return json.dumps(said)
+
+    assert f"no longer accepts the token of {name}" in texts("PostToolUse")
+    assert texts("PostToolUse") == "[]"
+    assert "passdown doctor" in texts("SessionStart")

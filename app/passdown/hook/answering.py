@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from passdown.hook.links import Member
 from passdown.hook.products import Event
 
 _PATHS_AT_ONCE = 200
+_SHUT_OUT = (
+    "Passdown no longer accepts the token of {name}, so its leases are not renewed, and its edits are not checked "
+    "against others' leases. If it was revoked, its leases have already ended. The user can mend this: "
+    "`passdown doctor` says how."
+)
 
 Say = Callable[[dict[str, Any]], None]
 
@@ -21,6 +27,7 @@ def answer(event: Event, say: Say) -> None:
     session = memory.Session(event.session)
     if event.moment in ("start", "compacting"):
         session.owed = True  # First, so that a brief which cannot be had now is given at the next chance.
+        session.shut_out = []
         session.store()
     tops = [links.top_of(real) or real for real in (folder.resolve() for folder in event.folders)]
     if not (members := _members([*tops, *map(Path, session.visited)])):
@@ -83,7 +90,12 @@ def _tend(event: Event, session: memory.Session, members: list[Member], say: Say
                 ask(member, lease_ids=member.lease_ids())
             elif _hand_over(event, session, member, say):
                 listens = False
-        except Refused:
+        except Refused as refusal:
+            if refusal.status == HTTPStatus.UNAUTHORIZED and listens and member.key not in session.shut_out:
+                say(products.context(event, _SHUT_OUT.format(name=member.name)))
+                session.shut_out.append(member.key)
+                session.store()
+                listens = False
             if member is members[-1]:  # One member's token may have been revoked, and the others' leases still count.
                 raise
 

@@ -15,6 +15,10 @@ _TIMEOUT_SECONDS = 2
 class Refused(Exception):
     """The server answered, but not with guidance."""
 
+    def __init__(self, url: str, status: int) -> None:
+        super().__init__(f"{url} answered with status {status}")
+        self.status = status
+
 
 def ask(member: Member, **question: object) -> dict[str, Any]:
     """It follows no redirect, which could take the token elsewhere."""
@@ -23,7 +27,7 @@ def ask(member: Member, **question: object) -> dict[str, Any]:
     tls = ssl.create_default_context(cafile=member.certificates) if urlsplit(url).scheme == "https" else None
     status, answer = (_post if member.direct else _post_by_proxy)(url, body, headers, tls)
     if status != 200:
-        raise Refused(f"{member.url} answered with status {status}")
+        raise Refused(member.url, status)
     return dict(json.loads(answer))
 
 

@@ -11,16 +11,20 @@ from passdown.hook import links
 
 
 class Session:
-    """`visited` has the further worktrees in which it has edited. `owed` is set until it has had its brief."""
+    """`visited` has the further worktrees in which it has edited. `owed` is set until it has had its brief.
+
+    `shut_out` has the keys of the members whose tokens it was told are refused.
+    """
 
     def __init__(self, name: str) -> None:
         self._file = links.folder() / f"session-{links.digest(name)}.json"
         kept = _read(self._file)
         self.visited: list[str] = kept.get("visited", [])
         self.owed: bool = kept.get("owed", False)
+        self.shut_out: list[str] = kept.get("shut_out", [])
 
     def store(self) -> None:
-        _write(self._file, {"visited": self.visited, "owed": self.owed})
+        _write(self._file, {"visited": self.visited, "owed": self.owed, "shut_out": self.shut_out})
 
 
 class Bookmark:

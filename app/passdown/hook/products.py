@@ -55,6 +55,8 @@ class Event(NamedTuple):
 def read(product: str, raw: bytes) -> Event | None:
     """None for an event that is not this hook's to answer."""
     sent = json.loads(raw)
+    if not isinstance(sent, dict) or "hook_event_name" not in sent:
+        raise ValueError("the input is not a JSON object with a hook_event_name")
     roots = sent.get("workspace_roots") or [None]
     began = os.environ.get("CLAUDE_PROJECT_DIR") if product == "claude" else None
     here = Path(sent.get("cwd") or roots[0] or began or Path.cwd())
