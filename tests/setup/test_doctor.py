@@ -10,6 +10,7 @@ import pytest
 
 from passdown.client import profiles
 from passdown.setup import linking
+from tests.support.cli import Cli
 from tests.support.handoffs import git
 
 
@@ -154,3 +155,24 @@ def test_the_hooks(cli, shop, tmp_path, monkeypatch):
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "`passdown-hook`, which is not on PATH" in complaints(cli, 1)["hooks"]
+
+
+def test_a_refusal_says_that_the_command_acted_as_the_working_copys_member(cli, lite):
+    cli("setup", "agents")
+    name = cli.json("whoami")["name"]
+    assert f"acts as {name}" in (refused := cli("participant", "add", "bo", status=1).stderr)
+    assert "--profile NAME" in refused
+    lite.admin.revoke_participant(name)
+    assert "a new one with `passdown setup`" in cli("list", status=1).stderr
+    cli("setup")
+    cli("list")
+    cli.environment = Cli(lite, "cy").environment
+    assert "acts as" not in cli("participant", "add", "bo", status=1).stderr
+
+
+def test_the_setup_says_when_it_is_the_persons_own_token_that_is_refused(cli, lite):
+    lite.join("bo")
+    cli("login", lite.url, "--token", lite.tokens["bo"])
+    cli("setup", "agents")
+    lite.admin.revoke_participant("bo")
+    assert "your own token" in cli("setup", status=1).stderr

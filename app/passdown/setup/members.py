@@ -33,7 +33,12 @@ def person(profile: str | None) -> Client:
 
 
 def require_may_add(client: Client) -> None:
-    if (me := client.whoami()).role not in ("member", "admin"):
+    try:
+        me = client.whoami()
+    except Unauthenticated as refusal:
+        refusal.add_note("That is your own token, with which the setup makes a member. First run `passdown login URL`.")
+        raise
+    if me.role not in ("member", "admin"):
         raise Forbidden(
             f"Only a member or an admin can make this working copy's agent, and you are {me.name} ({me.role}). Ask "
             "an admin for a token from `passdown participant add NAME`, and give it to `passdown setup --token -`."

@@ -98,7 +98,7 @@ def list_(context: CommandContext, **paging: Any) -> None:
 @command(group=participant)
 @click.argument("name", required=False)
 def rotate(context: CommandContext, name: str | None) -> None:
-    """Replace a token, by default your own. The old one stops at once.
+    """Replace a token, by default your own. The old one stops at once, and its agents stay valid.
 
     \b
       passdown participant rotate bo

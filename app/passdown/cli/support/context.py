@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -11,9 +12,11 @@ import msgspec
 
 from passdown import Client
 from passdown.cli.support.prefixes import expanded
+from passdown.client import profiles, working_copies
 from passdown.client.operations import Unreachable
+from passdown.client.working_copies import Member
 from passdown.wire.problems import to_problem
-from passdown_domain.errors import PassdownError, Refusal
+from passdown_domain.errors import Forbidden, PassdownError, Refusal, Unauthenticated
 from passdown_domain.leases.rules import LeaseHeld, LeaseLost
 from passdown_domain.text import printable
 
@@ -21,6 +24,11 @@ T = TypeVar("T")
 
 FAILED, HELD_OR_LOST, UNREACHABLE = 1, 3, 4
 RETRY_SECONDS = 5
+
+_MEMBERS_REMEDIES: dict[type[Exception], str] = {
+    Forbidden: "A person acts as themselves with `--profile NAME`.",
+    Unauthenticated: "A person gives it a new one with `passdown setup`.",
+}
 
 
 class CommandContext:
@@ -64,6 +72,7 @@ def command(
             except BrokenPipeError:
                 raise  # Click ends quietly when a reader such as `head` has had enough.
             except (PassdownError, OSError) as error:
+                _say_who_was_refused(context, error)
                 sys.exit(report(context, error))
 
         made: click.Command = click.command(name, **settings)(run)
@@ -73,6 +82,19 @@ def command(
         return made
 
     return declare
+
+
+def _say_who_was_refused(context: CommandContext, error: Exception) -> None:
+    """In a working copy that was set up, people forget that the command does not act as them."""
+    remedy = _MEMBERS_REMEDIES.get(type(error))
+    client = vars(context).get("client")
+    if not remedy or not client or context.profile:
+        return
+    with suppress(PassdownError):
+        saved = profiles.load()
+        member = working_copies.member_here(saved.working_copies)
+        if isinstance(member, Member) and (own := saved.profiles.get(member.profile)) and own.token == client._token:
+            error.add_note(f"Here the command acts as {member.name}, this working copy's member. {remedy}")
 
 
 def common_options() -> list[click.Parameter]:
