@@ -95,3 +95,13 @@ def test_an_excerpt_keeps_to_its_room_and_adds_no_word(words):
     assert 0 < count_words(short) <= words
     assert set(short.split()) <= set(NOTE.replace("**", "").split())
     assert excerpt(HANDOFF, 400) == HANDOFF
+
+
+def test_check_judges_the_post_that_would_be_drawn_and_stores_nothing(lite, root):
+    cli = Cli(lite)
+    (root / "HANDOFF.md").write_text(NOTE)
+    cli("check", "--file", "HANDOFF.md", status=1)
+    verdict = cli.json("check", "--file", "HANDOFF.md", "--attach")
+    assert lite.admin.threads().items == []
+    assert verdict == cli.json("post", "--file", "HANDOFF.md", "--attach")["verdict"]
+    assert "for a post" in cli("check", "--file", "HANDOFF.md", "--attach", "--parent", "HANDOFF.md", status=2).stderr

@@ -117,6 +117,7 @@ def reply(
 @click.option("--topic", help=f"[default: the thread's, or {DEFAULT_TOPIC}]")
 @click.option("--thread", metavar="THREAD", help="Judge it as a reply to this thread.")
 @click.option("--parent", metavar="FILE", help="Judge it as a reply to the text in this file.")
+@click.option("--attach", is_flag=True, help="Judge the short post that `post --attach` would draw from --file.")
 def check(
     context: CommandContext,
     text: str | None,
@@ -125,6 +126,7 @@ def check(
     cites: tuple[str, ...],
     keywords: tuple[str, ...],
     parent: str | None,
+    attach: bool,
     **rest: Any,
 ) -> None:
     """Judge a draft, and store nothing. The exit status is 1 if the verdict is to reject it.
@@ -136,7 +138,13 @@ def check(
     if parent and rest["thread"]:
         raise click.UsageError("Give --thread or --parent, not both.")
     rest["parent_body"] = read_text(parent) if parent else None
-    draft = _draft(text, file, fields, "reply" if parent or rest["thread"] else "post")
+    if not attach:
+        draft = _draft(text, file, fields, "reply" if parent or rest["thread"] else "post")
+    elif parent or rest["thread"]:
+        raise click.UsageError("--attach is for a post, so it cannot go with --thread or --parent.")
+    else:
+        topic = rest["topic"] or DEFAULT_TOPIC
+        draft, _, rest["title"] = _attached(context, text, file, fields, keywords, topic, rest["title"])
     from_editor = text is None and file is None and fields is None and sys.stdin.isatty()
     if from_editor:
         context.note(keep_draft(draft))
