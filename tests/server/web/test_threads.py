@@ -94,3 +94,14 @@ def test_an_unknown_address_gives_a_browser_a_page(lite, visitor):
     assert (page.status_code, "There is no page at this address." in words(page)) == (404, True)
     assert "default-src 'none'" in page.headers["content-security-policy"]
     assert browser.get("/api/nothing", headers=asks).json()["code"] == browser.get("/nothing").json()["code"]
+
+
+def test_a_blocked_thread_can_be_closed_and_a_reopened_one_shows_only_why(lite, visitor):
+    browser, bo = visitor(lite).sign_in("ada"), lite.join("bo")
+    thread = lite.join("ada").post(HANDOFF).id
+    address = f"/threads/{thread}"
+    bo.release(bo.status(bo.claim(f"thread:{thread}"), "blocked", "No account."))
+    assert "Close the thread" in words(browser.get(address))
+    browser.submit(address, do="close", state="done", note="Not needed.")
+    browser.submit(address, do="reopen", note="It is needed.")
+    assert "Nobody holds this Reopened ada, 0s ago It is needed. For " in words(browser.get(address))

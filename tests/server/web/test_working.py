@@ -112,7 +112,7 @@ def test_work_goes_from_a_question_through_review_to_reopening_on_one_timeline(s
     run = di.record_run("pytest exports", 0, started_at=server.clock.now, duration_seconds=1)
     di.submit(lease, cites=run.id)
     expect(page.get_by_role("article", name="di submitted")).to_contain_text("pytest exports")
-    assert_accessible(opened(page, thread))
+    assert_accessible(page)
     opened(page, thread)
     press(page, "Request changes")
     expect(page.get_by_role("alert")).to_have_text("The text is empty. Say what is to change.")
