@@ -10,6 +10,7 @@ import pytest
 
 from passdown.client import profiles
 from passdown.setup import linking
+from passdown_domain.identity import agents
 from tests.support.cli import Cli
 from tests.support.handoffs import git
 
@@ -176,3 +177,22 @@ def test_the_setup_says_when_it_is_the_persons_own_token_that_is_refused(cli, li
     cli("setup", "agents")
     lite.admin.revoke_participant("bo")
     assert "your own token" in cli("setup", status=1).stderr
+
+
+def test_a_worktree_that_may_not_enrol_is_given_a_remedy_that_works(cli, lite, shop, monkeypatch):
+    cli("setup", "agents")
+    lite.admin.set_agent_policy(allowed=False)
+    git(shop, "worktree", "add", str(shop.parent / "side"))
+    monkeypatch.chdir(shop.parent / "side")
+    remedy = complaints(cli, 1)["identity"]
+    assert ("agent policy on" in remedy, "Run `passdown setup`," in remedy) == (True, False)
+    cli("agent", "policy", "on", "--profile", "default")
+    assert "identity" not in complaints(cli, 1)
+
+
+def test_a_worktree_past_the_limit_of_agents_is_sent_to_the_clone(cli, shop, monkeypatch):
+    cli("setup", "agents")
+    monkeypatch.setattr(agents, "AGENTS_MAX", 1)
+    git(shop, "worktree", "add", str(shop.parent / "side"))
+    monkeypatch.chdir(shop.parent / "side")
+    assert "Do that in the clone" in complaints(cli, 1)["identity"]

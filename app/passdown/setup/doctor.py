@@ -22,6 +22,7 @@ from passdown.setup import files, hook_entries, linking, products
 from passdown.setup.changes import Record
 from passdown.wire.participants import Identity
 from passdown_domain.errors import PassdownError, Unauthenticated, Unavailable
+from passdown_domain.identity.agents import AgentsOff, TooManyAgents
 
 _TIMEOUT_SECONDS = 5
 
@@ -133,6 +134,10 @@ def _identity(site: Site) -> Iterator[Found]:
 def _way_in(site: Site, error: PassdownError) -> str:
     if environment.variable("TOKEN") and isinstance(error, Unauthenticated) and site.client:
         return "Correct or unset PASSDOWN_TOKEN."
+    if isinstance(error, AgentsOff):
+        return "Do that here, or ask an admin to run `passdown agent policy on`."
+    if isinstance(error, TooManyAgents):
+        return "Do that in the clone, where `passdown agent list` shows them. This worktree then enrols itself."
     if site.top and (site.member or not site.client):
         return "Run `passdown setup`, which gives this working copy a member. It needs your own `passdown login URL`."
     return "Run `passdown login URL` with a token from an admin."

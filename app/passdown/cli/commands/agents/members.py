@@ -44,7 +44,8 @@ def list_(context: CommandContext) -> None:
 def prune(context: CommandContext, dry_run: bool) -> None:
     """Revoke the agents of this machine's working copies that are gone, and end their leases.
 
-    A member whose token was handed to `passdown setup` is only forgotten.
+    A member whose token was handed to `passdown setup` is only forgotten. A clone's member stays while any of its
+    worktrees is there.
     """
     from passdown.client import enrolment
     from passdown.setup import members
@@ -63,7 +64,7 @@ def prune(context: CommandContext, dry_run: bool) -> None:
         context.note(f"Pruned: {', '.join(each['name'] for each in items) or 'none'}.")
         raise failure
     text = table(("WOULD BE PRUNED" if dry_run else "PRUNED", "WORKING COPY"), (list(each.values()) for each in items))
-    context.show(Page(items=items, next=None), lambda _: text if items else "No working copy with a member is gone.")
+    context.show(Page(items=items, next=None), lambda _: text if items else "There is no member to prune.")
 
 
 @command(group=agent)
