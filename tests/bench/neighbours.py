@@ -181,3 +181,50 @@ def _reading(server):
         ("/api/discover", {"q": long_text(990)}),
     ]
     return lambda http, number: http.get(reads[number % len(reads)][0], params=reads[number % len(reads)][1])
+
+
+def _bulk_renewals(stem):
+    def prepare(server):
+        ids = {}
+        for name in ("one", "two"):
+            http = server.http(name)
+            claims = (claim(http, [f"{name}/{group}/{stem}{n}.py" for n in range(32)]) for group in range(200))
+            held = [each.raise_for_status().json()["id"] for each in claims]
+            while http.post("/api/leases/renew", json={"ids": held}).is_error:
+                held.pop()
+            ids[http.headers["authorization"]] = held
+        return lambda http, _: http.post("/api/leases/renew", json={"ids": ids[http.headers["authorization"]]})
+
+    return prepare
+
+
+case("renewing as many leases of 32 files as one call takes")(_bulk_renewals("module"))
+case("the same, with paths of 1,000 characters")(_bulk_renewals(f"{LONG}/{LONG}/{LONG}/{LONG[20:]}"))
+
+
+@case("comments of 8,000 characters that mention 50 members, and reading the inbox, the brief and the report")
+def _conversation(server):
+    mentions = " ".join(f"@{server.admin.add_participant(f'member-{n}').name}" for n in range(48))
+    threads = [server.admin.add(f"Piece {n}").id for n in range(100)]
+    reads = ["/api/inbox?limit=1000", "/api/brief", "/api/report?since=2000-01-01"]
+
+    def talk(http, number):
+        if number % 4 == 0:
+            return http.get(reads[number % len(reads)])
+        body = f"@one @two {mentions} {long_text(8000)}"[:8000]
+        kind = "questions" if number % 4 == 1 else "comments"
+        return http.post(f"/api/threads/{threads[number // 4 % len(threads)]}/{kind}", json={"body": body})
+
+    return talk
+
+
+@case("recording the largest runs")
+def _runs(server):
+    def record(http, number):
+        names = [f"{LONG}/{LONG[20:]}/{number}-{n}" for n in range(200)]
+        listed = [{"path": name, "entry": f"100644 {'0' * 40}"} for name in names]
+        files = {"digest": "0" * 64, "count": 200, "paths": names[:100], "listed": listed}
+        run = {"command": LONG * 8, "exit_status": 0, "started_at": "2026-03-01T00:00:00Z", "duration_seconds": 1}
+        return http.post("/api/runs", json=run | {"output": long_text(4000), "files": files})
+
+    return record

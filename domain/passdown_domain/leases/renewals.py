@@ -1,6 +1,7 @@
 """Renewing several leases in one write."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from passdown_domain.clock import SECOND, Now
 from passdown_domain.errors import invalid
@@ -10,7 +11,7 @@ from passdown_domain.leases.rules import renew
 from passdown_domain.leases.state import Lease
 from passdown_domain.limits import limit
 
-# Such a write goes ahead of all others, so it must stay small. A lease counts once for each of its threads.
+# Such a write goes ahead of all others, so it must stay small. A lease counts for more the more it names.
 RENEWED_MAX = limit("renewed_at_once_max_leases", 200)
 
 _UNASKED_INTERVAL = 60 * SECOND
@@ -24,7 +25,7 @@ def is_due(lease: Lease, now: Now) -> bool:
 def renew_all(leases: Sequence[Lease], by: str, now: Now, ttl_seconds: float | None) -> list[LeaseRenewed]:
     """Renew those that are valid, or none if one of those is another participant's."""
     if sum(map(_weight, leases)) > RENEWED_MAX:
-        raise invalid("ids", f"must name at most {RENEWED_MAX} leases, on as many threads. Renew some at a time.")
+        raise invalid("ids", f"must name at most {RENEWED_MAX} leases, and fewer large ones. Renew some at a time.")
     return [renew(lease, by, now, ttl_seconds) for lease in leases if lease.valid_at(now)]
 
 
@@ -41,4 +42,6 @@ def in_batches(leases: Sequence[Lease]) -> list[list[str]]:
 
 
 def _weight(lease: Lease) -> int:
-    return len(threads_of(lease.resources)) or 1
+    """Once for each thread, for every 8 resources, or for every 1,000 characters: whichever is most."""
+    named = lease.resources
+    return max(len(threads_of(named)), ceil(len(named) / 8), ceil(sum(map(len, named)) / 1000))

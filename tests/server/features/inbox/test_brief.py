@@ -164,7 +164,7 @@ def test_a_renewal_of_many_is_refused_whole(lite, monkeypatch):
         ada.renew_all([f"ls_{number}" for number in range(201)])
     monkeypatch.setattr(renewals, "RENEWED_MAX", 2)
     ada.claim([f"thread:{ada.add(title).id}" for title in ("One", "Two")])
-    with pytest.raises(Refusal, match="at most 2 leases, on as many threads"):
+    with pytest.raises(Refusal, match="at most 2 leases, and fewer large ones"):
         ada.renew_all()
     assert lite.events(type="lease.renewed") == []
 
@@ -177,3 +177,15 @@ def test_the_command_renews_all_in_the_urgent_lane_and_exits_with_3_for_a_loss(l
     result = cli("renew", "--all", status=3)
     assert (kept.id in result.stdout, lost.id in result.stderr, lanes) == (True, True, [True])
     cli("renew", "--all")
+
+
+@pytest.mark.parametrize(
+    "paths", [[f"path:{n}.py" for n in range(9)], [f"path:{n}/{'a' * 250}/{'b' * 250}.py" for n in range(2)]]
+)
+def test_a_large_lease_counts_for_more_among_those_renewed_at_once(lite, monkeypatch, paths):
+    monkeypatch.setattr(renewals, "RENEWED_MAX", 2)
+    large = lite.admin.claim(paths)
+    assert [each.id for each in lite.admin.renew_all().items] == [large.id]
+    lite.admin.claim("name:db")
+    with pytest.raises(Refusal, match="fewer large ones"):
+        lite.admin.renew_all()
