@@ -27,9 +27,9 @@ from passdown.server.features.threads.queries import get_thread
 from passdown.server.runtime.context import create_context
 from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
-from passdown.wire.audit import HolderQuery
-from passdown.wire.events import EventQuery
-from passdown.wire.proofs import ConsistencyQuery, InclusionQuery
+from passdown.wire.audit.events import EventQuery
+from passdown.wire.audit.holders import HolderQuery
+from passdown.wire.audit.proofs import ConsistencyQuery, InclusionQuery
 from passdown.wire.threads import RepliesQuery
 from tests.bench.generate import REPOSITORY, Team, sqlite_logs
 from tests.support.postgres import Cluster

@@ -13,7 +13,7 @@ from passdown.errors import Invalid
 from passdown.local.git import Repository
 from passdown.local.runs import snapshots
 from passdown.local.runs.standing import judged_here
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence.observations import Citation
 from passdown_domain.evidence.snapshots import LISTED_MAX, Snapshot
 from tests.support.handoffs import commit, git, snapshot
 

@@ -13,7 +13,7 @@ from passdown.client.arguments import When, moment
 from passdown.client.operations import Operations, Send
 from passdown.client.retries import Failure, Retries, Unreachable, backoff
 from passdown.client.transport import Awaiting, Blocking
-from passdown.wire.events import HEARTBEAT_SECONDS, Event, FeedQuery
+from passdown.wire.audit.events import HEARTBEAT_SECONDS, Event, FeedQuery
 from passdown_domain.errors import PassdownError
 
 

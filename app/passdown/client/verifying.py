@@ -10,7 +10,7 @@ from typing import TypeAlias
 from passdown.client.clients import Client
 from passdown.client.verified import Memory, Record
 from passdown.signing import check_signature
-from passdown.wire import archive
+from passdown.wire.audit import archive
 from passdown.wire.common import PAGE_MAX
 from passdown_domain.events import Entry
 from passdown_domain.proofs.notes import Checkpoint, Note

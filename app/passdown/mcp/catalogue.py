@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from passdown.client.api.threads import DEFAULT_TOPIC
 from passdown.mcp.schemas import compact_schema
-from passdown.wire import artifacts, events, evidence, leases, planning, threads
+from passdown.wire import artifacts, leases, planning, threads
+from passdown.wire.audit import events
 from passdown.wire.common import Empty, Limit, Name, Names, Order, Request, Seq
-from passdown.wire.tools import TOOLS as TASK_TOOLS
+from passdown.wire.evidence import observations as evidence
+from passdown.wire.evidence.tools import TOOLS as TASK_TOOLS
 from passdown_domain.conversation.rules import CommentText, Options
 from passdown_domain.leases.events import WorkState
 from passdown_domain.leases.rules import WaitSeconds

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from passdown.wire.common import Answer, Name, Request, Written
 from passdown.wire.conversation import Conversation
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence.observations import Citation
 from passdown.wire.leases import Status
 from passdown.wire.places import Place
 from passdown_domain.artifacts.candidates import DEFAULT_CANDIDATES, MAX_CANDIDATES, Freshness

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from passdown.wire.common import Answer, AsOf, Name, Names, Paged, Request, Written
 from passdown.wire.conversation import Conversation
-from passdown.wire.evidence import Cites
+from passdown.wire.evidence.observations import Cites
 from passdown.wire.places import Place
 from passdown_domain.leases.events import EndReason, Mode, WorkState
 from passdown_domain.leases.renewals import RENEWED_MAX

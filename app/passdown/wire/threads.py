@@ -7,7 +7,7 @@ from msgspec import Meta, field
 
 from passdown.wire.common import Answer, AsOf, Limit, Name, Order, Page, Paged, Request, Time, Written
 from passdown.wire.conversation import Comment, Conversation
-from passdown.wire.evidence import Citation, Cites
+from passdown.wire.evidence.observations import Citation, Cites
 from passdown.wire.leases import Lease, Status
 from passdown.wire.places import Place, Wait
 from passdown_domain.limits import limit

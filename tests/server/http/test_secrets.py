@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from msgspec import inspect
 
-from passdown.wire.tools import TOOLS
+from passdown.wire.evidence.tools import TOOLS
 from tests.support.api import DOCUMENT, ENDPOINTS
 from tests.support.handoffs import artifact
 from tests.support.secret_samples import PASSDOWN_TOKEN as SECRET

@@ -9,7 +9,7 @@ from passdown.cli.support import claims
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import faint, local, quoted, strong
 from passdown.cli.support.times import AT, instant
-from passdown.wire.audit import Holding, with_kind
+from passdown.wire.audit.holders import Holding, with_kind
 from passdown.wire.leases import Lease
 from passdown.wire.threads import Message, Thread
 from passdown_domain.text import one_line, printable

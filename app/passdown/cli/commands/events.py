@@ -11,9 +11,9 @@ from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command, echo, safe_json
 from passdown.cli.support.layout import local, table
 from passdown.cli.support.times import WHEN
+from passdown.wire.audit.events import Event
+from passdown.wire.audit.spreadsheet import csv_heading, csv_rows
 from passdown.wire.common import PAGE_MAX
-from passdown.wire.events import Event
-from passdown.wire.spreadsheet import csv_heading, csv_rows
 from passdown_domain.clock import to_datetime
 from passdown_domain.errors import PassdownError
 from passdown_domain.planning.plan import PRIORITY_DEFAULT

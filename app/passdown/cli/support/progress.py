@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from passdown.wire.archive import Progress
+    from passdown.wire.audit.archive import Progress
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0
 

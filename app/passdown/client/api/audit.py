@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from passdown.client.arguments import AsOf, Id, id_of, moment, spaced
 from passdown.client.operations import Operations, Steps
 from passdown.client.transport import operation
-from passdown.wire.audit import HolderQuery, Holding
+from passdown.wire.audit.holders import HolderQuery, Holding
 from passdown.wire.common import Order
 from passdown.wire.threads import REPLIES_DEFAULT
 

@@ -3,8 +3,8 @@
 from passdown.client.arguments import When, moment
 from passdown.client.operations import Operations, Steps
 from passdown.client.transport import operation
+from passdown.wire.audit.events import Event, EventQuery
 from passdown.wire.common import PAGE_DEFAULT, IdQuery, Order, Page
-from passdown.wire.events import Event, EventQuery
 
 
 class Events(Operations):

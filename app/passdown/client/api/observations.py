@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 from passdown.client.arguments import AsOf, Id, id_of, moment
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
-from passdown.wire import evidence as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Past
+from passdown.wire.evidence import observations as wire
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.evidence.apparatus import Kind
 from passdown_domain.evidence.contracts import Contract

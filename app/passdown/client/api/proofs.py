@@ -2,8 +2,7 @@
 
 from passdown.client.operations import Operations, Steps
 from passdown.client.transport import operation
-from passdown.wire.common import PAGE_DEFAULT, Page
-from passdown.wire.proofs import (
+from passdown.wire.audit.proofs import (
     ConsistencyProof,
     ConsistencyQuery,
     EntryQuery,
@@ -12,6 +11,7 @@ from passdown.wire.proofs import (
     LogEntry,
     LogKey,
 )
+from passdown.wire.common import PAGE_DEFAULT, Page
 
 
 class Proofs(Operations):

@@ -7,10 +7,10 @@ from passdown.client.api.observations import Amount, amount
 from passdown.client.arguments import Id, id_of, several
 from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
-from passdown.wire import tasks as wire
-from passdown.wire import tools
 from passdown.wire.common import PAGE_DEFAULT, Order, Page
-from passdown.wire.tools import Decided
+from passdown.wire.evidence import tasks as wire
+from passdown.wire.evidence import tools
+from passdown.wire.evidence.tools import Decided
 from passdown_domain.evidence.contracts import Contract
 from passdown_domain.evidence.dynamics import CALIBRATION_STEPS, DYNAMICS, Category
 from passdown_domain.evidence.tasks import TASK_TTL_DEFAULT

@@ -8,7 +8,7 @@ from passdown.client.operations import Operations, Steps, segment
 from passdown.client.transport import operation
 from passdown.wire import threads as wire
 from passdown.wire.common import PAGE_DEFAULT, Order, Page, Written
-from passdown.wire.evidence import Observation
+from passdown.wire.evidence.observations import Observation
 from passdown.wire.threads import Posted, Thread, ThreadChanged, ThreadSummary
 from passdown_domain import ids
 from passdown_domain.rubric.fields import Fields

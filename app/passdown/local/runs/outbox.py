@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from passdown import environment
 from passdown.private_files import write_private
-from passdown.wire.evidence import NewRun
+from passdown.wire.evidence.observations import NewRun
 
 
 class Unsent(Struct, frozen=True):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from passdown.local import identity
 from passdown.local.git import GitFailed, Repository
 from passdown.local.runs.manifests import WorkingFiles, working_files
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence.observations import Citation
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.evidence.contracts import Standing, standing_on_files
 from passdown_domain.evidence.snapshots import NAMED_MAX, Snapshot, differing, digest_of, restored

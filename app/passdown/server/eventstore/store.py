@@ -15,7 +15,7 @@ from passdown.server.eventstore.replay import Replay
 from passdown.server.eventstore.tables import projection_versions
 from passdown.server.eventstore.tree import stored_entries
 from passdown.server.eventstore.unit_of_work import UnitOfWork, start_log
-from passdown.wire.archive import Progress
+from passdown.wire.audit.archive import Progress
 from passdown_domain.access import SERVER
 from passdown_domain.clock import Now
 from passdown_domain.events import Entry

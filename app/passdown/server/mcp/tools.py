@@ -34,11 +34,11 @@ from passdown.server.mcp.arguments import as_request
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_json
 from passdown.wire.artifacts import DiscoveryQuery, ResumeQuery
-from passdown.wire.audit import HolderQuery
+from passdown.wire.audit.events import EventQuery
+from passdown.wire.audit.holders import HolderQuery
 from passdown.wire.common import Empty, Past, Request
 from passdown.wire.conversation import AnswerWait
-from passdown.wire.events import EventQuery
-from passdown.wire.evidence import ApparatusQuery, NewObservation, ObservationQuery
+from passdown.wire.evidence.observations import ApparatusQuery, NewObservation, ObservationQuery
 from passdown.wire.inbox import Acknowledgement, InboxQuery
 from passdown.wire.leases import NewLease, NewStatus
 from passdown.wire.planning import Group, NextLease, Outlook, OutlookQuery, PlanChange, PlanTree

@@ -9,7 +9,7 @@ from math import ceil
 from typing import NamedTuple
 
 from passdown.server.features.threads.timelines import Tenure, Timeline
-from passdown.wire.evidence import Boundary, Observation
+from passdown.wire.evidence.observations import Boundary, Observation
 
 _BAR_LEAST = 1.5
 _LABEL_ROOM = 11  # Where versions crowd closer than this, the list under the plot names them.

@@ -11,8 +11,8 @@ import pytest
 
 from passdown.cli.commands import events
 from passdown.cli.support.times import instant
-from passdown.wire.events import Event
-from passdown.wire.spreadsheet import csv_heading, csv_rows
+from passdown.wire.audit.events import Event
+from passdown.wire.audit.spreadsheet import csv_heading, csv_rows
 from tests.support.cli import Cli
 from tests.support.handoffs import git
 from tests.support.servers import NOON

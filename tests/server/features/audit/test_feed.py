@@ -14,7 +14,7 @@ from passdown.server.eventstore import log
 from passdown.server.features.audit import fanout, feed
 from passdown.server.features.audit.feed import subscribe
 from passdown.server.runtime.context import create_context
-from passdown.wire import events as wire
+from passdown.wire.audit import events as wire
 from passdown_domain.errors import Invalid, Unauthenticated
 from tests.support.servers import App, ServerProcess
 from tests.support.texts import HANDOFF

@@ -10,7 +10,7 @@ from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.leases.queries import get_lease, list_leases
 from passdown.server.features.threads.queries import get_thread, list_threads
 from passdown.server.runtime.context import create_context
-from passdown.wire.audit import HolderQuery
+from passdown.wire.audit.holders import HolderQuery
 from passdown.wire.common import Past
 from passdown.wire.leases import LeaseQuery
 from passdown.wire.threads import RepliesQuery, ThreadQuery

@@ -10,7 +10,7 @@ from passdown.private_files import replacing
 from passdown.server.app import open_store
 from passdown.server.eventstore import replay
 from passdown.server.features.proofs import maintenance
-from passdown.wire import archive
+from passdown.wire.audit import archive
 from passdown_domain.errors import HistoryChanged, NotFound
 from passdown_domain.leases.rules import LeaseLost
 from tests.support.operating import Site

@@ -9,7 +9,7 @@ from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing, local, strong
 from passdown.wire.common import PAGE_MAX
-from passdown.wire.evidence import Apparatus, ApparatusWritten
+from passdown.wire.evidence.observations import Apparatus, ApparatusWritten
 from passdown_domain.errors import NotFound, invalid
 from passdown_domain.evidence.contracts import Contract
 from passdown_domain.identity.names import fold

@@ -17,7 +17,7 @@ from passdown.client.operations import new_key
 from passdown.local.git import GitFailed, Repository
 from passdown.local.runs.manifests import spelled, working_files
 from passdown.local.runs.snapshots import take_snapshot
-from passdown.wire.evidence import NewRun
+from passdown.wire.evidence.observations import NewRun
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.errors import PassdownError
 from passdown_domain.evidence.snapshots import NAME_MAX, NAMED_MAX, Manifest, differing

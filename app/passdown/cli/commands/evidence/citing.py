@@ -15,7 +15,7 @@ from passdown.cli.support.context import CommandContext
 from passdown.cli.support.local_leases import working_copy
 from passdown.local.runs.outbox import Outbox, Unsent, place_of
 from passdown.local.runs.standing import judged_here
-from passdown.wire.evidence import NewRun, Observation
+from passdown.wire.evidence.observations import NewRun, Observation
 from passdown_domain.errors import Forbidden, Invalid, Malformed, NotFound, PassdownError, Refusal, TooLarge, invalid
 from passdown_domain.secrets.scan import SecretDetected
 from passdown_domain.text import one_line

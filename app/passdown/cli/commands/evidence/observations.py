@@ -18,7 +18,7 @@ from passdown.cli.support.layout import listing
 from passdown.local.git import Repository
 from passdown.local.runs.snapshots import take_snapshot
 from passdown.local.runs.standing import C, judged_here
-from passdown.wire.evidence import Observation
+from passdown.wire.evidence.observations import Observation
 from passdown_domain.text import one_line, printable
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from passdown.cli.support.layout import faint, local, quoted, span, strong
-from passdown.wire.evidence import Citation, Observation, Observed, Run
+from passdown.wire.evidence.observations import Citation, Observation, Observed, Run
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.evidence.snapshots import Files
 from passdown_domain.text import one_line

@@ -11,8 +11,8 @@ from passdown.cli.support.context import CommandContext, command, safe_json
 from passdown.cli.support.inputs import read_text
 from passdown.cli.support.layout import listing, local, strong, table
 from passdown.cli.support.times import DURATION
-from passdown.wire.tasks import Score, Scorecard, Task
-from passdown.wire.tools import ParameterFact, ToolAnswer
+from passdown.wire.evidence.tasks import Score, Scorecard, Task
+from passdown.wire.evidence.tools import ParameterFact, ToolAnswer
 from passdown_domain.evidence.contracts import Contract
 from passdown_domain.evidence.dynamics import CALIBRATION_STEPS
 from passdown_domain.evidence.tasks import TASK_TTL_DEFAULT

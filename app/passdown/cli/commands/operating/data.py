@@ -21,7 +21,7 @@ from passdown_domain.text import printable
 
 if TYPE_CHECKING:
     from passdown.server.features.proofs.maintenance import Summary
-    from passdown.wire.archive import Purpose
+    from passdown.wire.audit.archive import Purpose
 
 _RESTORED = """\
 Warning: all that happened after the backup is lost, and that includes revocations.
@@ -173,7 +173,7 @@ def _write(context: CommandContext, file: Path, purpose: "Purpose", workspace: s
 
 def _require_replaceable(file: Path, force: bool) -> None:
     """Even by force, a slip of the hand must not put an export in the place of the database or the key."""
-    from passdown.wire import archive
+    from passdown.wire.audit import archive
 
     try:
         with archive.reading(file):

@@ -18,7 +18,7 @@ from passdown.server.runtime import paging
 from passdown.server.runtime.node import Node, NodeService
 from passdown.server.runtime.tokens import TOKENS
 from passdown.server.runtime.visibility import visible
-from passdown.wire import events as wire
+from passdown.wire.audit import events as wire
 from passdown_domain.access import Caller, require_valid
 from passdown_domain.clock import Instant
 from passdown_domain.errors import Refusal, Unavailable

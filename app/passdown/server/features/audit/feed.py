@@ -13,7 +13,7 @@ from passdown.server.features.audit.fanout import BACKLOG_BYTES, Fanout, Fanouts
 from passdown.server.features.audit.queries import narrowed, present_events, within_budget
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
-from passdown.wire import events as wire
+from passdown.wire.audit import events as wire
 from passdown.wire.common import PAGE_MAX
 from passdown_domain.access import Right
 from passdown_domain.clock import parse_time

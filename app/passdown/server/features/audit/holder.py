@@ -7,7 +7,7 @@ from passdown.server.features.leases.rivals import valid_on
 from passdown.server.features.threads.projection import THREADS
 from passdown.server.features.threads.queries import find_thread, present_thread
 from passdown.server.runtime.context import RequestContext, as_it_stood
-from passdown.wire import audit as wire
+from passdown.wire.audit import holders as wire
 from passdown.wire.common import PAGE_DEFAULT
 from passdown.wire.threads import RepliesQuery, Thread
 from passdown_domain.access import Right

@@ -10,7 +10,7 @@ from passdown.server.features.identity.projection import spelling
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext, as_it_stood
 from passdown.server.runtime.visibility import Visible, visible
-from passdown.wire import events as wire
+from passdown.wire.audit import events as wire
 from passdown.wire.common import IdQuery, Page
 from passdown_domain import ids
 from passdown_domain.access import Caller, Right

@@ -10,9 +10,9 @@ from litestar.response.base import ASGIResponse
 from passdown.server.features.audit import commands, feed, holder, queries
 from passdown.server.features.audit.streams import EVENT_STREAM, stream
 from passdown.server.http.api import Context, Decoded, api_router
-from passdown.wire.audit import HolderQuery, Holding
+from passdown.wire.audit.events import Event, EventQuery, FeedQuery
+from passdown.wire.audit.holders import HolderQuery, Holding
 from passdown.wire.common import IdQuery, Page, Written
-from passdown.wire.events import Event, EventQuery, FeedQuery
 from passdown.wire.threads import Withdrawal
 from passdown_domain.errors import HistoryChanged, NotFound
 from passdown_domain.withdrawals import NotWithdrawable

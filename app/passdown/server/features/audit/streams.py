@@ -11,7 +11,7 @@ from litestar.types import Receive, Scope, Send
 
 from passdown.server.features.audit.feed import Feed
 from passdown.server.http.requests import hung_up
-from passdown.wire.events import Event
+from passdown.wire.audit.events import Event
 from passdown_domain.errors import Refusal
 
 EVENT_STREAM = "text/event-stream"

@@ -14,7 +14,7 @@ from passdown.server.features.tasks.projection import tasks_open_on
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id
-from passdown.wire import evidence as wire
+from passdown.wire.evidence import observations as wire
 from passdown_domain import ids
 from passdown_domain.access import Right, require
 from passdown_domain.clock import parse_time, to_datetime

@@ -17,9 +17,9 @@ from passdown.server.features.evidence.projection import (
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import Visible, visible_at
-from passdown.wire import evidence as wire
 from passdown.wire.common import Page, Past
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence import observations as wire
+from passdown.wire.evidence.observations import Citation
 from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.format import shorten
 from passdown_domain.clock import to_datetime

@@ -6,7 +6,7 @@ from litestar.params import FromPath
 from passdown.server.features.evidence import commands, queries
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Page, Past
-from passdown.wire.evidence import (
+from passdown.wire.evidence.observations import (
     Apparatus,
     ApparatusQuery,
     ApparatusWritten,

@@ -11,7 +11,7 @@ from passdown.server.features.identity.queries import find_participant
 from passdown.server.runtime.ids import new_id, new_token
 from passdown.server.runtime.tokens import find_token
 from passdown.wire import participants as wire
-from passdown.wire.archive import Progress
+from passdown.wire.audit.archive import Progress
 from passdown_domain import ids
 from passdown_domain.access import OPERATOR
 from passdown_domain.clock import Now

@@ -21,7 +21,7 @@ from passdown.server.features.webhooks.projection import webhooks_after
 from passdown.server.runtime.ids import new_id
 from passdown.server.runtime.tokens import find_token
 from passdown.signing import KeyFile, check_signature
-from passdown.wire import archive
+from passdown.wire.audit import archive
 from passdown_domain import ids
 from passdown_domain.access import OPERATOR
 from passdown_domain.clock import Now

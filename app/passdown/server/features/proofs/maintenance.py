@@ -15,7 +15,7 @@ from passdown.server.eventstore.read_view import all_heads
 from passdown.server.eventstore.replay import Replay
 from passdown.server.eventstore.store import EventStore
 from passdown.server.eventstore.tree import stored_entries
-from passdown.wire.archive import Progress
+from passdown.wire.audit.archive import Progress
 from passdown_domain.clock import Now
 from passdown_domain.errors import Conflict
 from passdown_domain.events import Entry

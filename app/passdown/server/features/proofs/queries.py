@@ -11,7 +11,7 @@ from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import visible
 from passdown.signing import KeyFile
-from passdown.wire import proofs as wire
+from passdown.wire.audit import proofs as wire
 from passdown.wire.common import Page
 from passdown_domain.access import Right
 from passdown_domain.errors import invalid

@@ -4,8 +4,7 @@ from litestar import get
 
 from passdown.server.features.proofs import queries
 from passdown.server.http.api import Context, Decoded, api_router
-from passdown.wire.common import Page
-from passdown.wire.proofs import (
+from passdown.wire.audit.proofs import (
     ConsistencyProof,
     ConsistencyQuery,
     EntryQuery,
@@ -14,6 +13,7 @@ from passdown.wire.proofs import (
     LogEntry,
     LogKey,
 )
+from passdown.wire.common import Page
 from passdown_domain.proofs.keys import CannotSign
 from passdown_domain.proofs.leaves import LogDamaged
 

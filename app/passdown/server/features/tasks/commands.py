@@ -13,8 +13,8 @@ from passdown.server.features.tasks.queries import find_task, present_task
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id, new_token
-from passdown.wire import tasks as wire
 from passdown.wire.common import Empty
+from passdown.wire.evidence import tasks as wire
 from passdown_domain import ids
 from passdown_domain.access import Right
 from passdown_domain.evidence import tasks as rules

@@ -7,9 +7,9 @@ from passdown.server.features.evidence.queries import apparatus_filter
 from passdown.server.features.tasks.projection import TASKS, tasks_beyond
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
-from passdown.wire import tasks as wire
 from passdown.wire.common import Page
-from passdown.wire.tools import TOOLS, IntegrationFact, ParameterFact, Provenance
+from passdown.wire.evidence import tasks as wire
+from passdown.wire.evidence.tools import TOOLS, IntegrationFact, ParameterFact, Provenance
 from passdown_domain.access import Caller, Right, require
 from passdown_domain.clock import Now, to_datetime
 from passdown_domain.errors import NotFound

@@ -6,7 +6,7 @@ from litestar.params import FromPath
 from passdown.server.features.tasks import commands, queries, scores, tools
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.common import Empty, Page
-from passdown.wire.tasks import (
+from passdown.wire.evidence.tasks import (
     CancelledTask,
     Dynamics,
     NewTask,
@@ -18,7 +18,7 @@ from passdown.wire.tasks import (
     TaskQuery,
     TaskSummary,
 )
-from passdown.wire.tools import TOOLS, ToolAnswer
+from passdown.wire.evidence.tools import TOOLS, ToolAnswer
 from passdown_domain.evidence.apparatus import TaskOpen
 from passdown_domain.evidence.tasks import TargetUsed, TaskEnded
 from passdown_domain.evidence.tools import InvalidCall

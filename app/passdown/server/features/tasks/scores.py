@@ -12,8 +12,8 @@ from passdown.server.features.evidence.queries import apparatus_filter
 from passdown.server.features.tasks.projection import Tally, tallies
 from passdown.server.features.tasks.queries import find_task, provenance
 from passdown.server.runtime.context import RequestContext
-from passdown.wire import tasks as wire
-from passdown.wire.tools import Provenance
+from passdown.wire.evidence import tasks as wire
+from passdown.wire.evidence.tools import Provenance
 from passdown_domain.access import Right
 from passdown_domain.evidence.dynamics import Category, truth
 from passdown_domain.evidence.events import CitationScore

@@ -16,7 +16,7 @@ from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.decoding import decode_json
 from passdown.server.runtime.idempotency import Write
 from passdown.server.runtime.ids import new_id
-from passdown.wire import tools as wire
+from passdown.wire.evidence import tools as wire
 from passdown_domain import ids
 from passdown_domain.errors import Forbidden, Refusal, invalid
 from passdown_domain.evidence import events, statements

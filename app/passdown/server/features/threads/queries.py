@@ -22,7 +22,7 @@ from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire import threads as wire
 from passdown.wire.common import Page
-from passdown.wire.evidence import InvalidatedQuery
+from passdown.wire.evidence.observations import InvalidatedQuery
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import parse_time, to_datetime

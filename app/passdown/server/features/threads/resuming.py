@@ -21,7 +21,7 @@ from passdown.server.features.threads.queries import find_thread
 from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire.artifacts import ResumeQuery, Resumption
-from passdown.wire.evidence import Citation
+from passdown.wire.evidence.observations import Citation
 from passdown.wire.places import Neighbour, Place
 from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.drift import counted

@@ -8,7 +8,7 @@ from passdown.server.features.threads import commands, queries, resuming
 from passdown.server.http.api import Context, Decoded, api_router
 from passdown.wire.artifacts import ResumeQuery, Resumption
 from passdown.wire.common import Page, Written
-from passdown.wire.evidence import InvalidatedQuery
+from passdown.wire.evidence.observations import InvalidatedQuery
 from passdown.wire.threads import (
     Closing,
     NewPost,

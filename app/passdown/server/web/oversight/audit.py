@@ -13,10 +13,10 @@ from passdown.server.features.audit.queries import list_events
 from passdown.server.features.threads.queries import list_threads
 from passdown.server.web.visits import Visit, page
 from passdown.server.web.wording import instant
-from passdown.wire.audit import HolderQuery, Holding
+from passdown.wire.audit.events import Event, EventFilter, EventQuery
+from passdown.wire.audit.holders import HolderQuery, Holding
+from passdown.wire.audit.spreadsheet import csv_heading, csv_rows
 from passdown.wire.common import PAGE_MAX, AsOf, Name, Past, Request
-from passdown.wire.events import Event, EventFilter, EventQuery
-from passdown.wire.spreadsheet import csv_heading, csv_rows
 from passdown.wire.threads import ThreadQuery
 from passdown_domain.errors import Invalid, NotFound
 from passdown_domain.events import EVENT_TYPES

@@ -16,8 +16,8 @@ from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.waits import named_waits
 from passdown.server.web.wording import url
 from passdown.wire.artifacts import DiscoveryQuery
+from passdown.wire.audit.events import FeedQuery
 from passdown.wire.common import Past
-from passdown.wire.events import FeedQuery
 from passdown.wire.leases import Lease, LeaseQuery, Revocation
 from passdown.wire.threads import ThreadQuery
 from passdown_domain.artifacts.candidates import MAX_CANDIDATES

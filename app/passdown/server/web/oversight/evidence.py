@@ -17,11 +17,11 @@ from passdown.server.features.tasks.queries import get_task, list_tasks
 from passdown.server.features.tasks.scores import get_grounds, get_score, get_scorecard
 from passdown.server.web import charts
 from passdown.server.web.visits import Visit, page
+from passdown.wire.audit.events import EventQuery
 from passdown.wire.common import Paged, Past, Request
-from passdown.wire.events import EventQuery
-from passdown.wire.evidence import ApparatusQuery, ChangeQuery, Observation, ObservationQuery
-from passdown.wire.tasks import ScoreQuery, TaskQuery
-from passdown.wire.tools import IntegrationFact
+from passdown.wire.evidence.observations import ApparatusQuery, ChangeQuery, Observation, ObservationQuery
+from passdown.wire.evidence.tasks import ScoreQuery, TaskQuery
+from passdown.wire.evidence.tools import IntegrationFact
 from passdown_domain.access import Right, require
 from passdown_domain.limits import limit
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from passdown.wire.events import Event
+from passdown.wire.audit.events import Event
 from passdown_domain.text import one_line, printable
 
 _COLUMNS = ("seq", "at", "type", "actor", "subject", "text", "data", "content")

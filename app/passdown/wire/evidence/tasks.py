@@ -6,8 +6,8 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta
 
 from passdown.wire.common import Answer, Name, Order, Paged, Request, Written
-from passdown.wire.evidence import Number
-from passdown.wire.tools import IntegrationFact, ParameterFact
+from passdown.wire.evidence.observations import Number
+from passdown.wire.evidence.tools import IntegrationFact, ParameterFact
 from passdown_domain.evidence.contracts import Contract
 from passdown_domain.evidence.dynamics import CALIBRATION_STEPS, Category, Target
 from passdown_domain.evidence.events import CitationScore, Conclusion, Experiment

@@ -1,0 +1,1 @@
+"""The log: reading it, proving it and keeping it in files."""

@@ -1,0 +1,1 @@
+"""Observations, runs, and the tasks that are scored against them."""
