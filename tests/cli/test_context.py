@@ -6,11 +6,12 @@ import pty
 import re
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from passdown.cli.main import passdown
 from passdown.client import profiles
@@ -30,6 +31,15 @@ def commands(group=passdown):
 def test_every_command_has_help_and_takes_json(command):
     assert command.help
     assert any("--json" in parameter.opts for parameter in command.params)
+
+
+def test_help_leads_with_the_ten_commands_of_daily_use_and_lists_every_command_once():
+    shown = CliRunner().invoke(passdown, ["--help"]).stdout.partition("Show this message and exit.\n\n")[2]
+    first, *others = [re.findall(r"(?m)^  ([a-z-]+)  ", section) for section in shown.split("\n\n")]
+    assert shown.startswith("Daily use:\n")
+    assert first == ["brief", "inbox", "add", "next", "show", "ask", "answer", "status", "submit", "post"]
+    assert sorted(chain(first, *others)) == sorted(passdown.commands)
+    assert "..." not in shown, "a summary is cut short"
 
 
 def test_other_peoples_control_sequences_never_reach_the_terminal(lite):

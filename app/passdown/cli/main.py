@@ -30,8 +30,8 @@ from passdown.cli.support.context import common_options
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
     "Planning": planning.COMMANDS,
-    "Conversation": conversation.COMMANDS,
-    "Catching up": (*catching_up.COMMANDS, *report.COMMANDS),
+    "Questions and review": conversation.COMMANDS,
+    "Reports": (*catching_up.COMMANDS, *report.COMMANDS),
     "Leases": (*leases.COMMANDS, *run.COMMANDS),
     "Evidence": observations.COMMANDS,
     "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),
@@ -39,13 +39,19 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Agents": (*setup.COMMANDS, *doctor.COMMANDS, *members.COMMANDS, *mcp.COMMANDS),
     "Server": (*server.COMMANDS, *data.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
 }
+_DAILY = ("brief", "inbox", "add", "next", "show", "ask", "answer", "status", "submit", "post")
 
 
 class _Sectioned(click.Group):
+    """Help lists the commands of daily use first, and then the others by subject."""
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, commands in _SECTIONS.items():
+        others = {
+            heading: [each for each in commands if each.name not in _DAILY] for heading, commands in _SECTIONS.items()
+        }
+        for heading, commands in {"Daily use": [self.commands[name] for name in _DAILY], **others}.items():
             with formatter.section(heading):
-                formatter.write_dl([(f"{each.name:<11}", each.get_short_help_str(90)) for each in commands])
+                formatter.write_dl([(f"{each.name:<15}", each.get_short_help_str(90)) for each in commands])
 
 
 @click.group(
@@ -58,7 +64,10 @@ class _Sectioned(click.Group):
 )
 @click.version_option(package_name="passdown")
 def passdown(as_json: bool, profile: str | None) -> None:
-    """Leave unfinished work so that another can pick it up, take work without colliding, and audit all of it."""
+    """Plan, share out and hand over work among people and coding agents.
+
+    Start a server with `passdown serve`, or join one with `passdown login URL`. `passdown COMMAND --help` has examples.
+    """
 
 
 def main() -> None:

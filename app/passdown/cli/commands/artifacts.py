@@ -35,7 +35,7 @@ def _digest(_context: click.Context, _option: click.Parameter, value: str | None
 @click.argument("words", nargs=-1)
 @_limit
 def find(context: CommandContext, words: tuple[str, ...], limit: int) -> None:
-    """Find threads and artifacts by any of some words, or list the newest.
+    """Search threads and artifacts. With no words, list the newest.
 
     \b
       passdown find billing retry
@@ -58,13 +58,13 @@ def resume(
     target_repo: str | None,
     limit: int,
 ) -> None:
-    """Orient from a handoff, and say what has changed since.
+    """Summarize a handoff, and say what has changed since.
 
     \b
       passdown resume th_3f9c0a1b2d4e5f607182
       passdown resume HANDOFF.md --brief
 
-    Given keywords, it only finds. It claims nothing, runs nothing and follows no link.
+    Given keywords, it lists candidates. It claims nothing, runs nothing and follows no link.
     """
     from passdown.cli.spec_handoff.text import orientation_text
     from passdown.cli.support.resuming import resume_published
@@ -105,7 +105,7 @@ def publish(context: CommandContext, file: str) -> None:
 @command()
 @click.argument("digest", callback=_digest)
 def fetch(context: CommandContext, digest: str) -> None:
-    """Write a published artifact's exact bytes to standard output.
+    """Write a published artifact to standard output.
 
     \b
       passdown fetch DIGEST > HANDOFF.md

@@ -22,7 +22,7 @@ _CLOCKS_DIFFER = timedelta(seconds=5)
 @click.option("--at", type=AT, help="A time such as 14:05, 'yesterday 14:05' or '2h ago', or a seq. [default: now]")
 @claims.repository
 def who(context: CommandContext, resource: str, at: datetime | int | None, repository: str | None) -> None:
-    """Show who held a file, a thread or any resource at a time, and what was on record for them.
+    """Show who held a file, a thread or a name at a given time.
 
     \b
       passdown who src/billing/retry.py --at 14:05

@@ -37,7 +37,7 @@ _wait = click.option(
 @click.argument("thread")
 @_text
 def comment(context: CommandContext, thread: str, text: str | None, file: str | None) -> None:
-    """Say anything on a thread. It is not judged, and @name tells that participant.
+    """Comment on a thread. The rubric does not apply, and @name notifies that participant.
 
     \b
       passdown comment th_3f9c '@bo can you release parse.py?'
@@ -61,7 +61,7 @@ def ask(
     suggested: tuple[str, ...],
     wait: float,
 ) -> None:
-    """Ask a question. The thread is not offered until it is answered.
+    """Ask a question about a thread. The thread is not offered until it is answered.
 
     \b
       passdown ask th_3f9c 'Which currency do refunds use?' --to ada -o 'the order' -o EUR --wait 30m

@@ -28,7 +28,7 @@ class Demo(Struct, frozen=True):
 
 @command()
 def demo(context: CommandContext) -> None:
-    """Fill a new workspace with an invented day of work, to look around in.
+    """Fill a new workspace with an invented day of work.
 
     This needs the admin of a running server. Your own workspace gets one event, which records that the other was
     made, and your current profile stays current. Each run makes another workspace, and none can be removed.

@@ -67,7 +67,7 @@ def log(context: CommandContext, reverse: bool, form: str | None, everything: bo
 @filters
 @formats
 def watch(context: CommandContext, form: str | None, **query: Any) -> None:
-    """Show events as they happen, from now unless --after or --since says otherwise. It reconnects by itself.
+    """Show events as they happen. It starts from now unless you give --after or --since, and reconnects by itself.
 
     \b
       passdown watch --type thread.,lease.expired

@@ -34,7 +34,7 @@ _lease = options.together(
 @click.argument("resources", metavar="RESOURCE...", nargs=-1, required=True)
 @claims.claiming
 def claim(context: CommandContext, **arguments: Any) -> None:
-    """Take a lease on a thread, on paths or on a name: all of them, or none.
+    """Take a lease on a thread, on paths or on a name. You get all of them or none.
 
     \b
       passdown claim th_3f9c0a1b2d4e5f607182
@@ -76,7 +76,7 @@ def renew(
 @command()
 @_lease
 def release(context: CommandContext, lease: str | None, lease_option: str | None) -> None:
-    """Give a lease up, with all its resources, and leave the work open for another.
+    """Give up a lease, and leave the work for someone else. All of its resources are freed.
 
     \b
       passdown release path:src/billing/

@@ -27,7 +27,7 @@ from passdown_domain.text import printable
     help="Without this, it is asked for or read from standard input, which keeps it out of the history.",
 )
 def login(context: CommandContext, url: str | None, url_option: str | None, token: str | None) -> None:
-    """Check a token, save it as a profile, and use that from now on.
+    """Sign in to a server. The token is checked, saved as a profile, and used from now on.
 
     The profile is named after the participant unless --profile names it.
 

@@ -27,7 +27,7 @@ _under = click.option("--parent", metavar="THREAD", help="Only work under this t
 
 @command()
 @click.argument("title", required=False)
-@click.option("-m", "--body", help="What there is to say beyond the title.")
+@click.option("-m", "--body", help="The description.")
 @click.option("-f", "--file", metavar="FILE", help="Read the body from a file, or with - from standard input.")
 @_keywords("Separate them with commas.")
 @plans.flags
@@ -137,7 +137,7 @@ def ready(context: CommandContext, **query: Any) -> None:
     help="Wait this long for work to become ready, or until some is.",
 )
 def next_(context: CommandContext, keywords: tuple[str, ...], ttl: float, wait: float, **wanted: Any) -> None:
-    """Take the most urgent ready thread, with its paths. If there is none, say why and exit with 1.
+    """Take the most urgent ready work, with its paths. If there is none, say why and exit with 1.
 
     \b
       passdown next --wait 10m

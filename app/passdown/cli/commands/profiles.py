@@ -69,7 +69,7 @@ def remove(context: CommandContext, name: str) -> None:
 @command()
 @click.argument("kind", metavar="SHELL", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(context: CommandContext, kind: str) -> None:
-    """Print the script that completes commands and options in bash, zsh or fish.
+    """Print a completion script for bash, zsh or fish.
 
     \b
       eval "$(passdown completion bash)"

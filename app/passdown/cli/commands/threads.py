@@ -75,7 +75,7 @@ def list_(context: CommandContext, **query: Any) -> None:
 @click.option("--latest", is_flag=True, help="Show the newest first.")
 @options.as_of
 def show(context: CommandContext, thread: str, latest: bool, limit: int | None, **query: Any) -> None:
-    """Show a thread: its post, who holds it, and its replies, statuses and comments in order.
+    """Show a thread, with its holder and its history.
 
     \b
       passdown show th_3f9c --latest
@@ -98,7 +98,7 @@ def show(context: CommandContext, thread: str, latest: bool, limit: int | None, 
 @click.option("--abandoned", is_flag=True, help="It is not worth pursuing, rather than done.")
 @click.option("-m", "--note")
 def close(context: CommandContext, thread: str, abandoned: bool, note: str | None) -> None:
-    """Close a thread that nobody holds, as its author or an admin.
+    """Close a thread that nobody holds. For its author and admins.
 
     \b
       passdown close th_3f9c --abandoned --note 'The vendor fixed it.'
@@ -112,7 +112,7 @@ def close(context: CommandContext, thread: str, abandoned: bool, note: str | Non
 @click.argument("thread")
 @click.option("-m", "--note")
 def reopen(context: CommandContext, thread: str, note: str | None) -> None:
-    """Reopen a blocked, done or abandoned thread, as its author, an admin or whoever blocked it.
+    """Reopen a blocked, done or abandoned thread. For its author, admins and whoever blocked it.
 
     \b
       passdown reopen th_3f9c
@@ -124,7 +124,7 @@ def reopen(context: CommandContext, thread: str, note: str | None) -> None:
 @click.argument("what", metavar="ID|SEQ")
 @click.option("--reason", help="Only auditors and admins see it.")
 def withdraw(context: CommandContext, what: str, reason: str | None) -> None:
-    """Hide a post, a reply, a comment, a run or any event's text from all but auditors and admins.
+    """Hide a post, a reply, a comment, a run or an event's text. Auditors and admins still see it.
 
     \b
       passdown withdraw re_81d2 --reason 'It names a customer.'

@@ -18,7 +18,7 @@ from passdown_domain.text import one_line, printable
 
 @click.group()
 def topic() -> None:
-    """List, show and load topics, whose rules admit posts and replies."""
+    """List, show and change topics: the rules for posts and replies."""
 
 
 @command("list", group=topic)
@@ -76,7 +76,7 @@ def load(context: CommandContext, file: str, name: str | None) -> None:
 @click.argument("name")
 @click.argument("required", metavar="evidence|review|nothing...", nargs=-1, required=True)
 def require(context: CommandContext, name: str, required: tuple[str, ...]) -> None:
-    """Say all that a topic's threads need before they are done, as an admin.
+    """Set what a topic's threads need before they are done. For admins.
 
     \b
       passdown topic require backlog evidence review
@@ -94,7 +94,7 @@ def require(context: CommandContext, name: str, required: tuple[str, ...]) -> No
 
 @command()
 def policy(context: CommandContext) -> None:
-    """Show what holds on every topic, and every limit."""
+    """Show the limits, and the rules that all topics share."""
     context.show(
         context.client.policy(),
         lambda it: "\n".join(

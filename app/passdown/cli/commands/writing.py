@@ -38,7 +38,7 @@ _heading = options.together(
 @click.option("--topic", default=DEFAULT_TOPIC, show_default=True)
 @click.option("--supersedes", metavar="THREAD", help="An earlier handoff that this one replaces.")
 @click.option("--artifact", metavar="FILE", help="Publish this file as the long form of the post.")
-@click.option("--attach", is_flag=True, help="Publish the long note in --file, under a short post drawn from it.")
+@click.option("--attach", is_flag=True, help="Attach the long note in --file, and post a summary of it.")
 @plans.flags
 def post(
     context: CommandContext,
@@ -53,7 +53,7 @@ def post(
     repository: str | None,
     **rest: Any,
 ) -> None:
-    """Post a handoff. With no text, a template opens in your editor.
+    """Hand unfinished work over to someone else. With no text, a template opens in your editor.
 
     \b
       passdown post --file note.md --title "Retry storm in billing" -k billing,retry
@@ -94,7 +94,7 @@ def reply(
     lease: str | None,
     no_lease: bool,
 ) -> None:
-    """Reply to a thread with progress, or with exactly what is missing.
+    """Reply to a thread with your progress, or with what you lack.
 
     \b
       passdown reply th_3f9c --file progress.md
@@ -117,7 +117,7 @@ def reply(
 @click.option("--topic", help=f"[default: the thread's, or {DEFAULT_TOPIC}]")
 @click.option("--thread", metavar="THREAD", help="Judge it as a reply to this thread.")
 @click.option("--parent", metavar="FILE", help="Judge it as a reply to the text in this file.")
-@click.option("--attach", is_flag=True, help="Judge the short post that `post --attach` would draw from --file.")
+@click.option("--attach", is_flag=True, help="Judge the summary that `post --attach` would make of --file.")
 def check(
     context: CommandContext,
     text: str | None,
@@ -129,7 +129,7 @@ def check(
     attach: bool,
     **rest: Any,
 ) -> None:
-    """Judge a draft, and store nothing. The exit status is 1 if the verdict is to reject it.
+    """Check a draft against the rubric. Nothing is stored. The exit status is 1 if the verdict is to reject it.
 
     \b
       passdown check --file note.md

@@ -144,7 +144,7 @@ def _digest(_context: click.Context, _option: click.Parameter, value: str | None
 def resume_command(
     context: click.Context, /, words: Sequence[str], sha256: str | None, full: bool | None, **options: Any
 ) -> None:
-    """Orient from a handoff, and say what has changed since.
+    """Summarize a handoff, and say what has changed since.
 
     \b
       spec-handoff resume notes.md

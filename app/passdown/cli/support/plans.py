@@ -30,7 +30,7 @@ flags = options.together(
     click.option("--after", metavar="THREAD", multiple=True, help="It waits until that thread is done."),
     click.option("--parent", metavar="THREAD", help="It is a part of that thread, which waits for it."),
     click.option("--not-before", type=AHEAD, help="It waits until then: 'monday 9:00', 'in 2h' or a date."),
-    click.option("--path", "paths", metavar="PATH", multiple=True, help="What it will touch. `next` takes it too."),
+    click.option("--path", "paths", metavar="PATH", multiple=True, help="Files it will touch. `next` leases them too."),
     claims.repository,
 )
 

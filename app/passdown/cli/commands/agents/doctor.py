@@ -19,7 +19,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 @command()
 def doctor(context: CommandContext) -> None:
-    """Check the server, your identity and this working copy's setup, and say how to mend each fault.
+    """Check the connection and the setup, and suggest fixes.
 
     The exit status is 1 if there is a fault. A warning does not count as one.
     """

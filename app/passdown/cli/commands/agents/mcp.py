@@ -12,7 +12,7 @@ from passdown_domain.errors import Invalid
 
 @command()
 def mcp(context: CommandContext) -> None:
-    """Serve MCP on standard input and output, for an agent that works in this folder.
+    """Serve MCP on standard input and output. It is for an agent that works in this folder.
 
     \b
       claude mcp add passdown -- passdown mcp --profile NAME

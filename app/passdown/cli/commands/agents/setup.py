@@ -32,7 +32,7 @@ def setup(
     undo: bool,
     no_revoke: bool,
 ) -> None:
-    """Connect this working copy's coding agents, as a member of their own.
+    """Connect the coding agents in this git clone. They get a member of their own.
 
     AGENT is claude, codex, cursor, or agents for any other that reads AGENTS.md. By default, those that are found.
     It writes an MCP entry, hooks, a few lines of instructions and a skill. They hold no token, and can be committed.

@@ -24,7 +24,7 @@ _coefficient = click.option("--coefficient", metavar="K", help="The hidden coeff
 
 @click.group()
 def apparatus() -> None:
-    """Register the things that you measure, and record their versions."""
+    """Register the things that you measure, and their versions."""
 
 
 @command(group=apparatus)

@@ -49,7 +49,7 @@ class _Attest(WithCommand):
     help="A file, folder or pattern that the result depends on. [default: all that git does not ignore]",
 )
 def attest(context: CommandContext, words: list[str], paths: tuple[str, ...]) -> None:
-    """Run a command, and record its result with the files that it ran on.
+    """Run a command, and record its result as evidence. The record names the files that it ran on.
 
     \b
       passdown attest --path src/billing --path tests/billing -- pytest tests/billing

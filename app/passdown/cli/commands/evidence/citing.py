@@ -28,7 +28,7 @@ cite = click.option(
     "cites",
     metavar="ID",
     multiple=True,
-    help=f"An observation that this rests on, or `{LAST}` for this working copy's latest run.",
+    help=f"An observation that supports this, or `{LAST}` for this working copy's latest run.",
 )
 
 

@@ -52,7 +52,7 @@ def observe(context: CommandContext, which: str, paths: tuple[str, ...], **measu
 @options.as_of
 @options.paged
 def observations(context: CommandContext, observation: str | None, apparatus: str | None, **query: Any) -> None:
-    """List observations with their standing, the newest first, or show one.
+    """List runs and measurements, and whether they still apply. With an id, show that one.
 
     \b
       passdown observations --apparatus billing

@@ -24,13 +24,13 @@ _of_series = click.option("--series", help="Only this series.")
 
 @click.group()
 def task() -> None:
-    """Open, solve and score prediction tasks on a simulated apparatus."""
+    """Open, solve and score prediction tasks."""
 
 
 @command("open", group=task)
 @click.argument("apparatus")
-@click.option("--separation", metavar="METRES", help="The target's. Without this, it is drawn.")
-@click.option("--threshold", metavar="METRES", help="The reduction to exceed. Without this, it is drawn.")
+@click.option("--separation", metavar="METRES", help="The target's separation. [default: random]")
+@click.option("--threshold", metavar="METRES", help="The reduction to exceed. [default: random]")
 @click.option("--steps", type=int, default=CALIBRATION_STEPS, show_default=True)
 @click.option("--ttl", "ttl_seconds", type=DURATION, default=TASK_TTL_DEFAULT, help="Time allowed. [default: 1h]")
 @click.option("--series", help="A label that groups tasks for a scorecard.")

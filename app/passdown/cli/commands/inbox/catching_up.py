@@ -33,7 +33,7 @@ _ALWAYS_WRITTEN = ("comment", "question", "answer", "reply", "changes_requested"
 @click.option("--after", type=click.IntRange(0), metavar="SEQ", help="Show those after this event, read or not.")
 @click.option("-n", "--limit", type=click.IntRange(1, PAGE_MAX), default=PAGE_DEFAULT, show_default=True)
 def inbox(context: CommandContext, wait: float, ack: bool, after: int | None, limit: int) -> None:
-    """Show what has happened that concerns you. It stays unread until you add --ack.
+    """Show your unread notices. They stay unread until you add --ack.
 
     \b
       passdown inbox --ack
@@ -51,7 +51,7 @@ def inbox(context: CommandContext, wait: float, ack: bool, after: int | None, li
 
 @command()
 def brief(context: CommandContext) -> None:
-    """Say where you stand: what you lost and to whom, what you hold, what awaits you, and how much is ready.
+    """Show what you hold, what you lost and what awaits you.
 
     \b
       passdown brief

@@ -27,7 +27,7 @@ _REASONS = {
 @click.option("--since", type=WHEN, default="7d ago", show_default=True, help="Such as monday, yesterday or a date.")
 @click.option("--until", type=WHEN, help="The period's end. [default: now]")
 def report(context: CommandContext, since: datetime, until: datetime | None) -> None:
-    """Sum up in Markdown what was finished, what is stuck, what is under way, and the takeovers.
+    """Write a report of the week's work, in Markdown. It lists what is finished, stuck, under way and taken over.
 
     \b
       passdown report --since monday

@@ -43,7 +43,7 @@ _workspace = click.option("--workspace", help="Its name or id. [default: all]")
 @command()
 @_workspace
 def rebuild(context: CommandContext, workspace: str | None) -> None:
-    """Derive every projection from the log again.
+    """Rebuild every derived table from the log.
 
     \b
       passdown rebuild
@@ -63,7 +63,7 @@ def rebuild(context: CommandContext, workspace: str | None) -> None:
 @_workspace
 @_force
 def export(context: CommandContext, file: Path, workspace: str | None, force: bool) -> None:
-    """Write the log as JSON Lines, to move it to another database or to verify it offline.
+    """Write the log as JSON Lines. Use it to move to another database, or to verify offline.
 
     \b
       passdown export move.jsonl
@@ -91,7 +91,7 @@ def backup(context: CommandContext, file: Path, force: bool) -> None:
 @command("import")
 @_source
 def import_(context: CommandContext, file: Path) -> None:
-    """Add the workspaces of an export, with the same roots, tokens and leases.
+    """Add the workspaces of an export. Their roots, tokens and leases stay the same.
 
     \b
       export PASSDOWN_DATABASE_URL=postgresql://passdown@db.example.org/passdown
@@ -111,7 +111,7 @@ def import_(context: CommandContext, file: Path) -> None:
 @command()
 @_source
 @click.option("--replace", is_flag=True, help="Replace all that the database holds, after saving it in PASSDOWN_HOME.")
-@click.option("--drop", metavar="WORKSPACE", multiple=True, help="Let this one go, which the file lacks; repeatable.")
+@click.option("--drop", metavar="WORKSPACE", multiple=True, help="Drop this one, which the file lacks; repeatable.")
 @unwinding_on_signals()
 def restore(context: CommandContext, file: Path, replace: bool, drop: tuple[str, ...]) -> None:
     """Go back to a backup. Every lease ends, and a new history starts. Stop the server first.

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 def verify(
     context: CommandContext, file: Path | None, database: bool, workspace: str | None, key: str | None, **consent: bool
 ) -> None:
-    """Check that history has not changed: on the server, in an export or backup FILE, or in the database.
+    """Check that history has not changed. It reads the server, an export or backup FILE, or the database.
 
     \b
       passdown verify
@@ -114,7 +114,7 @@ def _report(found: "Verified") -> Iterator[str]:
 
 @click.group()
 def proof() -> None:
-    """Print a checkpoint, its key, a proof or leaves, for another tool to check.
+    """Print checkpoints and proofs for another tool to check.
 
     \b
       passdown proof checkpoint
@@ -138,7 +138,7 @@ def show_key(context: CommandContext) -> None:
 
 @command(group=proof)
 @click.argument("seq", type=click.IntRange(1))
-@click.option("--size", type=click.IntRange(1), help="That of a checkpoint. [default: the log's]")
+@click.option("--size", type=click.IntRange(1), help="A checkpoint's size. [default: the log's present size]")
 def inclusion(context: CommandContext, seq: int, size: int | None) -> None:
     """Print the proof that an event is in the log."""
     context.show(

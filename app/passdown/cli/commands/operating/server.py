@@ -39,7 +39,7 @@ Try these in another terminal{activate}:
 
 
 @command()
-@click.option("--host", default=DEFAULT_HOST, show_default=True, help="Put a TLS proxy before any other address.")
+@click.option("--host", default=DEFAULT_HOST, show_default=True, help="Beyond loopback, put a TLS proxy in front.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -102,7 +102,7 @@ def serve(context: CommandContext, host: str, port: int, workers: int, no_link: 
 
 @click.group()
 def admin() -> None:
-    """Recover a lost admin token, make a workspace, or rotate the signing key."""
+    """Recover an admin token, make a workspace, or rotate the key."""
 
 
 @command(group=admin)
