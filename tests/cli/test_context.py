@@ -42,6 +42,15 @@ def test_help_leads_with_the_ten_commands_of_daily_use_and_lists_every_command_o
     assert "..." not in shown, "a summary is cut short"
 
 
+@pytest.mark.parametrize(
+    "listing", ["questions --to", "list --author", "list --holder", "leases --holder", "leases --offered-to"]
+)
+def test_a_filter_by_a_name_that_nobody_has_gets_a_warning(lite, listing):
+    cli = Cli(lite, "ada")
+    assert "No participant is named adda." in cli(*listing.split(), "adda").stderr
+    assert cli(*listing.split(), "ADA").stderr == ""
+
+
 def test_other_peoples_control_sequences_never_reach_the_terminal(lite):
     mallory, cli = lite.join("mallory"), Cli(lite, "ada")
     thread = mallory.post(f"{HANDOFF}\n{HOSTILE}", title=HOSTILE, keywords=[HOSTILE])

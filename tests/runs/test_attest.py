@@ -191,6 +191,12 @@ def test_words_mean_what_they_do_to_a_shell(ada, shop):
     assert "Add the command" in ada("attest", "--", "A=1", status=2).stderr
 
 
+@pytest.mark.parametrize("command", [["attest"], ["run", "name:piped"]], ids=lambda command: command[0])
+def test_a_quoted_pipeline_is_told_that_it_needs_a_shell(ada, shop, command):
+    assert "-- sh -c 'COMMAND'" in ada(*command, "--", "echo a | cat", status=127).stderr
+    assert "sh -c 'COMMAND'" not in ada(*command, "--", "no-such-command", "a | b", status=127).stderr
+
+
 def test_it_says_when_files_changed_during_the_run(ada, shop, monkeypatch):
     monkeypatch.chdir(shop / "src")
     done = ada("--json", "attest", "--", "sh", "-c", "echo formatted > retry.py")

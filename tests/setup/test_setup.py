@@ -226,3 +226,13 @@ def test_choosing_a_profile_says_that_the_working_copy_keeps_its_member(cli):
     member = cli.json("setup", "agents")["member"]
     assert f"still acts as {member}" in cli("profile", "use", profiles.load().current).stderr
     assert cli.json("whoami")["name"] == member
+
+
+def test_the_pre_commit_check_says_how_to_replace_a_revoked_member(cli, lite, shop):
+    cli("setup", "agents", "--name", "shop-agent")
+    lite.admin.revoke_participant("shop-agent")
+    (shop / "src/retry.py").write_text("changed\n")
+    git(shop, "add", "src/retry.py")
+    assert "a new one with `passdown setup`" in cli("hook", "check", status=1).stderr
+    cli("setup", "agents")
+    cli("hook", "check")

@@ -1,6 +1,8 @@
 """Running a command under a lease."""
 
 import os
+import re
+import shutil
 import sys
 from typing import Any
 
@@ -17,6 +19,7 @@ from passdown_domain.client_limits import GRACE_MAX
 from passdown_domain.leases.rules import LeaseLost
 
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # As in a shell.
+_SHELL_SYNTAX = re.compile(r"[\s|&;<>]")
 
 
 class WithCommand(click.Command):
@@ -72,6 +75,12 @@ def run(context: CommandContext, words: list[str], quiet: bool, **arguments: Any
     sys.exit(status)
 
 
+def suggest_a_shell(context: CommandContext, program: str, status: int) -> None:
+    """A quoted command line is taken for the name of one program, which is then not found."""
+    if status == _NOT_FOUND and _SHELL_SYNTAX.search(program) and not shutil.which(program):
+        context.note("No shell reads the command. For a pipeline or a quoted command line, write: -- sh -c 'COMMAND'")
+
+
 def _supervised(context: CommandContext, words: list[str], held: HeldLease) -> int:
     from passdown.local.supervision import Deadline, supervise  # Only here, since it cannot be imported on Windows.
 
@@ -84,7 +93,9 @@ def _supervised(context: CommandContext, words: list[str], held: HeldLease) -> i
         status = supervise(words, os.environ | lease | profile, "PASSDOWN_LEASE_ID", deadline, CLOCK or 0)
     except OSError as error:
         context.note(f"Could not run {words[0]}: {error.strerror}.")
-        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+        status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+        suggest_a_shell(context, words[0], status)
+        return status
     if status is None:
         lost: LeaseLost = held._error or held._ran_out()
         lost.add_note("Nothing of the command is left running.")

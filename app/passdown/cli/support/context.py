@@ -36,6 +36,7 @@ class CommandContext:
 
     def __init__(self, as_json: bool, profile: str | None) -> None:
         self.as_json, self.profile = as_json, profile
+        self.connected: Client | None = None
 
     @functools.cached_property
     def client(self) -> Client:
@@ -43,7 +44,9 @@ class CommandContext:
 
     def connect(self, **patience: float) -> Client:
         """A client with a `timeout` or `retry_seconds` of its own, which is closed when the command ends."""
-        return click.get_current_context().with_resource(Client(None, None, profile=self.profile, **patience))
+        client = click.get_current_context().with_resource(Client(None, None, profile=self.profile, **patience))
+        self.connected = client
+        return client
 
     def show(self, answer: T, render: Callable[[T], str]) -> None:
         """Print an answer as JSON, or for people. `render` makes other people's text printable."""
@@ -87,7 +90,7 @@ def command(
 def _say_who_was_refused(context: CommandContext, error: Exception) -> None:
     """In a working copy that was set up, people forget that the command does not act as them."""
     remedy = _MEMBERS_REMEDIES.get(type(error))
-    client = vars(context).get("client")
+    client = context.connected
     if not remedy or not client or context.profile:
         return
     with suppress(PassdownError):

@@ -9,10 +9,13 @@ import click
 from passdown.cli.support.context import CommandContext
 from passdown.cli.support.times import AS_OF, DURATION
 from passdown.wire.common import PAGE_DEFAULT, PAGE_MAX, Page
+from passdown_domain.identity.names import fold
 from passdown_domain.leases.rules import TTL_DEFAULT
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
+
+_NAME_FILTERS = ("to", "author", "holder", "offered_to")
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -38,8 +41,22 @@ def fetch(
 ) -> Page[T]:
     """One page of a list, or with `--all` the whole of it."""
     if everything:
-        return Page(items=list(context.client.each(listing, limit=PAGE_MAX, **query)), next=None)
-    return listing(limit=limit, **query)
+        page = Page(items=list(context.client.each(listing, limit=PAGE_MAX, **query)), next=None)
+    else:
+        page = listing(limit=limit, **query)
+    if not page.items:
+        _warn_of_unknown_names(context, [query[field] for field in _NAME_FILTERS if query.get(field)])
+    return page
+
+
+def _warn_of_unknown_names(context: CommandContext, names: list[str]) -> None:
+    """Without this, a misspelt name looks like a participant who has nothing."""
+    if not names:
+        return
+    known = {fold(each.name) for each in context.client.each(context.client.participants, limit=PAGE_MAX)}
+    for name in names:
+        if fold(name) not in known:
+            context.note(f"No participant is named {name}. `passdown participant list` shows the names.")
 
 
 def words(values: tuple[str, ...]) -> list[str]:

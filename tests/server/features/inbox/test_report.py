@@ -89,6 +89,12 @@ def test_a_list_that_is_cut_says_so_and_a_period_cannot_run_backward(lite, monke
         lite.admin.report("2026-03-02", "2026-03-01")
 
 
+def test_the_command_warns_of_a_period_that_has_not_begun(lite):
+    cli = Cli(lite)
+    assert "--since is in the future" in cli("report", "--since", "2026-03-05").stderr
+    assert "future" not in cli("report", "--since", "2026-03-01").stderr
+
+
 def test_the_command_prints_markdown_and_nothing_else(lite):
     since, cli = a_week(lite), Cli(lite)
     text = cli("report", "--since", since.isoformat()).stdout

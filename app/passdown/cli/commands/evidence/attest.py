@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from passdown.cli.commands.evidence.citing import LocalRuns
 from passdown.cli.commands.evidence.rendering import covered, result
-from passdown.cli.commands.run import WithCommand
+from passdown.cli.commands.run import WithCommand, suggest_a_shell
 from passdown.cli.support.context import CommandContext, command, print_json
 from passdown.client.operations import new_key
 from passdown.local.git import GitFailed, Repository
@@ -68,6 +68,7 @@ def attest(context: CommandContext, words: list[str], paths: tuple[str, ...]) ->
         run = replace(run, files=files, folder=folder, changed=_changed(context, here, files.paths, before))
     try:
         _record(context, runs, key, run)
+        suggest_a_shell(context, words[len(assignments(words))], run.exit_status)
     except BrokenPipeError:  # Nobody reads on, and the status is still the command's.
         os._exit(run.exit_status)
     sys.exit(run.exit_status)

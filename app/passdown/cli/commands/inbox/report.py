@@ -33,7 +33,10 @@ def report(context: CommandContext, since: datetime, until: datetime | None) -> 
       passdown report --since monday
       passdown report --since 2026-03-01 --until 2026-04-01 > march.md
     """
-    context.show(context.client.report(since, until), render_report)
+    made = context.client.report(since, until)
+    if since > made.until:
+        context.note(f"--since is in the future ({_time(since)}), so the report shows only how things stand now.")
+    context.show(made, render_report)
 
 
 def render_report(report: Report) -> str:

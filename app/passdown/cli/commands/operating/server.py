@@ -30,9 +30,9 @@ This is the first start. The workspace {workspace} and its participant admin wer
 {saved}
 
 Try these in another terminal{activate}:
+  passdown add TITLE              add work to the backlog
+  passdown next                   take the most urgent work that is ready
   passdown post                   write a handoff
-  passdown list                   see what is waiting
-  passdown next                   take the oldest open thread
   passdown setup                  connect the coding agents of a repository
   passdown demo                   look at a day of made-up work
   passdown participant add NAME   make a token for a teammate or an agent"""
