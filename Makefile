@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test test-agents lint format train eval bench faults pins
+.PHONY: run test test-agents lint format train eval bench fleet faults pins
 
 run: .venv/.run  ## Serve. Options go in ARGS, as in: make run ARGS='--port 8000'
 	@exec $(BIN)/passdown serve $(ARGS)
@@ -33,6 +33,9 @@ eval: .venv/.dev  ## The accuracy of the judge and of resume.
 
 bench: .venv/.dev  ## Passdown beside etcd. Run it on a machine that is doing nothing else.
 	$(BIN)/python -m tests.bench.run $(ARGS)
+
+fleet: .venv/.dev  ## 64 scripted agents against an ideal scheduler. This too needs an idle machine.
+	$(BIN)/python -m tests.bench.fleet $(ARGS)
 
 faults: .venv/.dev  ## The long run of the fault harness.
 	$(BIN)/python -m tests.faults.run $(ARGS)

@@ -41,7 +41,8 @@ class Connection(asyncio.Protocol):
             return
         head, complete, body = self._received.partition(b"\r\n\r\n")
         length = _LENGTH.search(head)
-        if complete and (self._listen or (len(body) >= int(length[1]) if length else body.endswith(b"0\r\n\r\n"))):
+        whole = len(body) >= int(length[1]) if length else body.endswith(b"0\r\n\r\n") or head[9:12] == b"204"
+        if complete and (self._listen or whole):
             self._received = body if self._listen else b""
             self._answer.set_result((int(head[9:12]), body))
 
