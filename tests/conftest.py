@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import signal
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import postgres
-from tests.support.servers import App, Clock
+from tests.support.servers import App, Clock, migrate
 from tests.support.shared import unavailable
 
 settings.register_profile(
@@ -15,6 +16,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell starts a background job with SIGINT ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(20_000)  # As in a server. At the default, collections take a tenth of the time.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What has been imported lives for ever, and no collection need search it.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,6 +50,14 @@ def cluster():
         yield started
 
 
+@pytest.fixture(scope="session")
+def migrated(cluster):
+    """The name of a PostgreSQL database that has the tables and no workspace, to use as a template."""
+    url = cluster.new_database()
+    migrate(url)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path_factory):
     """An empty database of each kind."""
@@ -51,7 +65,8 @@ def database_url(request, tmp_path_factory):
         yield f"sqlite:///{tmp_path_factory.mktemp('data') / 'passdown.db'}"
         return
     cluster = request.getfixturevalue("cluster")
-    url = cluster.new_database()
+    # Under `app`, no test can see the database before it is migrated.
+    url = cluster.new_database(request.getfixturevalue("migrated") if "app" in request.fixturenames else "template1")
     yield url
     cluster.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 

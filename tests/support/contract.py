@@ -4,7 +4,7 @@ import json
 import re
 from functools import cache
 
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator
 
 from tests.support.api import DOCUMENT
 
@@ -20,6 +20,11 @@ def _operations():
     ]
 
 
+@cache
+def _validator(schema):
+    return Draft202012Validator({**json.loads(schema), "components": DOCUMENT["components"]})
+
+
 def check_response(response):
     """An httpx hook. It leaves streams, and routes outside the API, alone."""
     request, kind = response.request, response.headers.get("content-type", "").partition(";")[0]
@@ -32,6 +37,6 @@ def check_response(response):
     described = operation["responses"].get(str(response.status_code))
     assert described is not None, f"{operation['operationId']} does not declare the status {response.status_code}"
     if kind.endswith("json"):
-        schema = {**described["content"][kind]["schema"], "components": DOCUMENT["components"]}
-        problems = [error.message for error in Draft202012Validator(schema).iter_errors(json.loads(response.read()))]
+        validator = _validator(json.dumps(described["content"][kind]["schema"]))
+        problems = [error.message for error in validator.iter_errors(json.loads(response.read()))]
         assert not problems, f"{operation['operationId']} answered outside its schema: {problems}"

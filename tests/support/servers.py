@@ -9,17 +9,20 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
 
 import httpx
 import structlog
 
 from passdown import Client
-from passdown.server.app import create_app, open_store
+from passdown.server.app import FEATURES, create_app, open_store
 from passdown.server.features.identity.operator import prepare
 from passdown.server.features.proofs.signing_keys import install
 from passdown.server.http.server import Server, listen
+from passdown.server.runtime.node import Node
 from passdown.server.settings import Settings
 from passdown.signing import KeyFile
 from passdown_domain.clock import seconds, to_datetime, to_instant
@@ -34,6 +37,30 @@ structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
 # Where a server on a thread keeps its signing key, unless its test names a home.
 _SERVERS_HOME = tempfile.mkdtemp(prefix="passdown-home-")
 atexit.register(shutil.rmtree, _SERVERS_HOME, ignore_errors=True)
+
+# The applications of servers that have stopped. Their routes are slow to build, and all their state is in the node.
+_idle = []
+
+
+def migrate(database_url):
+    """Give a database its tables, and no workspace."""
+    with closing(open_store(database_url)) as store, store.upgraded():
+        pass
+
+
+@cache
+def _migrated_file():
+    path = Path(_SERVERS_HOME, "migrated.db")
+    migrate(f"sqlite:///{path}")
+    return path
+
+
+def _spare_the_migrations(database_url):
+    """A new SQLite database starts as a copy of a migrated one."""
+    path = Path(database_url.removeprefix("sqlite:///"))
+    if database_url.startswith("sqlite") and not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(_migrated_file(), path)
 
 
 class Clock:
@@ -105,12 +132,14 @@ class App(Clients):
         self.database_url, self.clock, self.environment = database_url, clock, environment or {}
 
     def start(self):
+        _spare_the_migrations(self.database_url)
         self.store = open_store(self.database_url, self.clock)
         prepare(self.store, ADMIN_TOKEN)
         settings = Settings.from_environment({"PASSDOWN_HOME": _SERVERS_HOME, **self.environment})
         install(self.store, KeyFile(settings.signing_key_file))
-        self.application = create_app(self.store, settings, sweeping=False)
-        self.database, self.node = self.store.database, self.application.state.node
+        self.database, self.node = self.store.database, Node(self.store, settings, FEATURES)
+        self.application = _idle.pop() if _idle else create_app(self.store, settings, sweeping=False)
+        self.application.state.node = self.node
         listener, ready = listen("127.0.0.1", 0), threading.Event()
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
 
@@ -125,7 +154,9 @@ class App(Clients):
 
     def stop(self):
         self._server.should_exit = True
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
+            _idle.append(self.application)
         self.database.close()
 
     def run(self, coroutine):

@@ -50,15 +50,14 @@ def open_store(url: str, clock: Callable[[], Instant] | None = None, *, create: 
 
 
 def create_app(store: EventStore, settings: Settings, *, sweeping: bool = True) -> Litestar:
-    node = Node(store, settings, FEATURES)
     others = [*probes.HANDLERS, guide.llms_txt, *endpoint.HANDLERS, *hook_endpoint.HANDLERS, *pages.HANDLERS]
     return Litestar(
         [
             *(router for feature in FEATURES for router in feature.routes),
             Router("/", route_handlers=others, include_in_schema=False),
         ],
-        state=State({"node": node}),
-        lifespan=[node.running(sweeping=sweeping)],
+        state=State({"node": Node(store, settings, FEATURES)}),
+        lifespan=[lambda app: app.state.node.running(sweeping=sweeping)],
         exception_handlers={Exception: as_problem, NotFoundException: unknown_address},
         before_send=[responses.mark_replayed],
         response_headers=responses.ALWAYS,
