@@ -170,4 +170,4 @@ def test_the_example_shows_that_only_the_careful_policy_is_always_supported(lite
     careful, reusing = (Counter({row[0]: int(row[column]) for row in rows}) for column in (1, 2))
     assert careful["supported"] == careful["correct"] == careful["tasks"] == reusing["tasks"]
     assert 0 < reusing["wrong"] < reusing["unsupported"]
-    assert printed in (root / "docs" / "evidence.md").read_text()
+    assert printed in (root / "docs" / "prediction-tasks.md").read_text()
