@@ -120,13 +120,14 @@ def news_of(event: Event, stamp: Stamp, thread: Thread | None, changes: Sequence
 
 
 def news_of_grant(event: LeaseGranted, earlier: Sequence[Lease], slots: Sequence[Slot]) -> News | None:
-    """A takeover. `earlier` are the leases that the grant follows, and `slots` its own if it is shared."""
+    """A takeover. `slots` are the grant's, and `earlier` has the lease that ended last on each of them."""
     lost = [each for each in earlier if _takes_over(event, each, slots)]
-    if not lost:
-        return None
-    thread_id = _first_thread(event) if lost[0].id == event.previous_id else None
-    tellings = [(Notice("taken_over", thread_id if each is lost[0] else None, each.id), [each.holder]) for each in lost]
-    return _news(tellings[0][0], tellings, event.holder)
+    tellings = [(Notice("taken_over", _thread_taken(event, each), each.id), [each.holder]) for each in lost]
+    return _news(tellings[0][0], tellings, event.holder) if tellings else None
+
+
+def _thread_taken(event: LeaseGranted, lost: Lease) -> str | None:
+    return next((each for each in threads_of(event.resources) if each in threads_of(lost.resources)), None)
 
 
 def _takes_over(event: LeaseGranted, earlier: Lease, slots: Sequence[Slot]) -> bool:

@@ -47,6 +47,20 @@ def test_the_first_to_share_what_was_held_exclusively_takes_it_over(app):
     assert {each.label: each.taken_by for each in ada.brief().lost} == {"name:staging": "bo", "name:mirror": None}
 
 
+def test_a_claim_on_several_resources_tells_everyone_who_lost_one_of_them(lite):
+    lead, ada, bo, cy, di = map(lite.join, ("lead", "ada", "bo", "cy", "di"))
+    first, second = lead.add("Store carts"), lead.add("Show carts")
+    wanted = [f"thread:{first.id}", f"thread:{second.id}", "name:staging", "name:mirror"]
+    lost = [each.claim(resource, ttl_seconds=60) for each, resource in zip((ada, bo, cy), wanted, strict=False)]
+    lead.release(lead.claim("name:mirror"))
+    lite.clock.move(60)
+    di.release(di.claim(wanted))
+    for loser, lease, thread_id in zip((ada, bo, cy), lost, (first.id, second.id, None), strict=True):
+        told = [(it.actor, it.lease_id, it.thread_id) for it in loser.inbox().items if it.kind == "taken_over"]
+        assert told == [("di", lease.id, thread_id)]
+        assert [each.taken_by for each in loser.brief().lost] == ["di"]
+
+
 @pytest.mark.parametrize(
     ("lost", "mode", "claimed", "repository", "taken_by"),
     [

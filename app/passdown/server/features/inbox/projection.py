@@ -111,7 +111,7 @@ def _stored(rows: Iterable[Any]) -> list[Stored]:
 
 
 PROJECTION = Projection(
-    "inbox", version=2, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION]
+    "inbox", version=3, tables=[notices, ACKNOWLEDGED], reads=[leases.PROJECTION, threads.PROJECTION]
 )
 
 
@@ -128,9 +128,10 @@ for _kind in NOTABLE:
 
 @PROJECTION.on(LeaseGranted)
 def _granted(uow: UnitOfWork, event: LeaseGranted, stamp: Stamp) -> None:
-    earlier = [uow.need(LEASES, each) for each in (event.previous_id, event.also_previous_id) if each]
-    shared = slot_keys(event.resources, event.repository) if earlier and event.mode == "shared" else []
-    _store(uow, news_of_grant(event, earlier, uow.get_many(SLOTS, shared)))
+    if event.previous_id or event.also_previous_id:
+        slots = uow.get_many(SLOTS, slot_keys(event.resources, event.repository))
+        last_ids = dict.fromkeys((event.previous_id, event.also_previous_id, *(slot.last_id for slot in slots)))
+        _store(uow, news_of_grant(event, uow.get_many(LEASES, filter(None, last_ids)), slots))
 
 
 @PROJECTION.on(InboxAcknowledged)
