@@ -24,7 +24,8 @@ class LogWatcher:
         self._database = database
         self.hints = Hints(database, self.advance)
         self._known: dict[str, int] = {}
-        self._sleepers: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
+        # They are woken in the order in which they came.
+        self._sleepers: defaultdict[str, dict[asyncio.Future[None], None]] = defaultdict(dict)
 
     def beyond(self, workspace: str, seq: int) -> asyncio.Future[None]:
         """A future that is done once the log has passed `seq`, or the node stops. Cancel it to stop waiting."""
@@ -34,8 +35,8 @@ class LogWatcher:
             future.set_result(None)
         else:
             self.hints.watching(workspace)
-            self._sleepers[workspace].add(future)
-            future.add_done_callback(self._sleepers[workspace].discard)
+            self._sleepers[workspace][future] = None
+            future.add_done_callback(self._sleepers[workspace].pop)
         return future
 
     def committed(self, workspace: str, seq: int) -> None:
