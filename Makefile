@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test test-agents lint format train eval bench fleet faults pins
+.PHONY: run test test-agents lint format train eval bench fleet faults simulate pins
 
 run: .venv/.run  ## Serve. Options go in ARGS, as in: make run ARGS='--port 8000'
 	@exec $(BIN)/passdown serve $(ARGS)
@@ -39,6 +39,9 @@ fleet: .venv/.dev  ## 64 scripted agents against an ideal scheduler. This too ne
 
 faults: .venv/.dev  ## The long run of the fault harness.
 	$(BIN)/python -m tests.faults.run $(ARGS)
+
+simulate: .venv/.dev  ## The long run of the seeded simulation.
+	$(BIN)/python -m tests.simulation.run $(ARGS)
 
 pins:  ## Pin the dependencies again. This needs uv.
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -o constraints.txt

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from tests.support.texts import REPLY
 
 _BACKLOG = 24  # Unfinished threads. With more, nobody adds work.
-_NAMES = ["name:staging", "name:database", "name:release", "name:printer"]
+_NAMES = [f"name:machine{number}" for number in range(10)]
 _PATHS = [f"src/{folder}/{rest}" for folder in "abcdef" for rest in ("**", "one.py", "two.py")] + ["docs/**", "src/**"]
 _TITLE = "Stop the billing worker from retrying declined cards"
 
@@ -14,7 +14,7 @@ _TITLE = "Stop the billing worker from retrying declined cards"
 class Agent:
     """`habits` gives the names of its methods, each with how often it is chosen."""
 
-    PAUSE_SECONDS = 0.1
+    PAUSE_SECONDS = 0.03
 
     def __init__(self, episode, client):
         self.episode, self.name, self.do, self.chance = episode, client.name, client.do, client.chance
@@ -60,12 +60,12 @@ class Worker(Agent):
         self.held = []
 
     def habits(self):
-        always = {"add": 9, "plan": 4, "ask": 1.5, "answer": 2, "comment": 1.5, "review": 2, "read_inbox": 4}
+        always = {"add": 9, "plan": 4, "ask": 1.5, "answer": 2, "comment": 1.5, "review": 2, "read_inbox": 3}
         always |= {"take_offer": 12, "supersede": 0.3, "list_ready": 0.7, "show": 1, "resume": 0.3}
         if not self.held:
-            return always | {"take_next": 10, "claim": 14, "claim_threads": 3}
-        holding = {"renew": 40, "renew_many": 4, "report": 10, "finish": 14, "release": 14, "submit": 8, "offer": 3}
-        return always | holding | {"reply": 0.3, "vanish": 2.5, "claim": 2, "take_next": 1}
+            return always | {"take_next": 7, "claim": 14, "claim_threads": 3}
+        holding = {"renew": 70, "renew_many": 4, "report": 10, "finish": 14, "release": 14, "submit": 8, "offer": 3}
+        return always | holding | {"reply": 0.3, "vanish": 2, "claim": 2, "take_next": 1}
 
     def colleague(self):
         return self.one_of(name for name in self.episode.workers if name != self.name)
@@ -151,6 +151,7 @@ class Worker(Agent):
 
     async def offer(self):
         await self.under_lease("offer", to=self.colleague())
+        await asyncio.sleep(self.chance.uniform(0, 1))
 
     def held_thread(self):
         first = self.held[0]["resources"][0] if self.held else ""
@@ -206,10 +207,10 @@ class Worker(Agent):
 class Admin(Agent):
     """It closes, withdraws and revokes, and sees to work that is stuck."""
 
-    PAUSE_SECONDS = 0.05
+    PAUSE_SECONDS = 0.02
 
     def habits(self):
-        return {"tend": 12, "close": 1.5, "reopen": 1, "withdraw": 1, "revoke": 1}
+        return {"tend": 12, "close": 1.5, "reopen": 1, "withdraw": 0.6, "revoke": 1}
 
     async def tend(self):
         if thread := self.thread(finished=0):
@@ -267,7 +268,7 @@ class Follower(Agent):
         return {"follow": 1}
 
     async def follow(self):
-        page = await self.do("follow", after=self.seen, limit=100)
+        page = await self.do("follow", after=self.seen, limit=200)
         if page and page["items"]:
             self.seen = page["items"][-1]["seq"]
         return bool(page and page["items"])

@@ -26,8 +26,8 @@ from tests.simulation.solvers import Solver
 from tests.simulation.storage import Crash, SimulatedSqlite
 from tests.simulation.world import World
 
-_WORKERS, _SOLVERS = 24, 2
-_SECONDS_BETWEEN_FAULTS = 0.8
+_WORKERS, _SOLVERS = 40, 2
+_SECONDS_BETWEEN_FAULTS = 0.3
 _PATIENCE_SECONDS = 300  # Of simulated time. An episode that makes no operation for so long has hung.
 
 # Each with how often it is chosen. A step of the clock has its least and its greatest size, in seconds.
@@ -36,11 +36,11 @@ _STORAGE_FAULTS = {
     "batch fails after its commit": 20,
     "read fails": 8,
     "slow batch": 10,
-    "commit stalls": 2,
-    "commit hangs": 1,
+    "commit stalls": 1,
+    "commit hangs": 0.5,
 }
 _STEPS = {"clock jumps ahead": (1, 20), "clock steps back a little": (-4, -1), "clock steps back far": (-60, -6)}
-_FAULTS = _STORAGE_FAULTS | dict.fromkeys(_STEPS, 4) | {"command crashes": 12}
+_FAULTS = _STORAGE_FAULTS | dict.fromkeys(_STEPS, 2) | {"command crashes": 12}
 FAULTS = (*_FAULTS, "rebuild", "rebuild fails")
 
 

@@ -12,7 +12,7 @@ _WEEK = 7 * 24 * 3600
 class Solver(Agent):
     """An admin who opens a task, and then works on it with the task's own token."""
 
-    PAUSE_SECONDS = 0.5
+    PAUSE_SECONDS = 0.1
 
     def habits(self):
         return {"solve": 1}
@@ -24,7 +24,7 @@ class Solver(Agent):
         client = Client(self.episode, f"task:{task['id']}", task["token"])
 
         async def call(tool, **arguments):
-            await asyncio.sleep(self.chance.expovariate(10))
+            await asyncio.sleep(self.chance.expovariate(50))
             answer = await client.do("call tool", task["id"], tool, **arguments)
             return answer["result"] if answer else {}
 

@@ -40,7 +40,7 @@ class Log:
         self._connection.close()
 
     def moment(self, reading):
-        """What a reading of the clock stands for. A small step back is clamped, and a large one costs leases nothing."""
+        """What a reading of the clock stands for. A small step back is clamped, and no step shortens a lease."""
         if reading >= self.last.wall:
             return Moment(reading, reading + self.last.steady - self.last.wall)
         return self.last if self.last.wall - reading <= _CLAMP else Moment(reading, self.last.steady)
