@@ -21,7 +21,7 @@ class Agent:
         self.work, self.leases = episode.checker.work, episode.checker.leases
 
     async def live(self):
-        while not self.episode.calm:
+        while not (self.episode.calm or self.episode.failed):
             await asyncio.sleep(self.chance.expovariate(1 / self.PAUSE_SECONDS))
             await getattr(self, self.weighted(self.habits()))()
 

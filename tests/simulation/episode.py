@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 import traceback
 from contextlib import AsyncExitStack, closing, nullcontext, suppress
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ _STORAGE_FAULTS = {
 }
 _STEPS = {"clock jumps ahead": (1, 20), "clock steps back a little": (-4, -1), "clock steps back far": (-60, -6)}
 _FAULTS = _STORAGE_FAULTS | dict.fromkeys(_STEPS, 2) | {"command crashes": 12}
-FAULTS = (*_FAULTS, "rebuild", "rebuild fails")
+FAULTS = (*_FAULTS, "rebuild")
 
 
 class Outcome(NamedTuple):
@@ -124,17 +125,22 @@ class Episode:
         return Client(self, name, (await admin.do("join", name=name, role=role))["token"])
 
     async def _inflict_faults(self):
-        rebuilds = [self._chance.uniform(0.05, 0.5) * self._operations]
-        made = 0
+        rebuild_at, made, faults = self._chance.uniform(0.05, 0.8) * self._operations, 0, self._faults()
         while not self.failed and made < self._operations:
             await asyncio.sleep(self._chance.expovariate(1 / _SECONDS_BETWEEN_FAULTS))
             if made < (made := self._tally.total("operations")):
                 self._patience.reschedule(self.world.seconds() + _PATIENCE_SECONDS)
-            if rebuilds and made >= rebuilds[0]:
-                rebuilds.pop()
+            if made >= rebuild_at:
+                rebuild_at = inf
                 self._rebuild(fails=self._chance.random() < 0.3)
             elif not self._database.due:
-                await self._inflict(self._chance.choices(list(_FAULTS), _FAULTS.values())[0])
+                await self._inflict(next(faults))
+
+    def _faults(self):
+        """Each comes once, so that a short episode has them all. Then they are drawn."""
+        yield from self._chance.sample(list(_FAULTS), len(_FAULTS))
+        while True:
+            yield from self._chance.choices(list(_FAULTS), _FAULTS.values())
 
     async def _inflict(self, fault):
         if fault in _STORAGE_FAULTS:

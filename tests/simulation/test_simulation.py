@@ -15,7 +15,7 @@ from tests.simulation.episode import FAULTS, run_episode
 from tests.simulation.planted import CAUGHT_AS
 
 ROOT = Path(__file__).parents[2]
-_SEEDS = range(12)  # A change to the product changes what a seed does, so no test counts on one. Most need one or two.
+_SEEDS = range(10)  # A change to the product changes what a seed does, so no test counts on one. Most need one or two.
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +43,11 @@ def test_a_short_run_keeps_every_guarantee_and_meets_the_hard_cases(play):
         "unknown outcome, not carried out",
         "waiter served before a later one that it conflicts with",
     ]
-    common_faults = set(FAULTS) - {"commit stalls", "commit hangs", "rebuild fails"}
-    wanted = {("cases", each) for each in cases} | {("faults", each) for each in common_faults}
+    wanted = {("cases", each) for each in cases} | {("faults", each) for each in FAULTS}
     wanted |= {("notices", each) for each in ("lease_lost", "taken_over", "stranded", "answer", "approved")}
     total = Tally()
     for seed in _SEEDS:
-        tally = play(seed, 2000).tally
+        tally = play(seed, 1500).tally
         assert tally.violations == [], f"seed {seed}"
         total.counts += tally.counts
         if seed and wanted <= total.counts.keys():  # An odd seed has two nodes.
@@ -58,7 +57,8 @@ def test_a_short_run_keeps_every_guarantee_and_meets_the_hard_cases(play):
 
 @pytest.mark.parametrize(("plant", "guarantee"), CAUGHT_AS.items())
 def test_a_planted_fault_is_caught_under_the_name_of_its_guarantee(play, plant, guarantee):
-    found = next(filter(None, (play(seed, 600, plant).tally.violations for seed in _SEEDS)), None)
+    operations = 200 if guarantee in ("append-only", "replayable") else 3000  # Those two show at a rebuild.
+    found = next(filter(None, (play(seed, operations, plant).tally.violations for seed in _SEEDS)), None)
     assert found, "it was never caught"
     assert found[0].guarantee == guarantee, found[0]
 
@@ -69,9 +69,9 @@ def test_every_guarantee_has_a_planted_fault():
 
 
 def test_the_command_reports_a_violation_and_its_seed_repeats_it_in_another_process(play):
-    options = "--seed 1 --operations 1 --faults 0 --episode 300 --plant projection-reads-the-clock"
+    options = "--seed 1 --operations 1 --faults 0 --episode 200 --plant projection-reads-the-clock"
     ran = python("-m", "tests.simulation.run", *options.split())
-    same, other = (play(seed, 300, "projection-reads-the-clock") for seed in (1, 3))
+    same, other = (play(seed, 200, "projection-reads-the-clock") for seed in (1, 3))
     assert ran.returncode == 1, ran.stderr
     assert f"To repeat this episode: make simulate ARGS='{options}'" in ran.stdout
     assert f"seed 1: root {same.root[:16]}, {same.tally.total('operations'):,} operations" in ran.stdout

@@ -10,7 +10,7 @@ _WRITES = {
     "join": ({"participant.added"}, set()),
     "add": ({"thread.posted", "thread.superseded"}, {"cycle", "plan_too_large", "lease_held"} | _ON_A_THREAD),
     "plan": ({"thread.planned"}, {"cycle", "plan_too_large"} | _ON_A_THREAD),
-    "reply": ({"lease.renewed", "thread.replied"}, _UNDER_A_LEASE),
+    "reply": ({"lease.renewed", "thread.replied"}, {"rubric_rejected"} | _UNDER_A_LEASE),
     "close": ({"thread.closed"}, {"lease_held"} | _ON_A_THREAD),
     "reopen": ({"thread.reopened"}, {"lease_held"} | _ON_A_THREAD),
     "withdraw post": ({"content.withdrawn"}, {"not_withdrawable"}),
