@@ -93,9 +93,10 @@ class _Search:
         return Attempt(lease, began_at)
 
     async def _write(self, beyond: int | None) -> wire.Lease | None:
-        context, body = self._context, self._body
+        context, body, held = self._context, self._body, frozenset(self._held)
 
         def decide(uow: UnitOfWork) -> wire.Lease | None:
+            self._held = set(held)  # What a run that was rolled back saw may never have been committed.
             self._seq, self._go_on_beyond = uow.seq, None
             wanted = next_filter(uow, body.topic, body.keywords or (), body.parent)
             found = ready_threads(uow, wanted, beyond, 1)
