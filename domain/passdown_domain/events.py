@@ -43,6 +43,11 @@ class Event(Struct, frozen=True, kw_only=True):
         """What the event is about. The first stands in its envelope; a query finds it by any of them."""
         return ("workspace",)
 
+    @property
+    def subjects_at(self) -> int | None:
+        """The `seq` of an earlier event that lists this one's further subjects, if this one leaves them out."""
+        return None
+
     @classmethod
     def upcast(cls, version: int, fields: dict[str, Any]) -> dict[str, Any]:
         """Bring stored fields to `VERSION`. A class that raises its version overrides this."""

@@ -14,7 +14,7 @@ from passdown.server.eventstore.databases.urls import open_database
 from passdown.server.eventstore.tables import events
 from tests.bench.handoffs import handoff
 from tests.bench.load import CONNECTIONS_MAX, connected
-from tests.bench.systems import CONTENDED_RESOURCES, TTL_SECONDS, System, Unfaithful, fresh_name
+from tests.bench.systems import CONTENDED_RESOURCES, RENEWED_AT_ONCE, TTL_SECONDS, System, Unfaithful, fresh_name
 from tests.support.servers import ADMIN_TOKEN, ServerProcess
 
 _SEQ, _ID = re.compile(rb'"seq":(\d+)'), re.compile(rb'"id":"(\w+)"')
@@ -28,6 +28,7 @@ class Passdown(System):
         self.home, self.database_url = home, database_url or f"sqlite:///{home / 'passdown.db'}"
         self._servers = [ServerProcess(home, self.database_url) for _ in range(nodes)]
         self._leases, self._threads, self._numbers = {}, {}, count()
+        self._many = {}
         self.acknowledged = defaultdict(lambda: array("q"))  # The `seq` of each write, by the type of its event.
 
     def __enter__(self):
@@ -55,6 +56,16 @@ class Passdown(System):
         if connection.number not in self._leases:
             self._leases[connection.number] = _ID.search(await self._claim(connection, fresh_name()))[1]
         await self._write(connection, b"leases/%b/renew" % self._leases[connection.number], b"{}", "lease.renewed")
+        return True
+
+    async def renew_many(self, connection):
+        if connection.number not in self._many:
+            ids = [_ID.search(await self._claim(connection, fresh_name()))[1] for _ in range(RENEWED_AT_ONCE)]
+            self._many[connection.number] = b'{"ids":["%b"]}' % b'","'.join(ids)
+        status, answer = await connection.send(b"POST /api/leases/renew", self._many[connection.number], new_key())
+        renewed = {int(seq) for seq in _SEQ.findall(answer)}
+        assert (status, len(renewed)) == (200, RENEWED_AT_ONCE), (status, answer)
+        self.acknowledged["lease.renewed"].extend(renewed)
         return True
 
     async def contend(self, connection, wait_seconds=0):

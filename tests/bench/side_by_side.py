@@ -10,6 +10,7 @@ from tests.bench.load import CONNECTIONS_MAX as MANY
 from tests.bench.load import megabytes
 from tests.bench.nodes import Passdown
 from tests.bench.report import Target, figure, progress, ratios, spread, table
+from tests.bench.systems import RENEWED_AT_ONCE
 from tests.support.postgres import Cluster
 
 ETCD, SQLITE, POSTGRES, TWO_NODES = "etcd", "SQLite", "PostgreSQL", "PostgreSQL, 2 nodes"
@@ -18,13 +19,14 @@ LOADS = {
     "claim": "claims",
     "claim_on_one_lease": "claims in one call",
     "renew": "renewals",
+    "renew_many": f"leases renewed, {RENEWED_AT_ONCE} to a call",
     "contend": "contended claims won",
     "hand_over": "contended claims that wait",
     "post": "judged posts",
     "read": "thread reads",
     "feed": "claims with a follower",
 }
-_ONLY_FOR = {"claim_on_one_lease": (ETCD,), "hand_over": OURS}
+_ONLY_FOR = {"claim_on_one_lease": (ETCD,), "hand_over": OURS, "renew_many": OURS}
 IDLE_SUBSCRIBERS = 500
 PEAK = "MB at the peak"
 
@@ -115,6 +117,9 @@ def _targets(results, memory):
     for name in OURS:
         handed = ratios(results["hand_over", MANY, name], results["contend", MANY, ETCD])
         yield Target(f"claims that wait for 4 names against etcd's contended ones: {name}", handed, 1.0)
+    for name in OURS:
+        renewed = ratios(results["renew_many", MANY, name], results["renew", MANY, ETCD])
+        yield Target(f"{LOADS['renew_many']}, against etcd's keep-alives: {name}", renewed, 1.0)
     for name in OURS:
         yield Target(f"judged posts against claims: {name}", ratios(results["post", MANY, name], claims(name)), 0.15)
     for name in OURS:

@@ -10,6 +10,7 @@ from tests.bench.load import Result, drive
 
 TTL_SECONDS = 86_400  # No lease runs out during a run.
 CONTENDED_RESOURCES = 4
+RENEWED_AT_ONCE = 32
 
 
 def fresh_name():
@@ -56,6 +57,10 @@ class System(ABC):
     def measure(self, load, connections, seconds, beside=None):
         if load == "feed":
             return self._feed(connections, seconds)
+        if load == "renew_many":  # Each connection first takes its leases, and each lease counts as a success.
+            drive(self.connect, connections, 0, self.renew_many)
+            result = drive(self.connect, connections, seconds, self.renew_many)
+            return Result(result.seconds, latencies=result.latencies * RENEWED_AT_ONCE)
         return drive(self.connect, connections, seconds, getattr(self, load), beside)
 
     def _feed(self, connections, seconds):

@@ -23,7 +23,7 @@ def test_a_short_run_reports_every_load_and_fails_exactly_if_a_target_is_missed(
     printed = capsys.readouterr().out
     for load in run.side_by_side.LOADS.values():
         assert printed.count(f"| {load} | 1 |") == printed.count(f"| {load} | 64 |") == 2
-    assert printed.count("| met |") + printed.count("| MISSED") == 21
+    assert printed.count("| met |") + printed.count("| MISSED") == 24
     assert status == ("MISSED" in printed)
 
 

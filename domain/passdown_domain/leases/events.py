@@ -44,8 +44,18 @@ class LeaseAccepted(LeaseGranted, frozen=True, kw_only=True):
 
 
 class LeaseRenewed(LeaseEvent, frozen=True, kw_only=True):
+    """The commonest event, so it is kept small.
+
+    With `resources_at`, it stores only the first resource, and the grant at that `seq` lists them all.
+    """
+
     TYPE = "lease.renewed"
     expires_at: datetime
+    resources_at: int | None = None
+
+    @property
+    def subjects_at(self) -> int | None:
+        return self.resources_at
 
 
 class StatusReported(LeaseEvent, frozen=True, kw_only=True):

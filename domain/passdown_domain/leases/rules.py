@@ -224,7 +224,14 @@ def renew(lease: Lease, by: str, now: Now, ttl_seconds: float | None = None) -> 
     """Run from now for the time asked. With none asked, run for the lease's own length and never less."""
     require_held(lease, by, now)
     remaining = _refreshed(lease, now) if ttl_seconds is None else seconds(ttl_seconds)
-    return LeaseRenewed(**_about(lease), expires_at=to_datetime(now.wall + remaining))
+    return LeaseRenewed(
+        lease_id=lease.id,
+        resources=lease.resources[:1],
+        holder=lease.holder,
+        fence=lease.fence,
+        expires_at=to_datetime(now.wall + remaining),
+        resources_at=lease.granted_seq if len(lease.resources) > 1 else None,
+    )
 
 
 def report(

@@ -233,6 +233,10 @@ def withdraw(thread: Thread, seq: int) -> Thread:
     )
 
 
+def held_under(thread: Thread, lease: Lease) -> Thread:
+    return replace(thread, hold=None if lease.end else Hold(lease.id, lease.holder, lease.deadline))
+
+
 def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
     """The thread after the event at `stamp` has changed its lease."""
     state = thread.recorded
@@ -248,8 +252,7 @@ def follow(thread: Thread, lease: Lease, stamp: Stamp) -> Thread:
     elif lease.end and state == "claimed":
         state = "open"
     return replace(
-        thread,
+        held_under(thread, lease),
         recorded="superseded" if thread.superseded_by else state,
-        hold=None if lease.end else Hold(lease.id, lease.holder, lease.deadline),
         lapsed_from=lease.holder if lease.end and lease.end.reason == "expired" else None,
     )

@@ -1,13 +1,14 @@
-"""Queries on the log. Each is a range of one index."""
+"""Queries on the log. Each is a range of one index, or for sequels one range for each origin."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Index, Select, and_, bindparam, literal, select, tuple_
 
 from passdown.server.eventstore.read_view import ReadView, chunks
-from passdown.server.eventstore.tables import events, mentions
+from passdown.server.eventstore.tables import events, mentions, sequels
 from passdown_domain.clock import Instant
 from passdown_domain.events import Entry
 
@@ -19,12 +20,19 @@ _ENVELOPES = select(events.c.seq, events.c.at, events.c.actor, events.c.subject,
     events.c.seq > bindparam("after"),
     events.c.seq <= bindparam("through"),
 )
-_MENTIONS = select(mentions.c.seq, mentions.c.subject).where(
-    mentions.c.workspace == bindparam("workspace"),
-    mentions.c.subject.in_(bindparam("subjects", expanding=True)),
-    mentions.c.seq > bindparam("after"),
-    mentions.c.seq <= bindparam("through"),
-)
+_FURTHER_SUBJECTS = [
+    select(table.c.seq, mentions.c.subject).where(
+        table.c.workspace == bindparam("workspace"),
+        mentions.c.subject.in_(bindparam("subjects", expanding=True)),
+        table.c.seq > bindparam("after"),
+        table.c.seq <= bindparam("through"),
+        *joined,
+    )
+    for table, joined in (
+        (mentions, ()),
+        (sequels, (mentions.c.workspace == sequels.c.workspace, mentions.c.seq == sequels.c.origin)),
+    )
+]
 
 
 class Filter(Struct, frozen=True):
@@ -51,6 +59,11 @@ def positions(view: ReadView, wanted: Filter, limit: int, descending: bool = Fal
     for query, key in _ranges(view.workspace, wanted):
         rows = view.execute(_seek(query, key, within, descending).limit(hidden_limit))
         found.update(row.seq for row in rows if row[:-1] == key and row.seq in within)
+    if wanted.subject is not None:
+        page = sorted(found, reverse=descending)[:limit]
+        if len(page) == limit:  # Nothing beyond a full page could get onto it.
+            within = range(page[-1], within.stop) if descending else range(within.start, page[-1])
+        found.update(view.execute(_sequels(view.workspace, wanted, within, descending).limit(limit)).scalars())
     return sorted(found, reverse=descending)[:limit]
 
 
@@ -77,8 +90,8 @@ class Stretch:
             self.types.setdefault(event_type, set()).add(seq)
             self._actors.setdefault(actor, set()).add(seq)
             self._subjects.setdefault(subject, set()).add(seq)
-        for some in chunks(subjects):
-            for row in view.execute(_MENTIONS, span | {"subjects": some}):
+        for some, query in product(chunks(subjects), _FURTHER_SUBJECTS):
+            for row in view.execute(query, span | {"subjects": some}):
                 self._subjects.setdefault(row.subject, set()).add(row.seq)
 
     def matching(self, wanted: Filter) -> Collection[int]:
@@ -98,23 +111,44 @@ def _ranges(workspace: str, wanted: Filter) -> Iterator[tuple[Select[*tuple[Any,
     """Queries for the columns of an index, each with the key to look for there. Their union is the answer."""
     c, here = events.c, events.c.workspace == workspace
     if wanted.subject is not None:
-        # A subject is the narrowest filter. Appending '' keeps a planner from choosing another's index.
-        rest: list[ColumnElement[bool]] = []
-        if wanted.actor is not None:
-            rest.append(c.actor.concat("") == wanted.actor)
-        if wanted.types is not None:
-            rest.append(c.type.concat("").in_(wanted.types))
-        yield select(c.subject, c.seq).where(here, *rest), (wanted.subject,)
+        yield select(c.subject, c.seq).where(here, *_besides_subject(wanted)), (wanted.subject,)
         further = select(mentions.c.subject, mentions.c.seq).where(mentions.c.workspace == workspace)
-        if rest:
-            further = further.where(select(and_(*rest)).where(here, c.seq == mentions.c.seq).scalar_subquery())
-        yield further, (wanted.subject,)
+        yield further.where(*_event_matches(workspace, wanted, mentions.c.seq)), (wanted.subject,)
     elif wanted.actor is None:
         yield from ((select(c.type, c.seq).where(here), (each,)) for each in wanted.types or ())
     elif wanted.types is None:
         yield select(c.actor, c.seq).where(here), (wanted.actor,)
     else:
         yield from ((select(c.actor, c.type, c.seq).where(here), (wanted.actor, each)) for each in wanted.types)
+
+
+def _sequels(workspace: str, wanted: Filter, within: range, descending: bool) -> Select[*tuple[Any, ...]]:
+    """The events that have the subject through an earlier one. Adding 0 keeps a planner from walking the log."""
+    m, c = mentions.c, sequels.c
+    origins = select(m.seq).where(m.workspace == workspace, m.subject == wanted.subject, m.seq < within.stop)
+    query = select(c.seq).where(
+        c.workspace == workspace,
+        c.origin.in_(origins),
+        c.seq >= within.start,
+        c.seq + 0 < within.stop,
+        *_event_matches(workspace, wanted, c.seq),
+    )
+    return query.order_by((c.seq + 0).desc() if descending else c.seq + 0)
+
+
+def _besides_subject(wanted: Filter) -> list[ColumnElement[bool]]:
+    """A subject is the narrowest filter. Appending '' keeps a planner from choosing another's index."""
+    rest: list[ColumnElement[bool]] = []
+    if wanted.actor is not None:
+        rest.append(events.c.actor.concat("") == wanted.actor)
+    if wanted.types is not None:
+        rest.append(events.c.type.concat("").in_(wanted.types))
+    return rest
+
+
+def _event_matches(workspace: str, wanted: Filter, seq: ColumnElement[int]) -> list[ColumnElement[bool]]:
+    rest, that_event = _besides_subject(wanted), (events.c.workspace == workspace, events.c.seq == seq)
+    return [select(and_(*rest)).where(*that_event).scalar_subquery()] if rest else []
 
 
 def _seek(

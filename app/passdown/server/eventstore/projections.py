@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Table
 
 from passdown.server.eventstore.state_tables import Ref, StateTable
-from passdown.server.eventstore.tables import mentions, tree
+from passdown.server.eventstore.tables import mentions, sequels, tree
 from passdown.server.eventstore.unit_of_work import Handler, UnitOfWork
 from passdown_domain.events import Event, Stamp
 from passdown_domain.leases.events import LeaseGranted
@@ -80,8 +80,8 @@ class Projections:
 
 UPGRADES = StateTable("log_upgrades", LogUpgraded, key=lambda upgrade: str(upgrade.format))
 
-# What the log keeps about itself. The unit of work fills the first two tables, and these handlers do the rest.
-HEAD = Projection("head", version=2, tables=[tree, mentions, UPGRADES])
+# What the log keeps about itself. The unit of work fills the first three tables, and these handlers do the rest.
+HEAD = Projection("head", version=3, tables=[tree, mentions, sequels, UPGRADES])
 
 
 @HEAD.on(WorkspaceCreated)

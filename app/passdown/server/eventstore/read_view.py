@@ -117,7 +117,7 @@ class ReadView:
             query = select(column, table.c.state).where(table.c.workspace == self.workspace, *where(table.c), *in_view)
             found += self.execute(query.order_by(column.desc() if descending else column).limit(limit))
         found.sort(key=lambda row: row[0], reverse=descending)
-        return [states.decode(row[1]) for row in found[:limit]]
+        return [self._decode(states, row[1]) for row in found[:limit]]
 
     def count(self, states: StateTable[Any], where: Where, order: str, most: int) -> int:
         """How many states meet the conditions. It stops at `most`, going along the index of one column."""
@@ -172,14 +172,18 @@ class ReadView:
             if self.as_of is not None and states.past is not None and since > self.as_of:
                 self._loaded[states][key] = self._earlier(states, states.past, key)
             else:
-                self._loaded[states][key] = since, states.decode(state)
+                self._loaded[states][key] = since, self._decode(states, state)
 
     def _earlier(self, states: StateTable[S], past: Table, key: str) -> tuple[int, S] | None:
         query = select(past.c.since, past.c.state).where(
             past.c.workspace == self.workspace, past.c.key == key, past.c.until > self.seq
         )
         row = self.connection.execute(query.order_by(past.c.until).limit(1)).first()
-        return (row.since, states.decode(row.state)) if row and row.since <= self.seq else None
+        return (row.since, self._decode(states, row.state)) if row and row.since <= self.seq else None
+
+    def _decode(self, states: StateTable[S], stored: bytes) -> S:
+        state: S = states.decode(stored)
+        return state if self.as_of is None else states.rewind(self, state)
 
 
 def current_view(database: Database, connection: Connection, workspace: str) -> ReadView:

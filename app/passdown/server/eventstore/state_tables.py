@@ -1,7 +1,7 @@
 """A state table keeps one domain struct under each key, with a few columns to find it by."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import msgspec
 from sqlalchemy import BigInteger, Column, LargeBinary, Table
@@ -9,6 +9,9 @@ from sqlalchemy.types import TypeEngine
 
 from passdown.server.eventstore.databases.bulk import Row
 from passdown.server.eventstore.tables import Key, workspace_table
+
+if TYPE_CHECKING:
+    from passdown.server.eventstore.read_view import ReadView
 
 S = TypeVar("S")
 
@@ -31,6 +34,7 @@ class StateTable(Generic[S]):
     """With `keeps_past`, each replaced state moves to a twin table, with the span of `seq` that it was true for.
 
     `leads_to` names the rows that a command will need once it has this one, so that a batch loads them together.
+    `rewind` is given a view of the past and a state from it, and undoes the amendments that were made since.
     """
 
     def __init__(
@@ -43,8 +47,9 @@ class StateTable(Generic[S]):
         indexes: dict[str, tuple[str, ...]] | None = None,
         keeps_past: bool = False,
         leads_to: Callable[[S], Iterable[Ref]] = lambda _: (),
+        rewind: Callable[["ReadView", S], S] = lambda _, state: state,
     ) -> None:
-        self.key, self.leads_to = key, leads_to
+        self.key, self.leads_to, self.rewind = key, leads_to, rewind
         self.decode = msgspec.json.Decoder(state).decode
         self._columns = columns or {}
         self._derivations = [column.of for column in self._columns.values()]

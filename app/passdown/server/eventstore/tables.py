@@ -94,6 +94,14 @@ mentions = workspace_table(
     "mentions", Column("subject", Key, primary_key=True), Column("seq", BigInteger, primary_key=True)
 )
 
+# The events that leave their further subjects to an earlier one, as a renewal leaves them to the grant.
+sequels = workspace_table(
+    "sequels",
+    Column("seq", BigInteger, primary_key=True),
+    Column("origin", BigInteger, nullable=False),
+    indexes={"origin": ("origin", "seq")},
+)
+
 # The Merkle tree from this level up. A lower subtree is hashed again from its few leaves.
 TREE_LEVEL_KEPT = 4
 tree = workspace_table(

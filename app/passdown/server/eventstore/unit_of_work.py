@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Executable, Result, Table, insert
 from passdown.server.eventstore.databases.bulk import Row, Scan, write_rows
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.eventstore.state_tables import StateTable
-from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, tree
+from passdown.server.eventstore.tables import TREE_LEVEL_KEPT, contents, events, heads, mentions, sequels, tree
 from passdown_domain.clock import Now
 from passdown_domain.events import SALT_BYTES, Entry, Event, Stamp, encode
 from passdown_domain.proofs.merkle import Frontier
@@ -84,6 +84,8 @@ class UnitOfWork(ReadView):
             self.insert(tree, level=level, position=position, hash=subtree)
         for subject in event.subjects[1:]:
             self.insert(mentions, subject=subject, seq=entry.seq)
+        if origin := event.subjects_at:
+            self.insert(sequels, seq=entry.seq, origin=origin)
         stamp = Stamp(entry.seq, Now(entry.at, self.head.lag), entry.actor)
         for handler in self._handlers(type(event)):
             handler(self, event, stamp)
@@ -109,6 +111,14 @@ class UnitOfWork(ReadView):
             self._replaced.append((states, before[1]))
         self._loaded[states][key] = seq, state
         self._changed[states].setdefault(key, before is None)
+
+    def amend(self, states: StateTable[S], state: S) -> None:
+        """Change a state and keep no copy of the old one. The table's `rewind` undoes this for readers of the past."""
+        key, loaded = states.key(state), self._loaded[states]
+        row = loaded[key]
+        assert row, "only a state that was read can be amended"
+        loaded[key] = row[0], state
+        self._changed[states].setdefault(key, False)
 
     def changes(self, states: StateTable[S]) -> list[tuple[S, S]]:
         """What the latest event has changed in a table that keeps its past: each state as it was, and as it is."""

@@ -95,6 +95,10 @@ def test_each_filter_is_a_range_of_its_own_index(database_url):
     with App(database_url, team.clock) as app:
         admin, sent = app.admin, []
         subject = admin.events(type="lease.granted", limit=1).items[0].subject
+        ada = app.join("ada")  # A planner rightly reads a small table whole, so the further subjects must be many.
+        leases = [ada.claim([f"name:part-{lease}-{number}" for number in range(24)]) for lease in range(20)]
+        for _ in range(5):
+            ada.renew_all(leases)
 
         @hooks.listens_for(app.database._reader, "before_cursor_execute")
         def record(connection, cursor, statement, parameters, context, many):
@@ -106,7 +110,7 @@ def test_each_filter_is_a_range_of_its_own_index(database_url):
             admin.events(limit=5, order=order, **query)
             expected = {"events", "events_by_time", "events_by_type"} if "since" in query else set()
             if "subject" in query:
-                expected |= {"events_by_subject", "mentions"}
+                expected |= {"events_by_subject", "mentions", "sequels_by_origin"}
             elif narrowest := "_and_".join(name for name in ("actor", "type") if name in query):
                 expected.add(f"events_by_{narrowest}")
             with app.database.writing() as connection:
@@ -116,11 +120,15 @@ def test_each_filter_is_a_range_of_its_own_index(database_url):
             if database_url.startswith("sqlite"):
                 plan = [row[3] for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters)]
                 plan = [step for step in plan if not step.startswith(("SCALAR SUBQUERY", "SCAN CONSTANT ROW"))]
+                if "FROM sequels" in statement:  # One range for each lease on the subject, which are then merged.
+                    assert plan.pop().startswith("USE TEMP B-TREE")
                 assert not any("SCAN" in step or "TEMP B-TREE" in step for step in plan), plan
                 assert "workspace=? AND " in plan[0]
                 return plan[0].split()[1] if "PRIMARY KEY" in plan[0] else plan[0].partition("INDEX ")[2].split()[0]
             [[[explained]]] = connection.exec_driver_sql(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters)
             assert rows_read(explained["Plan"]) <= 30, (statement, parameters, steps(explained["Plan"]))
+            if "FROM sequels" in statement:
+                return next(step for step in steps(explained["Plan"]) if step.startswith("sequels"))
             return "mentions" if "FROM mentions" in statement else steps(explained["Plan"])[-1].removesuffix("_pkey")
 
         choices = [

@@ -13,7 +13,7 @@ from functools import partial
 from passdown.server.eventstore import log
 from passdown.server.eventstore.databases.base import Connection
 from passdown.server.eventstore.read_view import ReadView, current_view
-from passdown.server.features.audit.queries import narrowed, present_event, size_of, within_budget
+from passdown.server.features.audit.queries import in_full, narrowed, present_event, size_of, within_budget
 from passdown.server.runtime import paging
 from passdown.server.runtime.node import Node, NodeService
 from passdown.server.runtime.tokens import TOKENS
@@ -167,7 +167,7 @@ def _check_again(view: ReadView, followers: Sequence[Follower], reading: _Readin
 def _share(view: ReadView, matches: dict[Follower, list[int]], reading: _Reading) -> None:
     """Load what anyone wants, as far as the budget goes, and give each follower what it may see of its part."""
     seqs = sorted({seq for some in matches.values() for seq in some})
-    loaded, fitting = within_budget(log.load(view, seqs), len(seqs))
+    loaded, fitting = within_budget(in_full(view, log.load(view, seqs)), len(seqs))
     if fitting < len(seqs):
         reading.through = seqs[fitting] - 1
     entries = {entry.seq: entry for entry in loaded[:fitting]}

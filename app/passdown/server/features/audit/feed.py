@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from passdown.server.eventstore import log
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.audit.fanout import BACKLOG_BYTES, Fanout, Fanouts, Follower
-from passdown.server.features.audit.queries import narrowed, present_events, within_budget
+from passdown.server.features.audit.queries import in_full, narrowed, present_events, within_budget
 from passdown.server.runtime import paging
 from passdown.server.runtime.context import RequestContext
 from passdown.wire.audit import events as wire
@@ -109,7 +109,7 @@ class Feed:
             paging.position_of(view, self.cursor(position))
             wanted = narrowed(view, follower.query)
             wanted = replace(wanted, after=max(wanted.after, position))
-            found, fitting = within_budget(log.find(view, wanted, PAGE_MAX + 1), PAGE_MAX, BACKLOG_BYTES)
+            found, fitting = within_budget(in_full(view, log.find(view, wanted, PAGE_MAX + 1)), PAGE_MAX, BACKLOG_BYTES)
             batch = present_events(view, follower.caller, found[:fitting])
             if len(found) > fitting:
                 return batch, batch[-1].seq, False

@@ -1,6 +1,6 @@
 """Reading the log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -16,7 +16,8 @@ from passdown_domain import ids
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import parse_time, to_datetime
 from passdown_domain.errors import invalid
-from passdown_domain.events import EVENT_TYPES, Entry
+from passdown_domain.events import EVENT_TYPES, Entry, decode, decode_fields, encode
+from passdown_domain.leases.events import LeaseRenewed
 from passdown_domain.leases.resources import valid_resource
 from passdown_domain.limits import limit
 
@@ -34,7 +35,8 @@ async def list_events(context: RequestContext, query: wire.EventQuery, as_of: st
                 wanted = replace(wanted, through=min(wanted.through, position - 1))
             else:
                 wanted = replace(wanted, after=max(wanted.after, position))
-        found, fitting = within_budget(log.find(view, wanted, query.limit + 1, descending), query.limit)
+        entries = in_full(view, log.find(view, wanted, query.limit + 1, descending))
+        found, fitting = within_budget(entries, query.limit)
         return paging.page(
             view,
             found,
@@ -72,6 +74,16 @@ def narrowed(view: ReadView, query: wire.EventFilter) -> log.Filter:
         actor=query.actor and spelling(view, query.actor),
         subject=query.subject and _subject(view, query.subject.strip()),
     )
+
+
+def in_full(view: ReadView, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Readers get a renewal with all its resources, although the log lists them only in the grant."""
+    for entry in entries:
+        if entry.kind is LeaseRenewed and (renewal := decode(entry)).subjects_at:
+            resources = decode_fields(view.entry(renewal.subjects_at))["resources"]
+            yield replace(entry, data=encode(replace(renewal, resources=resources))[0])
+        else:
+            yield entry
 
 
 def within_budget(entries: Iterable[Entry], most: int, budget: int = PAGE_BYTES) -> tuple[list[Entry], int]:

@@ -11,8 +11,9 @@ from passdown.server.eventstore.state_tables import Derived, Ref, StateTable
 from passdown.server.eventstore.tables import Key
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown.server.features.leases import shelves
+from passdown.server.features.leases.terms import before_later_renewals, earlier_terms, keep_term
 from passdown_domain.events import Event, Stamp
-from passdown_domain.leases.events import LeaseEvent, LeaseGranted
+from passdown_domain.leases.events import LeaseEvent, LeaseGranted, LeaseRenewed
 from passdown_domain.leases.repositories import ANYWHERE, Scope, tags_of
 from passdown_domain.leases.resources import pattern_of
 from passdown_domain.leases.state import Lease, Slot, begin, empty_slots, evolve, slot_keys
@@ -37,6 +38,7 @@ LEASES: StateTable[Lease] = StateTable(
     },
     indexes={"fence": ("fence",), "deadline": ("deadline",), "holder": ("holder", "fence")},
     keeps_past=True,
+    rewind=before_later_renewals,
 )
 
 
@@ -94,7 +96,7 @@ def _rows_for(event: Event) -> list[Ref]:
     return [(LEASES, event.lease_id)] if isinstance(event, LeaseEvent) else []
 
 
-PROJECTION = Projection("leases", version=2, tables=[LEASES, SLOTS], prefetch=_rows_for)
+PROJECTION = Projection("leases", version=3, tables=[LEASES, SLOTS, earlier_terms], prefetch=_rows_for)
 
 
 @PROJECTION.on(LeaseEvent)
@@ -106,8 +108,12 @@ def _changed(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
         uow.add(LEASES, lease)
         for empty in empty_slots(lease.resources, lease.repository):
             uow.put(SLOTS, (uow.get(SLOTS, empty.key) or empty).joined_by(lease))
-        return
-    lease = evolve(uow.need(LEASES, event.lease_id), event, stamp)
-    uow.put(LEASES, lease)
-    for slot in uow.get_many(SLOTS, lease.slot_keys if lease.end else ()):
-        uow.put(SLOTS, slot.left_by(lease.id))
+    elif isinstance(event, LeaseRenewed):
+        lease = uow.need(LEASES, event.lease_id)
+        keep_term(uow, lease)
+        uow.amend(LEASES, evolve(lease, event, stamp))
+    else:
+        lease = evolve(uow.need(LEASES, event.lease_id), event, stamp)
+        uow.put(LEASES, lease)
+        for slot in uow.get_many(SLOTS, lease.slot_keys if lease.end else ()):
+            uow.put(SLOTS, slot.left_by(lease.id))

@@ -17,13 +17,13 @@ from passdown.server.features.leases.projection import LEASES
 from passdown_domain.conversation.events import QuestionAnswered, QuestionAsked
 from passdown_domain.conversation.state import Question
 from passdown_domain.events import Stamp
-from passdown_domain.leases.events import LeaseEvent
+from passdown_domain.leases.events import LeaseEvent, LeaseRenewed
 from passdown_domain.leases.resources import thread_of, threads_of
 from passdown_domain.planning.graph import Links
 from passdown_domain.planning.propagation import enter, propagate
 from passdown_domain.threads.attention import changes_hands, is_stranded
 from passdown_domain.threads.events import ThreadEvent, ThreadPosted, ThreadReplied
-from passdown_domain.threads.state import CLOSED, Reply, Thread, begin, evolve, follow, state_of, withdraw
+from passdown_domain.threads.state import CLOSED, Reply, Thread, begin, evolve, follow, held_under, state_of, withdraw
 from passdown_domain.withdrawals import ContentWithdrawn
 
 
@@ -69,6 +69,10 @@ def _closed_seq(thread: Thread) -> int | None:
     return thread.status.seq if thread.status and thread.recorded in CLOSED else None
 
 
+def _before_later_renewals(then: ReadView, thread: Thread) -> Thread:
+    return held_under(thread, then.need(LEASES, thread.hold.lease_id)) if thread.hold else thread
+
+
 THREADS: StateTable[Thread] = StateTable(
     "threads",
     Thread,
@@ -109,6 +113,7 @@ THREADS: StateTable[Thread] = StateTable(
         **{column: (column, "posted_seq") for column in ("topic", "author", "recorded", "holder", "parent")},
     },
     keeps_past=True,
+    rewind=_before_later_renewals,
 )
 REPLIES: StateTable[Reply] = StateTable(
     "replies",
@@ -181,7 +186,7 @@ def replies_of(view: ReadView, thread: Thread, beyond: int | None, limit: int, d
 
 
 PROJECTION = Projection(
-    "threads", version=6, tables=[THREADS, REPLIES, QUESTIONS, LINKS, SOURCES], reads=[leases.PROJECTION]
+    "threads", version=7, tables=[THREADS, REPLIES, QUESTIONS, LINKS, SOURCES], reads=[leases.PROJECTION]
 )
 
 
@@ -215,9 +220,13 @@ def _answered(uow: UnitOfWork, event: QuestionAnswered, stamp: Stamp) -> None:
 
 @PROJECTION.on(LeaseEvent)
 def _leased(uow: UnitOfWork, event: LeaseEvent, stamp: Stamp) -> None:
-    for thread_id in threads_of(event.resources):
-        if thread := uow.get(THREADS, thread_id):  # Read now, since storing one thread may change the next.
-            propagate(_Store(uow), thread, follow(thread, uow.need(LEASES, event.lease_id), stamp))
+    lease = uow.need(LEASES, event.lease_id)
+    for thread_id in threads_of(lease.resources):
+        thread = uow.get(THREADS, thread_id)  # Read now, since storing one thread may change the next.
+        if thread and isinstance(event, LeaseRenewed):
+            uow.amend(THREADS, held_under(thread, lease))
+        elif thread:
+            propagate(_Store(uow), thread, follow(thread, lease, stamp))
 
 
 @PROJECTION.on(ContentWithdrawn)
