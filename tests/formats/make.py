@@ -90,12 +90,13 @@ def work(app, observed):
     ada.close_thread(thread, "done")
     ada.reopen_thread(thread, "It came back.")
     admin.revoke_lease(zoe.claim("name:deploy"), "The freeze began.")
-    ada.claim(
+    files = ada.claim(
         ["path:billing/**", "name:schema"],
         repository="example.com/shop",
         repository_aliases=["example.org/shop"],
         ttl_seconds=30,
     )
+    ada.renew(files)
     for seconds in (60, -20):
         app.clock.move(seconds)
         app.sweep()

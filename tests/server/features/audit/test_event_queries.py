@@ -113,8 +113,8 @@ def test_each_filter_is_a_range_of_its_own_index(database_url):
                 expected |= {"events_by_subject", "mentions", "sequels_by_origin"}
             elif narrowest := "_and_".join(name for name in ("actor", "type") if name in query):
                 expected.add(f"events_by_{narrowest}")
-            with app.database.writing() as connection:
-                assert {index_of(connection, *each) for each in sent} == expected, (query, order)
+            with app.database.reading() as connection:
+                assert {index_of(connection, *each) for each in sent.copy()} == expected, (query, order)
 
         def index_of(connection, statement, parameters):
             if database_url.startswith("sqlite"):

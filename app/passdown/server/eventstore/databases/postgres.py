@@ -72,7 +72,10 @@ class Postgres(Database):
         return super().takes_writes(connection) and not connection.exec_driver_sql(query).scalar_one()
 
     def _begin_reading(self, connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        # Every page has an index with its order. A planner that may sort in steps sometimes takes a shorter one.
+        connection.exec_driver_sql(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL enable_incremental_sort = off"
+        )
         self._renew_plans(connection)
 
     def _begin_writing(self, connection: Connection, maintenance: bool) -> None:
