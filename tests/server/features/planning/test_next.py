@@ -24,8 +24,8 @@ def pool():
         yield threads
 
 
-def watching(app):
-    return any(turn.locked() for turn in list(app.node.service(ReadyLines)._turns.values()))
+def waiting(app):
+    return sum(len(line._awake) for line in list(app.node.service(ReadyLines)._lines.values()))
 
 
 def asleep(app):
@@ -117,13 +117,48 @@ def test_waiters_each_get_one_piece_and_one_whose_time_is_up_gets_nothing(app, p
     assert {each.result(20).plan.thread_id for each in waiters} == pieces
 
 
+def test_waiters_search_together_when_work_is_found_and_most_of_a_long_line_sleeps_on(lite, monkeypatch):
+    ada, search, searching, at_once = lite.join("ada"), commands._Search.run, set(), []
+    first = ada.add("First")
+    pieces = {ada.add("Piece", after=first).id for _ in range(3)}
+    lease = ada.claim_next()
+
+    async def counted(self):
+        searching.add(self)
+        at_once.append(len(searching))
+        attempt = await search(self)
+        searching.remove(self)
+        return attempt
+
+    monkeypatch.setattr(commands._Search, "run", counted)
+    with ThreadPoolExecutor(16) as pool:
+        waiters = [pool.submit(ada.claim_next, wait_seconds=45) for _ in range(16)]
+        until(lambda: waiting(lite) == 16 and asleep(lite))
+        at_once.clear()
+        ada.status(lease, "done")
+        until(lambda: waiting(lite) == 13 and asleep(lite))
+        searches = at_once.copy()
+        pieces |= {ada.add("Piece").id for _ in range(13)}
+        assert {each.result(20).plan.thread_id for each in waiters} == pieces
+    assert max(searches) > 1
+    assert len(searches) <= 10
+
+
+def test_a_date_that_comes_while_a_waiting_next_rests_is_not_slept_through(tmp_path, monkeypatch):
+    monkeypatch.setattr("passdown.server.features.planning.waiting._REST_SECONDS", 0.6)
+    with App(f"sqlite:///{tmp_path / 'passdown.db'}") as app:
+        ada = app.join("ada")
+        deferred = ada.add("Deferred", not_before=datetime.now(UTC) + timedelta(seconds=0.5))
+        assert ada.claim_next(wait_seconds=20).plan.thread_id == deferred.id
+
+
 def test_a_caller_who_has_gone_takes_nothing(lite):
     ada = lite.join("ada")
     with closing(HTTPConnection(lite.url.removeprefix("http://"))) as connection:
         headers = {"Authorization": f"Bearer {lite.tokens['ada']}", "Content-Type": "application/json"}
         connection.request("POST", "/api/leases/next", json.dumps({"wait_seconds": 45}), headers)
         until(lambda: asleep(lite))
-    until(lambda: not watching(lite))
+    until(lambda: not waiting(lite))
     added = ada.add("New")
     assert ready(ada) == [added.id]
 

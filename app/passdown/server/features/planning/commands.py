@@ -20,6 +20,7 @@ from passdown.server.runtime.idempotency import Write
 from passdown.wire import leases as wire
 from passdown.wire.planning import NextLease, PlanChange, Planned
 from passdown_domain.access import Right
+from passdown_domain.clock import Now
 from passdown_domain.leases.budget import Budget, TooBroad
 from passdown_domain.leases.repositories import Scope
 from passdown_domain.leases.rules import LeaseHeld
@@ -79,25 +80,25 @@ class _Search:
 
     def __init__(self, context: RequestContext, body: NextLease) -> None:
         self._context, self._body = context, body
-        self._seq = 0
+        self._began = 0, Now(0)
         self._go_on_beyond: int | None = None
         self._held: set[tuple[tuple[str, ...], Scope]] = set()
 
     async def run(self) -> Attempt:
         self._held.clear()
-        lease, began_at = await self._write(None), self._seq
+        lease, began = await self._write(None), self._began
         for _ in range(PASSED_OVER_MAX // _TRIED_IN_ONE_WRITE - 1):
             if lease or self._go_on_beyond is None:
                 break
             lease = await self._write(self._go_on_beyond)
-        return Attempt(lease, began_at)
+        return Attempt(lease, *began)
 
     async def _write(self, beyond: int | None) -> wire.Lease | None:
         context, body, held = self._context, self._body, frozenset(self._held)
 
         def decide(uow: UnitOfWork) -> wire.Lease | None:
             self._held = set(held)  # What a run that was rolled back saw may never have been committed.
-            self._seq, self._go_on_beyond = uow.seq, None
+            self._began, self._go_on_beyond = (uow.seq, uow.now), None
             wanted = next_filter(uow, body.topic, body.keywords or (), body.parent)
             found = ready_threads(uow, wanted, beyond, 1)
             if found and found[0].plan.paths:  # Only paths can be in the way.

@@ -17,7 +17,7 @@ from passdown.server.runtime.context import RequestContext
 from passdown.wire import planning as wire
 from passdown.wire.threads import ThreadSummary
 from passdown_domain.access import Right
-from passdown_domain.clock import SECOND
+from passdown_domain.clock import SECOND, Now
 from passdown_domain.leases.rules import WAIT_MAX
 from passdown_domain.limits import limit
 from passdown_domain.planning.graph import generations
@@ -95,9 +95,12 @@ def next_filter(view: ReadView, topic: str | None, keywords: Sequence[str], pare
     return ThreadFilter(topic=topic, keywords=tuple(keywords), under=under)
 
 
-def seconds_until_change(view: ReadView) -> float:
-    """How long it is at least until a date or an expiry makes work ready, with no event to tell of it."""
-    now, date = view.now, next_date(view)
-    expiring = view.select(LEASES, lambda c: [c.deadline > now.steady], "deadline", 1)
+def seconds_until_change(view: ReadView, since: Now) -> float:
+    """How long it is at least until a date or an expiry makes work ready, with no event to tell of it.
+
+    It is negative if one has come between `since` and now.
+    """
+    now, date = view.now, next_date(view, since)
+    expiring = view.select(LEASES, lambda c: [c.deadline > since.steady], "deadline", 1)
     spans = [WAIT_MAX * SECOND, *(lease.deadline - now.steady for lease in expiring)]
     return min(spans if date is None else [*spans, date - now.wall]) / SECOND

@@ -106,9 +106,9 @@ def last_closed(view: ReadView, limit: int) -> list[Thread]:
     return view.select(THREADS, lambda c: [c.closed_seq > 0], "closed_seq", limit, descending=True)
 
 
-def next_date(view: ReadView) -> Instant | None:
-    """When a date will next let a thread start."""
-    found = view.select(THREADS, lambda c: [c.starts_at > view.now.wall], "starts_at", 1)
+def next_date(view: ReadView, since: Now) -> Instant | None:
+    """The first date after `since` that lets a thread start."""
+    found = view.select(THREADS, lambda c: [c.starts_at > since.wall], "starts_at", 1)
     return found[0].starts_at if found else None
 
 
