@@ -1,5 +1,6 @@
 """The `passdown` command: the wiring of every feature's commands."""
 
+import gc
 import io
 import sys
 
@@ -71,6 +72,7 @@ def passdown(as_json: bool, profile: str | None) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # What the imports made lives until the end, where collecting it takes an eighth of a command's time.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal's encoding may lack what others wrote.
     passdown(prog_name="passdown")
