@@ -157,3 +157,10 @@ def test_no_color_turns_styles_off_on_a_terminal():
 
     assert on_a_terminal().startswith(b"\x1b[31mError")
     assert on_a_terminal(NO_COLOR="1").startswith(b"Error")
+
+
+def test_a_command_imports_no_module_of_an_unrelated_one():
+    code = "import sys; from passdown.cli.main import passdown; passdown.commands['ready']; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "passdown.cli.commands.planning" in imported
+    assert not {"passdown.cli.commands.threads", "passdown.cli.commands.operating"} & set(imported)

@@ -126,7 +126,8 @@ def test_a_saved_token_is_not_sent_to_another_server(monkeypatch):
 
 def test_the_client_and_the_commands_import_no_server_library_nor_what_httpx_has_for_its_own_command():
     unwanted = {"litestar", "sqlalchemy", "uvicorn", "mcp", "pygments", "rich.console"}
-    code = f"import sys, passdown.cli.main; print(*sorted({unwanted} & set(sys.modules)))"
+    every_command = "from passdown.cli.main import passdown; dict(passdown.commands)"
+    code = f"import sys; {every_command}; print(*sorted({unwanted} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 

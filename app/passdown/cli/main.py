@@ -3,44 +3,73 @@
 import gc
 import io
 import sys
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
 import click
 
-from passdown.cli.commands import (
-    artifacts,
-    audit,
-    conversation,
-    demo,
-    events,
-    leases,
-    participants,
-    planning,
-    profiles,
-    run,
-    threads,
-    topics,
-    web,
-    writing,
-)
-from passdown.cli.commands.agents import doctor, mcp, members, setup
-from passdown.cli.commands.evidence import observations
-from passdown.cli.commands.inbox import catching_up, report
-from passdown.cli.commands.operating import data, proofs, server, webhooks
 from passdown.cli.support.context import common_options
 
-_SECTIONS: dict[str, tuple[click.Command, ...]] = {
-    "Handoffs": (*writing.COMMANDS, *threads.COMMANDS, *artifacts.COMMANDS),
-    "Planning": planning.COMMANDS,
-    "Questions and review": conversation.COMMANDS,
-    "Reports": (*catching_up.COMMANDS, *report.COMMANDS),
-    "Leases": (*leases.COMMANDS, *run.COMMANDS),
-    "Evidence": observations.COMMANDS,
-    "Audit": (*events.COMMANDS, *audit.COMMANDS, *proofs.COMMANDS),
-    "Team": (*participants.COMMANDS, *topics.COMMANDS, *webhooks.COMMANDS, *profiles.COMMANDS),
-    "Agents": (*setup.COMMANDS, *doctor.COMMANDS, *members.COMMANDS, *mcp.COMMANDS),
-    "Server": (*server.COMMANDS, *data.COMMANDS, *web.COMMANDS, *demo.COMMANDS),
+# Under each heading of the help, modules of `passdown.cli.commands` with the commands that they define.
+_SECTIONS = {
+    "Handoffs": {
+        "writing": "post reply check",
+        "threads": "list show close reopen withdraw",
+        "artifacts": "find resume publish fetch",
+    },
+    "Planning": {"planning": "add plan ready next"},
+    "Questions and review": {"conversation": "comment ask answer questions submit approve request-changes"},
+    "Reports": {"inbox.catching_up": "brief inbox", "inbox.report": "report"},
+    "Leases": {
+        "leases": "claim renew release status offer accept decline revoke leases",
+        "run": "run",
+        "agents.hook": "hook",
+    },
+    "Evidence": {
+        "evidence.attest": "attest",
+        "evidence.observations": "observe observations",
+        "evidence.apparatus": "apparatus",
+        "evidence.tasks": "task",
+    },
+    "Audit": {"events": "log watch", "audit": "who", "operating.proofs": "verify proof"},
+    "Team": {
+        "participants": "login whoami participant",
+        "topics": "topic policy",
+        "operating.webhooks": "webhook",
+        "profiles": "profile completion",
+    },
+    "Agents": {"agents.setup": "setup", "agents.doctor": "doctor", "agents.members": "agent", "agents.mcp": "mcp"},
+    "Server": {
+        "operating.server": "serve admin",
+        "operating.data": "rebuild export import backup restore",
+        "web": "web",
+        "demo": "demo",
+    },
 }
 _DAILY = ("brief", "inbox", "add", "next", "show", "ask", "answer", "status", "submit", "post")
+
+
+def _modules_by_command(section: dict[str, str]) -> dict[str, str]:
+    return {name: module for module, names in section.items() for name in names.split()}
+
+
+class _LazyCommands(Mapping[str, click.Command]):
+    """A command's module is imported when it is asked for, so that no command pays for the others."""
+
+    def __init__(self) -> None:
+        self._modules = dict(ChainMap(*map(_modules_by_command, _SECTIONS.values())))
+
+    def __getitem__(self, name: str) -> click.Command:
+        defined = vars(import_module(f"passdown.cli.commands.{self._modules[name]}")).values()
+        [command] = [each for each in defined if isinstance(each, click.Command) and each.name == name]
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
 
 
 class _Sectioned(click.Group):
@@ -48,16 +77,17 @@ class _Sectioned(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         others = {
-            heading: [each for each in commands if each.name not in _DAILY] for heading, commands in _SECTIONS.items()
+            heading: [name for name in _modules_by_command(section) if name not in _DAILY]
+            for heading, section in _SECTIONS.items()
         }
-        for heading, commands in {"Daily use": [self.commands[name] for name in _DAILY], **others}.items():
+        for heading, names in {"Daily use": _DAILY, **others}.items():
             with formatter.section(heading):
-                formatter.write_dl([(f"{each.name:<15}", each.get_short_help_str(90)) for each in commands])
+                formatter.write_dl([(f"{name:<15}", self.commands[name].get_short_help_str(90)) for name in names])
 
 
 @click.group(
     cls=_Sectioned,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=_LazyCommands(),
     params=common_options(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 held by another or lease lost, "

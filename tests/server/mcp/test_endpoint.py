@@ -20,7 +20,8 @@ PUBLIC = "https://passdown.example.org/team"
 
 
 def test_neither_a_command_nor_the_server_imports_the_sdk():
-    code = "import sys, passdown.cli.main, passdown.server.http.server; print({'mcp', 'mcp_types'} & set(sys.modules))"
+    serving = "passdown.cli.main, passdown.cli.commands.operating.server, passdown.server.http.server"
+    code = f"import sys, {serving}; print({{'mcp', 'mcp_types'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -154,6 +154,3 @@ def _candidate(number: int, each: Candidate) -> str:
     facts = [state, *([f"held by {each.holder}"] if each.holder else []), f"by {each.author}", each.freshness.summary]
     lines = [f"{number}. {each.title}", each.id, " · ".join(facts), f"Matched: {'; '.join(each.match_reasons)}"]
     return "\n   ".join(one_line(line, _WIDTH) for line in lines)
-
-
-COMMANDS = (find, resume, publish, fetch)

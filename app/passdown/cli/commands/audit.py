@@ -94,6 +94,3 @@ def _replies(thread: Thread, count: int, seq: int) -> list[str]:
 def _message(message: Message, verb: str) -> list[str]:
     heading = faint(f"{message.author} {verb} at {local(message.at)}")
     return [heading + (" [since withdrawn]" if message.withdrawn else ""), *filter(None, [quoted(message.body or "")])]
-
-
-COMMANDS = (who,)

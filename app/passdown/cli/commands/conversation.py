@@ -253,6 +253,3 @@ def _kept(context: CommandContext, thread_id: str) -> list[str]:
 
 def _rendered(question: Question) -> str:
     return "\n".join([one_line(f"On {question.thread_id}: {question.label}"), *render_question(question)])
-
-
-COMMANDS = (comment, ask, answer, questions, submit, approve, request_changes)

@@ -1,6 +1,5 @@
 """A workspace with something in it, to look around in."""
 
-import click
 from msgspec import Struct
 
 from passdown import Client
@@ -53,6 +52,3 @@ def demo(context: CommandContext) -> None:
             + table(("TRY", "TO SEE"), tour)
         ),
     )
-
-
-COMMANDS: tuple[click.Command, ...] = (demo,)

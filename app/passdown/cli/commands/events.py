@@ -172,6 +172,3 @@ def _replanned(event: Event) -> list[str]:
         return one_line(" ".join(value) if isinstance(value, list) else str(value), 60)
 
     return [f"{name.replace('_', ' ')} {spelled(name)}" for name in event.data["changed"]]
-
-
-COMMANDS = (log, watch)

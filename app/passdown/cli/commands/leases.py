@@ -277,6 +277,3 @@ def _only_offer(context: CommandContext) -> str:
 
 def _reason(reason: str | None) -> str:
     return (reason or "").replace("_", " ")
-
-
-COMMANDS = (claim, renew, release, status, offer, accept, decline, revoke, leases)

@@ -130,6 +130,3 @@ def _identity(identity: Identity) -> str:
 
 def _token(made: Token) -> str:
     return printable(f"The token of {made.name} ({_role(made)}), shown this once:\n{made.token}")
-
-
-COMMANDS = (login, whoami, participant)

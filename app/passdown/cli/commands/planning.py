@@ -153,6 +153,3 @@ def next_(context: CommandContext, keywords: tuple[str, ...], ttl: float, wait: 
         return lease
 
     show_taken(context, take)
-
-
-COMMANDS = (add, plan, ready, next_)

@@ -84,6 +84,3 @@ def completion(context: CommandContext, kind: str) -> None:
 def _require(name: str, saved: profiles.Profiles) -> None:
     if name not in saved.profiles:
         raise NotFound(f"There is no profile {name!r}. These are saved: {', '.join(saved.profiles) or 'none'}.")
-
-
-COMMANDS = (profile, completion)

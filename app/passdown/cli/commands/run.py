@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from passdown.cli.commands.agents.hook import hook
 from passdown.cli.support import claims
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.local_leases import LocalLeases
@@ -101,6 +100,3 @@ def _supervised(context: CommandContext, words: list[str], held: HeldLease) -> i
         lost.add_note("Nothing of the command is left running.")
         raise lost
     return status
-
-
-COMMANDS = (run, hook)

@@ -180,6 +180,3 @@ def _message(message: Message, verb: str) -> list[str]:
 
 def _changed(thread: ThreadChanged) -> str:
     return printable(f"Thread {thread.id} is {thread.state}{overriding(thread.overrides)}.")
-
-
-COMMANDS = (list_, show, close, reopen, withdraw)

@@ -132,6 +132,3 @@ def _topic(document: Topic) -> str:
 def _rule(rule: Rule, checks: tuple[str, ...]) -> str:
     tested = f"checks: {', '.join(checks)}" if checks else "no check: only a model judge can decide it"
     return f"  {rule.id}. {one_line(rule.clause)} {faint(f'[{tested}]')}"
-
-
-COMMANDS = (topic, policy)

@@ -37,6 +37,3 @@ def invitation(server: str, link: SignInLink) -> str:
         f"Open the board as {link.name}. This link works once, within {LIFE_SECONDS['link'] // 60} minutes:\n"
         f"  {server}{link.path}"
     )
-
-
-COMMANDS = (web,)

@@ -228,6 +228,3 @@ def _draft(text: str | None, file: str | None, fields: str | None, kind: Kind) -
 
 def _content(draft: str | dict[str, Any], cites: list[str]) -> dict[str, Any]:
     return {"body" if isinstance(draft, str) else "fields": draft, "cites": cites}
-
-
-COMMANDS = (post, reply, check)

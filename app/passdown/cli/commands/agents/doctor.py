@@ -36,6 +36,3 @@ def _line(finding: "Finding") -> str:
     status = click.style(f"{finding.status:<8}", fg=_COLOURS.get(finding.status))
     remedy = f"\n{'':23}{one_line(finding.remedy)}" if finding.remedy else ""
     return f"{status} {finding.check:<13} {one_line(finding.detail)}{remedy}"
-
-
-COMMANDS = (doctor,)

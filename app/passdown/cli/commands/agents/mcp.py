@@ -37,6 +37,3 @@ def _enter_working_copy() -> None:
         # Either may be relative to the folder that we leave.
         os.environ.update(PASSDOWN_WORKING_COPY=str(folder), PASSDOWN_HOME=str(environment.home()))
         os.chdir(folder)
-
-
-COMMANDS = (mcp,)

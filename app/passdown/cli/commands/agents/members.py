@@ -80,6 +80,3 @@ def policy(context: CommandContext, setting: str | None) -> None:
         context.client.agent_policy(),
         lambda now: "Members may make agents." if now.allowed else "Only admins may make agents.",
     )
-
-
-COMMANDS = (agent,)

@@ -56,6 +56,3 @@ def setup(
         run.undo(revoke=not no_revoke)
     else:
         run.set_up(agents, hook, agent_hooks, name, token)
-
-
-COMMANDS: tuple[click.Command, ...] = (setup,)

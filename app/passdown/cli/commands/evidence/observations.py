@@ -7,11 +7,9 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from passdown.cli.commands.evidence.apparatus import apparatus, narrowed, of_apparatus, resolve
-from passdown.cli.commands.evidence.attest import attest
+from passdown.cli.commands.evidence.apparatus import narrowed, of_apparatus, resolve
 from passdown.cli.commands.evidence.citing import LocalRuns
 from passdown.cli.commands.evidence.rendering import covered, lines_of, standing_of, value_of
-from passdown.cli.commands.evidence.tasks import task
 from passdown.cli.support import options
 from passdown.cli.support.context import CommandContext, command
 from passdown.cli.support.layout import listing
@@ -81,6 +79,3 @@ def _version(observation: Observation) -> str:
 def here(context: CommandContext, cited: Sequence[C]) -> list[C]:
     """The citations, with their standing in the current folder's working copy."""
     return judged_here(cited, Path.cwd(), context.client.observed_files)
-
-
-COMMANDS = (attest, observe, observations, apparatus, task)

@@ -84,6 +84,3 @@ def _notice(notice: Notice) -> Iterator[str]:
         yield faint(f"  {how_to_decide(notice.comment_id or '')}")
     elif notice.kind == "offer":
         yield faint(f"  passdown accept {notice.lease_id}, or passdown decline {notice.lease_id}")
-
-
-COMMANDS = (brief, inbox)

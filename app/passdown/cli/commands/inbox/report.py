@@ -98,6 +98,3 @@ def literal(text: str) -> str:
         return line
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
-COMMANDS = (report,)

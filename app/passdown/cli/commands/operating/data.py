@@ -197,6 +197,3 @@ def _all_or_nothing() -> Iterator[None]:
 def _listed(heading: str, workspaces: Iterable["Summary"]) -> str:
     rows = [(each.name, each.id, f"{each.size:,}", b64encode(each.root).decode()) for each in workspaces]
     return f"{printable(heading)}\n{table(('WORKSPACE', 'ID', 'EVENTS', 'ROOT'), rows)}"
-
-
-COMMANDS = (rebuild, export, import_, backup, restore)

@@ -172,6 +172,3 @@ def entries(context: CommandContext, after: int | None, limit: int, cursor: str 
 
 def _hashes(heading: str, hashes: Iterable[bytes]) -> str:
     return "\n".join([heading, *(b64encode(each).decode() for each in hashes)])
-
-
-COMMANDS = (verify, proof)

@@ -197,6 +197,3 @@ def _point_profiles_at(url: str, database: "Database") -> None:
                 saved.profiles |= {name: replace(each, url=url) for name, each in ours.items() if each.url in old}
     except (OSError, Malformed) as error:
         click.echo(f"The client's profile was not updated: {error}", err=True)
-
-
-COMMANDS = (serve, admin)

@@ -118,6 +118,3 @@ def _trouble(it: Webhook) -> str | None:
         return None
     retry = f" The next try is at {local(it.retry_at)}." if it.retry_at else ""
     return f"{it.id} last failed at {local(it.last_error_at)}: {it.last_error}{retry}"
-
-
-COMMANDS = (webhook,)
