@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, TypeAlias, TypedDict
 
 from msgspec import Meta, Struct
@@ -92,7 +93,7 @@ class NoOffer(Conflict):
     code = "no_offer"
 
 
-class Claim(Struct, frozen=True):
+class Claim(Struct, frozen=True, dict=True):
     resources: tuple[str, ...]
     repository: str | None
     holder: str
@@ -104,7 +105,7 @@ class Claim(Struct, frozen=True):
     def scope(self) -> Scope:
         return scope_of(self.repository, self.repository_aliases)
 
-    @property
+    @cached_property
     def slot_keys(self) -> list[str]:
         return slot_keys(self.resources, self.repository)
 
