@@ -7,6 +7,7 @@ from litestar.response.base import ASGIResponse
 from msgspec import Meta
 
 from passdown.server.features.inbox.report import LISTED_MAX, get_report
+from passdown.server.features.inbox.waited import get_waited
 from passdown.server.features.threads.board import get_moment
 from passdown.server.web import charts
 from passdown.server.web.visits import Visit, page
@@ -43,6 +44,7 @@ async def _report(visit: Visit) -> ASGIResponse:
         period=period,
         report=report,
         finished=charts.histogram([each.at for each in report.done], report.since, report.until),
+        waited=await get_waited(visit.context, report.since, report.until),
         listed_max=LISTED_MAX,
     )
 
