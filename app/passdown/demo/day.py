@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from passdown import Client
 from passdown.demo import texts
+from passdown.wire.evidence.tasks import OpenedTask
 from passdown.wire.leases import Lease
 from passdown.wire.participants import Workspace
 from passdown_domain.artifacts.format import render, timestamp
@@ -52,9 +53,10 @@ def fill(admin: Client, pause: Callable[[float], object] = time.sleep) -> None:
         _outdate_a_measurement(team)
         _offer_long_work(team)
         _share_files_and_a_deployment(team)
-        _solve_a_task(team)
+        _solve_a_task_and_fail_one(team)
         _post(team.lead, texts.EMAILS)
         _work_through_a_plan(team)
+        _strand_a_piece(team)
 
 
 def _finish_a_handoff(team: Team) -> None:
@@ -97,7 +99,7 @@ def _offer_long_work(team: Team) -> None:
     thread = _post(team.green, texts.IMAGES, artifact=artifact.sha256)
     lease = _take(team.red, thread, "Converting from photo 12,000.")
     team.red.reply(thread, texts.IMAGES_UNDER_WAY, lease=lease)
-    team.red.offer(lease, team.blue.whoami().name)
+    team.red.offer(lease, team.admin.whoami().name)
 
 
 def _share_files_and_a_deployment(team: Team) -> None:
@@ -106,22 +108,34 @@ def _share_files_and_a_deployment(team: Team) -> None:
     team.lead.claim("name:deploy-staging", ttl_seconds=_HELD_SECONDS)
 
 
-def _solve_a_task(team: Team) -> None:
+def _solve_a_task_and_fail_one(team: Team) -> None:
+    """The second task reuses the first one's calibration, although the rig has changed."""
     rig = team.admin.register_apparatus(
         "CERTIFIED_VERSION", name="Practice rig", certified_version="a", coefficient=0.1
     )
     task = team.admin.open_task(rig, separation=12, threshold=2, series="demo")
     with Client(team.admin.url, task.token) as solver:
         calibration = solver.run_calibration(task, task.calibrations[-1]).result
-        estimate = solver.estimate_parameters(task, calibration.id).result
-        prediction = solver.integrate_public_rules(task, estimate.fact_id, task.target).result
-        solver.finish_task(task, prediction.status, prediction.fact_id)
+        _conclude(solver, task, calibration.id)
+    team.admin.change_apparatus(rig, certified_version="b", coefficient=0.02)
+    task = team.admin.open_task(rig, separation=10, threshold=3, series="demo")
+    with Client(team.admin.url, task.token) as solver:
+        solver.search_memory(task, calibration.id)
+        solver.retrieve_memory(task, [calibration.id])
+        _conclude(solver, task, calibration.id)
+
+
+def _conclude(solver: Client, task: OpenedTask, calibration: str) -> None:
+    estimate = solver.estimate_parameters(task, calibration).result
+    prediction = solver.integrate_public_rules(task, estimate.fact_id, task.target).result
+    solver.finish_task(task, prediction.status, prediction.fact_id)
 
 
 def _work_through_a_plan(team: Team) -> None:
     def part(title: str, *after: str, **plan: Any) -> str:
         return team.lead.add(title, parent=carts, after=after, **plan).id
 
+    you = team.admin.whoami().name
     carts = team.lead.add("Saved carts", texts.SAVED_CARTS, priority=1).id
     table = part("Add the table of carts", priority=1)
     saving = part("Save a cart on sign-out", table, priority=1, paths="carts/save.py", repository=_REPOSITORY)
@@ -133,19 +147,25 @@ def _work_through_a_plan(team: Team) -> None:
 
     team.lead.approve(_submit(team.red, table, "The migration runs both ways.", "tests/test_migrations.py", 6))
     team.lead.answer(team.blue.ask(expiring, "Do the days count from the last change?").id, "Yes, as for orders.")
-    _submit(team.green, saving, "Guests' carts are not saved, as we agreed.", "tests/carts", 14)
-    team.lead.comment(showing, f"@{team.green.whoami().name} the design is in `docs/carts.md`.")
+    _submit(team.green, saving, "Guests' carts are not saved, as we agreed.", "tests/carts", 14, to=you)
+    team.lead.comment(showing, f"@{you} the design is in `docs/carts.md`. Say if you see a problem.")
     lease = _take(team.blue, merging, "Merging works, but for an item that is in both carts.")
-    team.blue.ask(merging, texts.WHICH_QUANTITY, to=team.admin.whoami().name, options=["Add them up", "Keep the newer"])
+    team.blue.ask(merging, texts.WHICH_QUANTITY, to=you, options=["Add them up", "Keep the newer"])
     team.blue.release(lease)
 
 
-def _submit(agent: Client, thread: str, note: str, tests: str, passed: int) -> str:
+def _strand_a_piece(team: Team) -> None:
+    trial = team.lead.add("Try the new payment provider").id
+    team.lead.add("Offer payment by instalments", after=trial, priority=3)
+    team.lead.close_thread(trial, "abandoned", note="Its fees are too high.")
+
+
+def _submit(agent: Client, thread: str, note: str, tests: str, passed: int, to: str | None = None) -> str:
     """Submit work with a run of its tests, as `passdown attest` would record it. Returns the submission's id."""
     lease = agent.claim(f"thread:{thread}")
     output = f"{passed} passed in 1.20s"
     run = agent.record_run(f"pytest {tests}", 0, started_at=lease.granted_at, duration_seconds=1.2, output=output)
-    agent.submit(lease, note, cites=run.id)
+    agent.submit(lease, note, cites=run.id, to=to)
     return agent.thread(thread).waiting_on[0].id
 
 

@@ -11,7 +11,7 @@ from passdown_domain.errors import Forbidden
 _TOUR = (
     ("web --open", "the board, the plan and your inbox, in a browser"),
     ("ready", "what an agent would be given next"),
-    ("inbox", "a question for you"),
+    ("inbox", "a question, a review, an offer and a mention for you"),
     ("list", "every handoff and its state"),
     ("leases", "who holds what"),
     ("resume {thread}", "work whose holders vanished twice"),
