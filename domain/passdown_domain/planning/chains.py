@@ -1,5 +1,6 @@
 """The order among some threads, and the longest chain in it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 
@@ -14,9 +15,14 @@ def order_among(threads: Sequence[Thread]) -> dict[str, list[str]]:
     known = {thread.id for thread in threads}
     own = {thread.id: [each for each in thread.unmet if each in known] for thread in threads}
     before = {thread_id: list(dependencies) for thread_id, dependencies in own.items()}
+    unfinished_parts: defaultdict[str | None, list[str]] = defaultdict(list)
+    for thread in threads:
+        if not thread.finished:
+            unfinished_parts[thread.plan.parent].append(thread.id)
     for parent in threads:
-        parts = [each.id for each in threads if each.plan.parent == parent.id and not each.finished]
-        for first in (part for part in parts if set(own[part]).isdisjoint(parts)):
+        parts = unfinished_parts[parent.id]
+        siblings = set(parts)
+        for first in (part for part in parts if siblings.isdisjoint(own[part])):
             before[first] += [each for each in own[parent.id] if each not in own[first]]
         if parts and not parent.finished:
             followed = {each for part in parts for each in own[part]}

@@ -40,6 +40,57 @@ def test_the_plan_shows_one_level_at_a_time_and_says_what_it_leaves_out(app, mon
     assert section(http.get(f"/plan?thread={first}&as_of={second.seq - 1}"), "pieces") == [first, other]
 
 
+def test_the_longest_chain_goes_on_past_the_page_and_says_where_it_stops(lite, monkeypatch):
+    monkeypatch.setattr(outline, "PIECES_MAX", 2)
+    admin, http = lite.admin, lite.http()
+    whole, earlier = admin.add("Whole").id, []
+    for number in range(14):
+        earlier = [admin.add(f"Step {number}", parent=whole, after=earlier).id]
+    assert re.search("here has 15 pieces: Step 0 .* Step 11 → and 3 more", words(http.get(f"/plan?thread={whole}")))
+    admin.add("Last", after=admin.add("Next", after=whole).id)
+    assert "here has 3 pieces: Whole → Next → Last" in words(http.get("/plan"))
+    monkeypatch.setattr(outline, "CHAINED_MAX", 1)
+    assert "most urgent has 2 pieces" in words(http.get("/plan"))
+
+
+def test_unfinished_work_is_reached_from_the_top_whatever_is_finished_above_it(app):
+    admin = app.admin
+    top = admin.add("Top").id
+    middle = admin.add("Middle", parent=top).id
+    left = admin.add("Left over", parent=middle).id
+    for thread in (middle, top):
+        admin.close_thread(thread, "abandoned")
+    assert section(app.http().get("/plan"), "pieces") == [middle]
+    assert section(app.http().get(f"/plan?thread={middle}"), "pieces") == [left, middle]
+
+
+def test_the_plan_in_the_past_has_the_links_of_then(app):
+    admin = app.admin
+    first = admin.add("First").id
+    removed, corrected = (admin.add(title, after=first) for title in ("Removed", "Corrected"))
+    admin.plan(removed.id, remove_after=first)
+    admin.post(HANDOFF, supersedes=corrected.id)
+    then = app.http().get(f"/plan?thread={first}&as_of={corrected.seq}")
+    assert section(then, "pieces") == [first, removed.id, corrected.id]
+
+
+def test_a_piece_stays_in_its_project_and_as_urgent(lite, visitor):
+    admin, page = lite.admin, visitor(lite).sign_in()
+    whole = admin.add("Move the catalogue", priority=1).id
+    export = admin.add("Export", parent=whole, priority=1).id
+    for focus, follows, expected in (
+        (whole, "", (whole, (), 1)),
+        (whole, export, (whole, (export,), 1)),
+        (export, export, (whole, (export,), 1)),
+        (whole, whole, (None, (whole,), 2)),
+    ):
+        assert page.submit(f"/plan?thread={focus}", title="Import", follows=follows).status_code == 303
+        added = admin.threads(order="desc").items[0]
+        assert (added.parent, added.after, added.priority) == expected
+    admin.close_thread(whole, "abandoned")
+    assert "That is saved." in words(page.submit(f"/plan?thread={whole}", title="Too late"))
+
+
 def test_the_board_puts_people_first_and_counts_what_it_cuts(app, monkeypatch):
     monkeypatch.setattr(board, "ROWS_MAX", 2)
     ada, http = app.join("ada"), app.http()
@@ -58,7 +109,7 @@ def test_the_board_puts_people_first_and_counts_what_it_cuts(app, monkeypatch):
         shown = [section(page, name) for name in ("questions", "reviews", "attention", "ready", "waiting")]
         assert shown == [[asked], [submitted], [stranded, blocked], [ready[-1], ready[0]], waiting]
         assert re.findall(r"\d+ more →", words(page)) == ["2 more →", "1 more →"]
-        for said in ("Ready 4 Waiting 6", "asks admin: Which currency?", "a review by admin", "dependency Piece 4"):
+        for said in ("Ready 4 Waiting 6", "asks admin: Which currency?", "a review by admin", "Waits on Piece 4"):
             assert said in words(page)
 
 
@@ -104,11 +155,14 @@ def test_audit_names_the_holder_of_a_file_or_a_thread(lite):
     ada.release(lease)
     for asked in (
         f"resource={thread}&at={lease.seq}",
+        f"resource={lite.url}/threads/{thread}&at={lease.seq}",
+        f"resource=declined  cards&at={lease.seq}",
         f"resource=src/billing/retry.py&as_of={lease.seq}",
         "subject=src/billing/retry.py&until=2026-03-02T12:00:30",
     ):
         assert re.search(r"ada held it .*Declined cards .*Half way\.", words(http.get(f"/audit?{asked}"))), asked
     assert "Nobody held it" in words(http.get("/audit?resource=src/billing/retry.py"))
+    assert "read as a file" in words(http.get(f"/audit?resource=Declined&at={lease.seq}"))
     unknown = http.get("/audit?resource=th_0")
     assert (unknown.status_code, 'value="th_0"' in unknown.text) == (404, True)
 
@@ -177,10 +231,32 @@ def test_the_report_is_of_a_week_unless_told_otherwise(lite):
     lite.clock.move(86400)
     week = http.get("/report")
     assert "the earliest first: 0, 0, 0, 0, 0, 1, 0." in week.text
-    assert ("For an answer (1 thread) 9d" in words(week), "Long ago" in week.text) == (True, False)
+    assert ("For an answer (1 question) 7d" in words(week), "Long ago" in week.text) == (True, False)
     assert "Done 2" in words(http.get("/report?days=30"))
     assert ("Long ago" in (then := http.get(f"/report?as_of={closed}").text), "Lately" in then) == (True, False)
     assert http.get("/report?since=2026-03-05&until=2026-03-04").status_code == 422
+
+
+def test_waiting_counts_while_it_lasted_and_only_within_the_period(app):
+    admin, ada, hour = app.admin, app.join("ada"), 3600
+    asked, blocked, submitted = (ada.add(title).id for title in ("Asked", "Blocked", "Submitted"))
+    question = ada.ask(asked, "Which currency?")
+    lease = ada.status(ada.claim(f"thread:{blocked}", ttl_seconds=9 * hour), "blocked")
+    app.clock.move(hour)
+    ada.submit(ada.claim(f"thread:{submitted}"))
+    ada.status(lease, "blocked", "Still.")
+    app.clock.move(hour)
+    admin.answer(question.id, "Euros.")
+    app.clock.move(hour)
+    ada.status(lease, "working")
+    app.clock.move(2 * hour)
+
+    def waited(query):
+        return re.findall(r"For an? (\w+) [^(]*\(1 \w+\) (\w+)", words(app.http().get(f"/report?{query}")))
+
+    assert waited("") == [("answer", "2h"), ("review", "4h"), ("block", "3h")]
+    assert waited("since=2026-03-02T14:30:00Z&until=2026-03-02T16:30:00Z") == [("review", "2h"), ("block", "30m")]
+    assert waited("until=2026-03-02T12:30:00Z") == [("answer", "30m"), ("block", "30m")]
 
 
 @pytest.mark.parametrize("days", [0, 0.01, 1, 7, 30, 365, 700_000])

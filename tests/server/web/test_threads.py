@@ -5,7 +5,7 @@ from typing import get_args
 
 from passdown.server.web.threads.buttons import BUTTONS
 from passdown_domain.threads.actions import Action
-from tests.support.pages import words
+from tests.support.pages import draft_in, words
 from tests.support.texts import HANDOFF
 
 
@@ -105,3 +105,30 @@ def test_a_blocked_thread_can_be_closed_and_a_reopened_one_shows_only_why(lite, 
     browser.submit(address, do="close", state="done", note="Not needed.")
     browser.submit(address, do="reopen", note="It is needed.")
     assert "Nobody holds this Reopened ada, 0s ago It is needed. For " in words(browser.get(address))
+
+
+def test_a_plan_takes_a_whole_title_and_refuses_to_guess(lite, visitor):
+    admin, page = lite.admin, visitor(lite).sign_in()
+    thread, old, *_ = (admin.add(title).id for title in ("Ship", "Install the server", "Test", "Test"))
+    install = admin.post(HANDOFF, title="Install the server", supersedes=old).id
+
+    def after(typed):
+        return page.submit(f"/threads/{thread}/plan", priority="2", add_after=typed)
+
+    assert "After is not the whole title of a thread" in words(after("Install"))
+    assert "After is the title of several threads" in words(after("Test"))
+    assert (after("install the server").status_code, admin.thread(thread).after) == (303, (install,))
+
+
+def test_a_corrected_title_does_not_leave_the_old_one_as_the_text(lite, visitor):
+    page, address = visitor(lite).sign_in(), f"/new?supersedes={lite.admin.add('Print shelf labels').id}"
+    page.submit(address, title="Print spine labels", body=draft_in(page.get(address)))
+    assert lite.admin.thread(lite.admin.threads(state="open").items[0].id).post.body == "Print spine labels"
+
+
+def test_a_run_is_chosen_and_logged_by_its_command(lite):
+    admin, http = lite.admin, lite.http()
+    thread = admin.add("Ship")
+    run = admin.record_run("pytest tests/carts", 0, started_at=admin.claim("name:x").granted_at, duration_seconds=1)
+    assert f'<option value="{run.id}">pytest tests/carts (passed, by admin)' in http.get(f"/threads/{thread.id}").text
+    assert "observation.run admin pytest tests/carts" in words(http.get("/audit"))

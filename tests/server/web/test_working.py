@@ -200,7 +200,7 @@ def test_a_plan_is_changed_by_titles_and_leaves_alone_what_another_changed_meanw
     page.get_by_label("Not before").fill("2026-04-01T09:30")
     page.get_by_label("Paths").fill("src/*.{ts,tsx}\n\nmy docs/**")
     press(page, "Save the plan")
-    expect(page.get_by_role("region", name="Plan")).to_contain_text("Waits on the dependency Build")
+    expect(page.get_by_role("region", name="Plan")).to_contain_text("Waits on Build")
     now = hal.thread(thread.id)
     assert (now.priority, now.parent, now.after) == (0, whole.id, (before.id,))
     assert (now.not_before.isoformat(), now.paths) == ("2026-04-01T04:00:00+00:00", ("src/*.{ts,tsx}", "my docs/**"))

@@ -12,13 +12,14 @@ from passdown_domain.ids import THREAD
 from passdown_domain.text import printable
 
 _LABELS = {"body": "The text", "to": "The name", "add_after": "After", "parent": "Part of", "ttl_seconds": "The length"}
-_TYPE_ERRORS = {
+_REWORDINGS = {
     r"is wrong: expected `str` of length <= (\d+)": r"is too long. It may have \1 characters",
     r"is wrong: expected `array` of length <= (\d+)": r"has too many entries. It may have \1",
     r"is wrong: expected [^.]* <= (\d+)(?:\.0)?": r"must be at most \1",
     r"is wrong: expected [^.]* >= (\d+)(?:\.0)?": r"must be at least \1",
     r"is wrong: expected (?:`int[^`]*`|a number), got `str`": "must be a number",
     r"is missing, and is required": "must be filled in",
+    r"List the threads to find its id, which starts with th_": "Search for it by its title",
 }
 # What to do at a page, in place of the commands that the refusal names.
 _REMEDIES = {
@@ -37,7 +38,7 @@ _SPECIAL = re.compile(
 def explained(refusal: Refusal, titles: Mapping[str, str] | None = None) -> Markup:
     """With times that a script puts in the viewer's zone, and the `titles` of threads in place of their ids."""
     text = _FIELD.sub(_label, refusal.detail)
-    for pattern, plain in _TYPE_ERRORS.items():
+    for pattern, plain in _REWORDINGS.items():
         text = re.sub(pattern, plain, text)
     if remedy := _REMEDIES.get(refusal.code):
         text = " ".join([*(each for each in re.split(r"(?<=\.) ", text) if not _COMMAND.search(each)), remedy])

@@ -16,6 +16,7 @@ from passdown.server.web.waits import WAITS_NAMED_MAX
 from passdown_domain.access import Right
 from passdown_domain.errors import NotFound
 from passdown_domain.inbox.reading import COUNTED_MAX
+from passdown_domain.planning.plan import PRIORITY_DEFAULT
 from passdown_domain.planning.readiness import WAITS_SHOWN_MAX
 from passdown_domain.text import printable
 from passdown_domain.withdrawals import right_to_withdraw
@@ -77,4 +78,5 @@ def _environment() -> Environment:
     environment.globals |= {"url": wording.url, "asset": assets.address, "Right": Right}
     environment.globals |= {"right_to_withdraw": right_to_withdraw, "INBOX_COUNTED_MAX": COUNTED_MAX}
     environment.globals |= {"WAITS_NAMED_MAX": WAITS_NAMED_MAX, "WAITS_SHOWN_MAX": WAITS_SHOWN_MAX}
+    environment.globals |= {"PRIORITY_DEFAULT": PRIORITY_DEFAULT}
     return environment

@@ -66,7 +66,7 @@ def test_a_thread_after_abandoned_work_needs_attention(lite):
     ada.close_thread(first, "abandoned")
     assert [each.abandoned for each in ada.thread(second).waiting_on] == [True]
     assert (ready(ada), section(http.get("/"), "attention")) == ([], [second.id])
-    assert "Waits on the dependency First , which was abandoned" in words(http.get(f"/threads/{second.id}"))
+    assert "Waits on First , which was abandoned" in words(http.get(f"/threads/{second.id}"))
     ada.reopen_thread(first)
     assert section(http.get("/"), "attention") == []
 
@@ -94,7 +94,7 @@ def test_every_view_agrees_on_what_is_ready(lite):
     assert [ada.plan_tree(each).thread.ready for each in (first, second)] == [True, False]
     assert [bool(ada.resume(each.id).warnings) for each in (first, second)] == [False, True]
     assert ["Waiting" in words(http.get(f"/threads/{each.id}")) for each in (first, second)] == [False, True]
-    assert "Waits on the dependency First" in words(http.get("/"))
+    assert "Waits on First" in words(http.get("/"))
     assert (ready(ada), ada.outlook().waiting.first[0].id) == ([first.id], second.id)
     assert (ada.claim_next().plan.thread_id, ada.claim_next()) == (first.id, None)
 

@@ -1,10 +1,8 @@
 """A bounded part of the unfinished work, to be drawn: the topmost threads, or one with its parts and neighbours."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement
 
 from passdown.server.eventstore.read_view import ReadView
 from passdown.server.features.threads.projection import THREADS, StoredGraph
@@ -20,6 +18,7 @@ from passdown_domain.threads.state import Thread
 
 PIECES_MAX = limit("outline_max_pieces", 30)
 _NEIGHBOURS_MAX = limit("outline_max_neighbours", 10)
+CHAINED_MAX = limit("outline_chained_max_topmost_pieces", 200)
 _COUNTED_MAX = limit("outline_counted_max_pieces", 1200)  # No thread has more parts.
 
 
@@ -40,12 +39,16 @@ class Piece(Struct, frozen=True, kw_only=True):
 
 
 class Outline(Struct, frozen=True, kw_only=True):
-    """`more` pieces follow at the cursor `next`; if counting stopped, that is only the `least`."""
+    """`more` pieces follow at the cursor `next`; if counting stopped, that is only the `least`.
+
+    The `chain` is the longest among the pieces on all pages, unless there are too many and it is `chain_cut`.
+    """
 
     focus: ThreadSummary | None
     ancestors: list[ThreadSummary]
     pieces: list[Piece]
     chain: tuple[str, ...]
+    chain_cut: bool
     next: str | None
     more: int
     least: bool
@@ -56,7 +59,13 @@ async def get_outline(context: RequestContext, query: OutlineQuery) -> Outline:
     def read(view: ReadView) -> Outline:
         focus = find_thread(view, query.thread) if query.thread else None
         beyond = paging.position_of(view, query.cursor) or 0
-        found, total = _parts(view, focus, beyond) if focus else _topmost(view, beyond)
+        if focus:
+            level = _parts(view, focus)
+            found = [each for each in level if each.rank > beyond]
+            total = len(found)
+        else:
+            level, found = _topmost(view, 0, CHAINED_MAX + 1), _topmost(view, beyond, PIECES_MAX + 1)
+            total = view.count(THREADS, lambda c: [c.topmost_rank > beyond], "topmost_rank", _COUNTED_MAX + 1)
         page = paging.page(view, found, PIECES_MAX, lambda each: each.rank, list)
         inside = [*page.items, *filter(None, [focus])]
         neighbours = _neighbours(view, inside, focus)
@@ -77,7 +86,8 @@ async def get_outline(context: RequestContext, query: OutlineQuery) -> Outline:
                 )
                 for place, each in enumerate(drawn)
             ],
-            chain=longest_chain(before),
+            chain=longest_chain(order_among(list({each.id: each for each in (*level, *drawn)}.values()))),
+            chain_cut=not focus and len(level) > CHAINED_MAX,
             next=page.next,
             more=total - len(page.items),
             least=total > _COUNTED_MAX,
@@ -87,24 +97,17 @@ async def get_outline(context: RequestContext, query: OutlineQuery) -> Outline:
     return await context.read(Right.READ, read, query.as_of)
 
 
-def _topmost(view: ReadView, beyond: int) -> tuple[list[Thread], int]:
-    """The first past a rank, and how many there are."""
-
-    def where(c: Any) -> list[ColumnElement[bool]]:
-        return [c.topmost_rank > beyond]
-
-    found = view.select(THREADS, where, "topmost_rank", PIECES_MAX + 1)
-    return found, view.count(THREADS, where, "topmost_rank", _COUNTED_MAX + 1)
+def _topmost(view: ReadView, beyond: int, most: int) -> list[Thread]:
+    return view.select(THREADS, lambda c: [c.topmost_rank > beyond], "topmost_rank", most)
 
 
-def _parts(view: ReadView, parent: Thread, beyond: int) -> tuple[list[Thread], int]:
+def _parts(view: ReadView, parent: Thread) -> list[Thread]:
     children = view.select(THREADS, lambda c: [c.parent == parent.id], "posted_seq", _COUNTED_MAX)
-    found = sorted((each for each in children if each.has_work_left and each.rank > beyond), key=lambda it: it.rank)
-    return found, len(found)
+    return sorted((each for each in children if each.has_work_left), key=lambda it: it.rank)
 
 
 def _neighbours(view: ReadView, inside: Sequence[Thread], focus: Thread | None) -> list[Thread]:
-    """What comes after the focus, and what these wait on. Links are those of the present, so each is checked."""
+    """What comes after the focus, and what these wait on."""
     awaited = [each for thread in reversed(inside) if not thread.finished for each in thread.unmet]
     linked = view.get_many(THREADS, StoredGraph(view).links([focus.id])[0].dependants) if focus else []
     following = [each.id for each in linked if focus and focus.id in each.unmet and not each.finished]

@@ -62,7 +62,8 @@ def _waiting_rank(thread: Thread) -> int | None:
 
 
 def _topmost_rank(thread: Thread) -> int | None:
-    return thread.rank if thread.plan.parent is None and thread.has_work_left else None
+    """A finished thread with unfinished parts counts too, since nothing above it may lead to them."""
+    return thread.rank if thread.has_work_left and (thread.finished or thread.plan.parent is None) else None
 
 
 def _closed_seq(thread: Thread) -> int | None:
@@ -138,12 +139,12 @@ QUESTIONS: StateTable[Question] = StateTable(
     indexes={"age": ("seq",), "open": ("open_seq",), "thread": ("thread_id", "seq"), "to": ("addressee", "seq")},
     keeps_past=True,
 )
-LINKS = StateTable("thread_links", Links, key=lambda links: links.id)
+LINKS = StateTable("thread_links", Links, key=lambda links: links.id, keeps_past=True)
 SOURCES = StateTable("thread_sources", Source, key=lambda source: source.id)
 
 
 class StoredGraph:
-    """The plans of one workspace, as the domain's rules read them. Its links are those of the present."""
+    """The plans of one workspace, as the domain's rules read them."""
 
     def __init__(self, view: ReadView) -> None:
         self._view = view

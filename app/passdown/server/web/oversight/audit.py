@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from passdown.server.features.audit.holder import find_holder
 from passdown.server.features.audit.queries import list_events
+from passdown.server.features.search.titles import threads_named
 from passdown.server.features.threads.queries import list_threads
 from passdown.server.web.visits import Visit, page
 from passdown.server.web.wording import instant
@@ -46,18 +47,17 @@ async def _log(visit: Visit) -> ASGIResponse:
     context, as_of, asked = visit.context, visit.query(Past).as_of, visit.query(_Asked)
     moment, query, filters = await visit.at(as_of), visit.query(EventQuery), visit.query(EventFilter)
     found = await visit.filtered(list_events(context, replace(query, order="desc"), as_of))
-    holding = await _holding(visit, asked.resource, asked.at or as_of)
-    if query.subject and not (found.items or holding or visit.refusal):
+    holdings = await _holdings(visit, asked.resource, asked.at or as_of) if asked.resource else []
+    if query.subject and not (found.items or holdings or visit.refusal):
         # A file that was held under a pattern is the subject of no event.
-        instead = await _holding(visit, query.subject, query.until or as_of)
-        holding = instead if instead and instead.leases else None
+        holdings = [each for each in await _holdings(visit, query.subject, query.until or as_of) if each.leases]
     visit.caption((event.subject for event in found.items), (event.seq for event in found.items))
-    if holding:
+    for holding in holdings:
         _caption_holding(visit, holding)
     return await visit.show(
         "audit/audit.html",
         asked=asked,
-        holding=holding,
+        holdings=holdings,
         recent=(await list_threads(context, ThreadQuery(order="desc", as_of=as_of))).items,
         filters=asdict(filters),
         exported=asdict(replace(filters, until=filters.until or (as_of and instant(moment.at)))),
@@ -73,12 +73,14 @@ def _caption_holding(visit: Visit, holding: Holding) -> None:
     visit.caption([holding.resource, *held], reports)
 
 
-async def _holding(visit: Visit, resource: str | None, at: str | None) -> Holding | None:
+async def _holdings(visit: Visit, typed: str, at: str | None) -> list[Holding]:
+    """An answer for each thread that was named. A title may also be a file's name, which `path:` then asks for."""
     try:
-        return await find_holder(visit.context, HolderQuery(resource=resource, at=at, limit=1)) if resource else None
+        resources = await threads_named(visit.context, typed) or [typed]
+        return [await find_holder(visit.context, HolderQuery(resource=each, at=at, limit=1)) for each in resources]
     except (Invalid, NotFound) as refusal:
         visit.refusal = refusal
-        return None
+        return []
 
 
 async def _export(visit: Visit) -> ASGIResponse:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from passdown.server.features.artifacts.queries import get_artifact
 from passdown.server.features.conversation import queries as conversation
-from passdown.server.features.evidence.queries import get_standings
+from passdown.server.features.evidence.queries import get_standings, list_observations
 from passdown.server.features.identity.queries import list_participants
 from passdown.server.features.threads.queries import get_thread_with_actions
 from passdown.server.features.threads.timelines import get_timeline
@@ -21,6 +21,7 @@ from passdown.server.web.visits import Visit, action, page
 from passdown.server.web.wording import url
 from passdown.wire.common import PAGE_DEFAULT, Paged
 from passdown.wire.conversation import Commented, Conversation, TimelineEntry, TimelineQuery
+from passdown.wire.evidence.observations import Observation, ObservationQuery
 from passdown.wire.threads import Posted, RepliesQuery, Thread
 from passdown_domain.access import Right
 from passdown_domain.artifacts.encoding import artifact_text
@@ -28,6 +29,7 @@ from passdown_domain.errors import NotFound
 from passdown_domain.limits import limit
 
 _NAMES_MAX = limit("page_suggested_max_names", 200)
+_RUNS_MAX = limit("page_suggested_max_runs", 20)
 
 
 async def _thread(visit: Visit) -> ASGIResponse:
@@ -60,6 +62,7 @@ async def _thread(visit: Visit) -> ASGIResponse:
         cited={each.id: each for each in cited},
         actions=actions,
         colleagues=await _colleagues(context) if actions else (),
+        runs=await _latest_runs(context) if actions else (),
         artifact=artifact,
         timeline=timeline,
         lanes=charts.lanes(timeline),
@@ -88,6 +91,12 @@ async def _colleagues(context: RequestContext) -> list[str]:
     known = (await list_participants(context, Paged(limit=_NAMES_MAX))).items
     working = [each.name for each in known if each.role in Right.WORK.value and not each.revoked_at]
     return [name for name in working if name != context.caller.name]
+
+
+async def _latest_runs(context: RequestContext) -> list[Observation]:
+    """Runs to suggest. Any other is cited by its id."""
+    latest = (await list_observations(context, ObservationQuery(order="desc", limit=_RUNS_MAX))).items
+    return [each for each in latest if each.run and not each.withdrawn]
 
 
 async def _act(visit: Visit) -> ASGIResponse:

@@ -64,7 +64,8 @@ def _as_typed(old: Thread | None) -> Form:
     if old is None or old.withdrawn:
         return Form()
     post = old.post
-    fields = {"title": post.title, "body": post.body, "artifact": post.artifact}
+    # A title that stood in for the text would otherwise stay on as the text, under the corrected title.
+    fields = {"title": post.title, "body": None if post.body == post.title else post.body, "artifact": post.artifact}
     fields |= {"keywords": ", ".join(old.keywords), "cites": " ".join(post.cites)}
     return Form({name: text for name, text in fields.items() if text})
 
