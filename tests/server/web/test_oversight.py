@@ -162,7 +162,8 @@ def test_audit_names_the_holder_of_a_file_or_a_thread(lite):
     ):
         assert re.search(r"ada held it .*Declined cards .*Half way\.", words(http.get(f"/audit?{asked}"))), asked
     assert "Nobody held it" in words(http.get("/audit?resource=src/billing/retry.py"))
-    assert "read as a file" in words(http.get(f"/audit?resource=Declined&at={lease.seq}"))
+    for file in ("Declined", "path:Declined cards", f"path:notes/{thread}.md"):
+        assert "read as a file" in words(http.get(f"/audit?resource={file}&at={lease.seq}")), file
     unknown = http.get("/audit?resource=th_0")
     assert (unknown.status_code, 'value="th_0"' in unknown.text) == (404, True)
 

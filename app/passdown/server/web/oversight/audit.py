@@ -76,7 +76,8 @@ def _caption_holding(visit: Visit, holding: Holding) -> None:
 async def _holdings(visit: Visit, typed: str, at: str | None) -> list[Holding]:
     """An answer for each thread that was named. A title may also be a file's name, which `path:` then asks for."""
     try:
-        resources = await threads_named(visit.context, typed) or [typed]
+        threads = [] if typed.startswith(("path:", "name:")) else await threads_named(visit.context, typed)
+        resources = threads or [typed]
         return [await find_holder(visit.context, HolderQuery(resource=each, at=at, limit=1)) for each in resources]
     except (Invalid, NotFound) as refusal:
         visit.refusal = refusal
