@@ -38,6 +38,9 @@ class Agent:
         some = list(some)
         return self.chance.choice(some) if some else None
 
+    def date(self, seconds_ahead):
+        return datetime.fromtimestamp(self.episode.world.clock() // 10**6 + seconds_ahead, UTC).isoformat()
+
     def thread(self, finished=0.1):
         """Mostly an unfinished one."""
         return self.one_of(self.work.unfinished.values() if not self.maybe(finished) else self.work.latest(40))
@@ -73,17 +76,13 @@ class Worker(Agent):
     def text(self):
         return f"What do you think, @{self.one_of(self.episode.workers)}?" if self.maybe(0.3) else "It is so."
 
-    def date(self):
-        instant = self.episode.world.clock() // 10**6 + self.chance.randint(-1, 4)
-        return datetime.fromtimestamp(instant, UTC).isoformat()
-
     def some_plan(self, after):
         one, other, parent = self.thread(0.2), self.thread(0.2), self.thread()
         choices = (
             ("priority", 0.5, self.chance.randint(0, 4)),
             (after, 0.3, one and list({one.id: 0, (other or one).id: 0})[: self.chance.randint(1, 2)]),
             ("parent", 0.25, parent and parent.id),
-            ("not_before", 0.15, self.date()),
+            ("not_before", 0.15, self.date(self.chance.randint(-1, 4))),
             ("paths", 0.4, self.chance.sample(_PATHS, self.chance.randint(1, 2))),
         )
         return {field: value for field, probability, value in choices if self.maybe(probability)}
@@ -251,10 +250,19 @@ class Admin(Agent):
             await self.do("revoke", lease, reason="It is needed elsewhere.")
 
     async def finish_everything(self):
-        """Once the others have stopped and their leases have run out, all work must come out of `next`."""
+        """Once the others have stopped and their leases have run out, all work must come out of `next`.
+
+        With nobody else writing, it must also wake by itself for a date and for an expiry.
+        """
         while not self.episode.failed and any([await self.unstick(it) for it in list(self.work.unfinished.values())]):
             pass
-        while not self.episode.failed and (lease := await self.do("next")):
+        await self.take_all()
+        await self.do("add", "backlog", title=_TITLE, not_before=self.date(2))
+        if await self.do("next", ttl_seconds=1, wait_seconds=5):
+            await self.take_all()
+
+    async def take_all(self):
+        while self.work.unfinished and not self.episode.failed and (lease := await self.do("next", wait_seconds=5)):
             await self.do("status", lease["id"], state="done")
 
 

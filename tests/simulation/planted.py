@@ -1,5 +1,6 @@
 """Faults to plant in the product, to show that the checker can fail. Each is a patch, so the product has no switch."""
 
+import asyncio
 import time
 from contextlib import suppress
 from unittest.mock import patch
@@ -13,6 +14,7 @@ from passdown.server.features.audit import queries as audit
 from passdown.server.features.inbox import queries as inbox
 from passdown.server.features.inbox.commands import acknowledge_notices
 from passdown.server.features.leases import granting
+from passdown.server.features.planning.waiting import ReadyLines
 from passdown.server.features.threads import projection as threads
 from passdown.server.features.threads import resuming
 from passdown.server.runtime import idempotency
@@ -142,6 +144,11 @@ def no_wait_for_people():
 def dependants_forgotten():
     """Finishing a thread does not reach those that come after it."""
     return _around(propagation, "outcome", lambda real, thread: real(thread).replace("done", "pending"))
+
+
+@_breaks("eventually-offered")
+def waiters_never_woken():
+    return patch.object(ReadyLines, "wait", lambda *arguments: asyncio.sleep(arguments[-1]))
 
 
 @_breaks("told-once")

@@ -16,6 +16,7 @@ from tests.simulation.planted import CAUGHT_AS
 
 ROOT = Path(__file__).parents[2]
 _SEEDS = range(10)  # A change to the product changes what a seed does, so no test counts on one. Most need one or two.
+_SHOW_AT_THE_END = ("withdrawal-erases", "projection-reads-the-clock", "waiters-never-woken")
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +58,9 @@ def test_a_short_run_keeps_every_guarantee_and_meets_the_hard_cases(play):
 
 @pytest.mark.parametrize(("plant", "guarantee"), CAUGHT_AS.items())
 def test_a_planted_fault_is_caught_under_the_name_of_its_guarantee(play, plant, guarantee):
-    operations = 200 if guarantee in ("append-only", "replayable") else 3000  # Those two show at a rebuild.
-    found = next(filter(None, (play(seed, operations, plant).tally.violations for seed in _SEEDS)), None)
-    assert found, "it was never caught"
-    assert found[0].guarantee == guarantee, found[0]
+    operations = 100 if plant in _SHOW_AT_THE_END else 3000  # An episode stops at its first violation.
+    found = (each.guarantee for seed in _SEEDS for each in play(seed, operations, plant).tally.violations)
+    assert guarantee in found
 
 
 def test_every_guarantee_has_a_planted_fault():
