@@ -50,7 +50,7 @@ class Known:
         self.admin, self.bo, self.chance = server.admin, server.join("bo"), random.Random(1)
         fill(self.admin, server.clock.move)
         threads = self.admin.threads().items
-        [self.task] = self.admin.tasks().items
+        self.task = self.admin.tasks().items[0]
         self.lasting = {
             "thread_id": [each.id for each in threads],
             "apparatus_id": [each.id for each in sorted(self.admin.all_apparatus().items, key=lambda each: each.kind)],
