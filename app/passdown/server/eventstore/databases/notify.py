@@ -31,8 +31,11 @@ class NotifyChannel:
         await self._opened.aclose()
 
 
-async def open_channel(parameters: dict[str, Any]) -> NotifyChannel | None:
-    """There is none behind PgBouncer, through which LISTEN hears nothing. It reports a fake backend PID."""
+async def open_channel(parameters: dict[str, Any], setup: str) -> NotifyChannel | None:
+    """There is none behind PgBouncer, through which LISTEN hears nothing. It reports a fake backend PID.
+
+    Each connection first runs the statement `setup`, which may name the `parameters`.
+    """
     with _as_os_error():
         async with AsyncExitStack() as opened:
 
@@ -46,8 +49,11 @@ async def open_channel(parameters: dict[str, Any]) -> NotifyChannel | None:
             listening = await connect()
             if await (await listening.execute("SELECT pg_backend_pid()")).fetchone() != (listening.info.backend_pid,):
                 return None
+            sending = await connect()
+            for connection in (listening, sending):
+                await connection.execute(setup, parameters)
             await listening.execute("LISTEN passdown")
-            return NotifyChannel(listening, await connect(), opened.pop_all())
+            return NotifyChannel(listening, sending, opened.pop_all())
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """PostgreSQL: any number of nodes, directly or through PgBouncer in transaction mode."""
 
 import sys
+import time
 from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Dialect, Engine, create_engine, event
 
 from passdown.server.eventstore.databases.base import LOCK_WAIT, READERS, CannotOpen, Channel, Database
 from passdown_domain.clock import Instant
@@ -15,21 +16,56 @@ from passdown_domain.limits import limit
 LOCK_IDLE = limit("lock_idle_max_seconds", 5)
 POSTGRES_CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 
+# Each end drops a connection on which the other has been silent for as long, also where a firewall loses the packets.
+# These are libpq's options, each with its value and with the server's setting for the same.
+_SILENCE = {
+    "tcp_user_timeout": (f"{LOCK_IDLE * 1000}", "tcp_user_timeout"),
+    "keepalives_idle": ("2", "tcp_keepalives_idle"),
+    "keepalives_interval": ("1", "tcp_keepalives_interval"),
+    "keepalives_count": ("3", "tcp_keepalives_count"),
+}
+_CONNECTION_DEFAULTS = {"connect_timeout": "5"} | {option: value for option, (value, _) in _SILENCE.items()}
+_WATCH_THE_NODE = "SELECT " + ", ".join(
+    f"set_config('{setting}', %({option})s, false)" for option, (_, setting) in _SILENCE.items()
+)
+
+
+class _Connector:
+    """After a failure to connect, further tries fail at once for a fifth of the time that it took.
+
+    Otherwise each queued request would wait out a timeout of its own, and the queue would grow without end.
+    """
+
+    def __init__(self) -> None:
+        self._failure, self._resting_until = "", 0.0
+
+    def connect(self, dialect: Dialect, _record: Any, arguments: list[Any], options: dict[str, Any]) -> Any:
+        began, unreachable = time.monotonic(), dialect.loaded_dbapi.OperationalError
+        if began < self._resting_until:
+            raise unreachable(self._failure)
+        try:
+            return dialect.connect(*arguments, **options)
+        except unreachable as error:
+            ended = time.monotonic()
+            self._failure, self._resting_until = str(error), ended + (ended - began) / 5
+            raise
+
 
 class Postgres(Database):
     _WRITERS = 8
     _TRANSACTIONS_A_PLAN = 64
     _MAINTENANCE_LOCK = int.from_bytes(b"passdown")
-    _CONNECTION_DEFAULTS = (("connect_timeout", "5"), ("tcp_user_timeout", "15000"), ("keepalives_idle", "5"))
 
     def __init__(self, url: URL, clock: Callable[[], Instant] | None) -> None:
-        url = url.set(drivername="postgresql+psycopg", query={**dict(self._CONNECTION_DEFAULTS), **url.query})
+        url = url.set(drivername="postgresql+psycopg", query={**_CONNECTION_DEFAULTS, **url.query})
         try:
             reader, writer = self._engine(url, READERS), self._engine(url, self._WRITERS)
         except ImportError:
             raise CannotOpen("PostgreSQL needs psycopg: install Passdown with its `postgres` extra.") from None
+        self._options, connector = dict(url.query), _Connector()
         for engine in (reader, writer):
-            event.listen(engine, "connect", self._allow_preparing)
+            event.listen(engine, "do_connect", connector.connect)
+            event.listen(engine, "connect", self._set_up_session)
         super().__init__(reader, writer, self._WRITERS, clock)
 
     @staticmethod
@@ -45,20 +81,20 @@ class Postgres(Database):
             connect_args={"prepare_threshold": None, "client_encoding": "utf8", "autocommit": True},
         )
 
-    @staticmethod
-    def _allow_preparing(driver: Any, _record: Any) -> None:
-        """PgBouncer reports a fake backend PID, which is how we detect it and prepare nothing.
+    def _set_up_session(self, driver: Any, _record: Any) -> None:
+        """PgBouncer reports a fake backend PID, which is how we detect it, and then set and prepare nothing.
 
         Without it, only a statement that asks for it is prepared.
         """
         if driver.execute("SELECT pg_backend_pid()").fetchone() == (driver.info.backend_pid,):
             driver.prepare_threshold = sys.maxsize
+            driver.execute(_WATCH_THE_NODE, self._options)
 
     async def open_channel(self) -> Channel | None:
         from passdown.server.eventstore.databases.notify import open_channel
 
         _, parameters = self._reader.dialect.create_connect_args(self._reader.url)
-        return await open_channel(dict(parameters))
+        return await open_channel(dict(parameters), _WATCH_THE_NODE)
 
     def exclude_others(self, connection: Connection) -> None:
         # Every transaction reads a head row before any other table of its workspace, so this cannot deadlock.
