@@ -4,18 +4,29 @@ import json
 import resource
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
 import httpx
 
 from tests.faults.history import Exchange, now
+from tests.faults.sites import PATIENCE
 from tests.support.postgres import Cluster
 
 _SKEW = 600
 _WAL_BYTES = 4_000_000  # Just under the size at which SQLite starts its WAL over.
 _OUTLASTS_LEASES = 2.5
-_TAKEOVER_MAX = 45  # The database ends a silent transaction after five seconds.
+# Seconds, with room for a busy machine. The product's own bounds are 5 and 20, and those of the kernel over a minute.
+TAKEOVER_MAX = 45
+REFUSAL_MAX = 45
+# A write, a search, a read by key and a probe each have their own threads.
+_ONE_OF_EACH = (
+    ("claim", "/api/leases"),
+    ("leases", "/api/leases"),
+    ("lease", f"/api/leases/ls_{'0' * 20}"),
+    ("ready", "/readyz"),
+)
 
 
 def kill(trial):
@@ -38,7 +49,7 @@ def pause_on_postgres(trial):
     node, other = trial.random.sample(trial.nodes, 2)
     yield
     _pause_with_lock(trial, node)
-    trial.await_write_on(other, _TAKEOVER_MAX)
+    trial.await_write_on(other, TAKEOVER_MAX)
     node.resume()
 
 
@@ -100,7 +111,7 @@ def skew_clock(trial):
     yield
     node.kill()
     node.start()
-    one, two = (parsedate_to_datetime(httpx.get(f"{each.url}/healthz").headers["date"]) for each in trial.nodes)
+    one, two = (parsedate_to_datetime(_get(each, "/healthz").headers["date"]) for each in trial.nodes)
     assert abs((one - two).total_seconds()) > _SKEW * 0.9, f"the nodes' clocks show {one} and {two}"
 
 
@@ -140,6 +151,42 @@ def second_writer(trial):
     trial.history.exchanges.append(exchange)
 
 
+def partition_with_the_lock(trial):
+    """The other node must go on, and this one must refuse. The database must not keep its connections for it."""
+    (node, other), primary = trial.random.sample(trial.nodes, 2), trial.site.primary
+    trial.until(lambda: _listens(primary, node), f"{node.name} to listen for hints")
+    yield
+    _pause_with_lock(trial, node)
+    with trial.site.network.cut(node.name), ThreadPoolExecutor() as pool:
+        node.resume()
+        refusals = [pool.submit(_must_refuse, trial, node, *request) for request in _ONE_OF_EACH]
+        trial.await_write_on(other, TAKEOVER_MAX)
+        for refusal in refusals:
+            refusal.result()
+        trial.until(lambda: not primary.queries_of(node.name), "the database to let the node go", TAKEOVER_MAX)
+    trial.until(lambda: _listens(primary, node), f"{node.name} to listen for hints again")
+    trial.until(lambda: _get(node, "/readyz").is_success, f"{node.name} to be ready")
+
+
+def brief_partition(trial):
+    """It heals before either end gives up, so what was sent meanwhile arrives late."""
+    node, seconds = trial.random.choice(trial.nodes), trial.random.uniform(0.5, 2.5)
+    yield
+    with trial.site.network.cut(node.name):
+        time.sleep(seconds)
+
+
+def partition_from_clients(trial):
+    """The node hears nothing of those who give up, and gets their requests late."""
+    node, other = trial.random.sample(trial.nodes, 2)
+    yield
+    start = now()
+    with trial.site.network.near.dropping(f"tcp dport {node.port}", f"tcp sport {node.port}"):
+        trial.await_exchanges(3, lambda each: each.node == node.name and each.status is None, "clients to give up")
+        trial.await_write_on(other)
+    trial.history.silences.append((node.name, start, now()))
+
+
 # Each fault, and how often it comes in one round of a long run. The slow ones come least often.
 FAULTS = {
     "postgres": {
@@ -153,6 +200,11 @@ FAULTS = {
         "standby promoted": (promote_standby, 1),
         "skewed clock": (skew_clock, 1),
         "full disk": (fill_disk_of_postgres, 1),
+    },
+    "partitioned": {
+        "partition with the lock": (partition_with_the_lock, 1),
+        "brief partition": (brief_partition, 2),
+        "partition from the clients": (partition_from_clients, 1),
     },
     "sqlite": {
         "kill": (kill, 1),
@@ -175,6 +227,22 @@ def _pause_with_lock(trial, node):
         return False
 
     trial.until(caught, f"{node.name} to be paused with the lock")
+
+
+def _get(node, path):
+    return httpx.get(node.url + path, verify=False, timeout=PATIENCE)
+
+
+def _listens(primary, node):
+    return "LISTEN passdown" in primary.queries_of(node.name)
+
+
+def _must_refuse(trial, node, kind, path):
+    with closing(trial.probe.twin(REFUSAL_MAX)) as client:
+        key = client.new_key()
+        claim = {"resources": [f"name:{key}"], "ttl_seconds": client.marked(1)} if kind == "claim" else None
+        status = client.send(node, key, kind, path, claim).status
+    assert status == 503, f"{node.name} is cut off, and answered {path} with {status} in {REFUSAL_MAX} seconds"
 
 
 def _drop(trial, proxy, marker, how_many):

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 
 _EPOCH = time.time() - time.monotonic()
 
-WRITES = ("claim", "renew", "status", "release", "offer", "accept", "recover")
+WRITES = (
+    *("claim", "renew", "renew_many", "status", "release", "offer", "accept"),
+    *("add", "next", "ask", "answer", "submit", "review", "ack"),
+    *("open_task", "tool", "recover"),
+)
 
 
 def now():
@@ -27,6 +31,7 @@ class Exchange:
     status: int | None = None
     answer: dict = field(default_factory=dict)
     node: str | None = None
+    task_id: str | None = None
 
     @property
     def succeeded(self):
@@ -39,7 +44,17 @@ class Exchange:
 
     @property
     def acknowledged(self):
-        return self.succeeded and self.kind in WRITES
+        """Whether its answer names an event of its own. A renewal of several leases may have found them all lost."""
+        return self.succeeded and self.kind in WRITES and self.answer.get("items") != []
+
+
+@dataclass
+class Webhook:
+    """`arrivals` has each message that reached the receiver: its `id`, `seq` and `kind`, and whether it was `taken`."""
+
+    participant: str | None = None
+    kinds: list[str] | None = None
+    arrivals: list[dict] = field(default_factory=list)
 
 
 @dataclass
@@ -47,7 +62,8 @@ class History:
     """The clients' side comes first. The rest is read when they have stopped.
 
     `followed` has the events that each follower saw, in its order. The first `furnished` events were written before
-    any client began. `replay` is the complaint of `passdown verify --database`, if it had one.
+    any client began. `replay` is the complaint of `passdown verify --database`, if it had one. `silences` has the
+    node, the start and the end of each partition between a node and the clients.
     """
 
     exchanges: list[Exchange] = field(default_factory=list)
@@ -56,6 +72,11 @@ class History:
     log: list[dict] = field(default_factory=list)
     leaves: list[bytes] = field(default_factory=list)
     replay: str | None = None
+    webhooks: dict[str, Webhook] = field(default_factory=dict)
+    silences: list[tuple[str, float, float]] = field(default_factory=list)
+
+    def acknowledged_through(self):
+        return max((each.answer["seq"] for each in list(self.exchanges) if each.acknowledged), default=0)
 
     def operations(self):
         """Each operation's tries, in the order of their sending."""

@@ -1,8 +1,9 @@
-"""Runs Passdown with a fault planted in it, to show that the checker can fail: `planted.py NAME … serve …`."""
+"""Runs Passdown with a fault planted in it, to show that the checker can fail: `planted.py NAME,… … serve …`."""
 
 import asyncio
 import sys
 import time
+from functools import partial
 
 
 def no_lock():
@@ -84,14 +85,76 @@ def clock_of_the_node():
     Postgres.__init__ = lambda self, url, clock: opening(self, url, database.system_clock)
 
 
+def no_dependencies():
+    from passdown_domain.planning import propagation
+
+    propagation.with_dependencies = lambda thread, changed: thread
+
+
+def last_notice_again():
+    from passdown.server.features.inbox import projection
+
+    read_through = projection.read_through
+    projection.read_through = lambda *arguments: max(0, read_through(*arguments) - 1)
+
+
+def no_second_try():
+    """A message that its receiver refuses counts as delivered."""
+    from passdown.server.features.webhooks.delivery import Turn
+
+    post = Turn._post
+
+    async def post_and_forget(self, found):
+        await post(self, found)
+
+    Turn._post = post_and_forget
+
+
+def shared_estimates():
+    """A task may integrate any estimate that its node has seen integrated."""
+    from msgspec.structs import replace
+
+    from passdown_domain.evidence import tools
+
+    integrate, seen = tools.integrate, []
+
+    def among_all(task, *others):
+        seen.extend(task.estimates)
+        return integrate(replace(task, estimates=tuple(seen)), *others)
+
+    tools.integrate = among_all
+
+
+def synchronous(level):
+    from passdown.server.eventstore.databases.sqlite import Sqlite
+
+    Sqlite._FOR_WRITING += (f"synchronous={level}",)
+
+
 PLANTS = {
-    plant.__name__.replace("_", "-"): plant
-    for plant in (no_lock, no_fence_check, line_of_each_node, answer_before_commit, clock_of_the_node)
+    "no-lock": no_lock,
+    "no-fence-check": no_fence_check,
+    "line-of-each-node": line_of_each_node,
+    "answer-before-commit": answer_before_commit,
+    "clock-of-the-node": clock_of_the_node,
+    "no-dependencies": no_dependencies,
+    "last-notice-again": last_notice_again,
+    "no-second-try": no_second_try,
+    "shared-estimates": shared_estimates,
+    "synchronous-off": partial(synchronous, "OFF"),
+    "synchronous-normal": partial(synchronous, "NORMAL"),
 }
+
+
+def prefix(plants):
+    """What goes before a server's command."""
+    return (sys.executable, "-P", __file__, ",".join(plants)) if plants else ()
+
 
 if __name__ == "__main__":
     from passdown.cli.main import main
 
-    PLANTS[sys.argv[1]]()
+    for name in sys.argv[1].split(","):
+        PLANTS[name]()
     del sys.argv[1 : sys.argv.index("serve")]
     main()

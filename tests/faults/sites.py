@@ -10,13 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
+
 from tests.faults import planted
+from tests.faults.network import Network
 from tests.faults.proxy import Proxy
 from tests.support.postgres import Cluster
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ADMIN_TOKEN, ServerProcess, clean_environment
 
 PATIENCE = 120  # Seconds. Only what is stuck takes this long, however busy the machine.
 
+_NODES = ("node-a", "node-b")
 _WAL_WRITE_LOCK = 120  # The byte of the -shm file that SQLite locks for a write transaction.
 _FLOCK = struct.Struct("hhqqi4x")
 
@@ -26,9 +30,9 @@ def libfaketime():
 
 
 class Node(ServerProcess):
-    def __init__(self, name, home, database_url, plant):
-        prefix = (sys.executable, "-P", planted.__file__, plant) if plant else ()
-        super().__init__(home, database_url, prefix=prefix, log_level="warning")
+    def __init__(self, name, home, database_url, plants):
+        prefix = planted.prefix(plants)
+        super().__init__(home, database_url, prefix=prefix, log_level="warning", webhook_allow="127.0.0.1/32")
         self.name, self.proxy, self.process, self.skew = name, Proxy(), None, 0
         self.log = home.with_name(f"{name}.log")
 
@@ -61,16 +65,17 @@ class Node(ServerProcess):
 
 
 class Site(ExitStack):
-    def __init__(self, folder, plant=None):
+    def __init__(self, folder, plants=()):
         super().__init__()
-        self.home, self._plant = folder / "home", plant
+        self.home, self._plants = folder / "home", plants
 
     def start(self):
-        self.nodes = [Node(name, self.home, self.url_for(name), self._plant) for name in ("node-a", "node-b")]
+        self.nodes = [Node(name, self.home, self.url_for(name), self._plants) for name in _NODES]
         for node in self.nodes:
             self.enter_context(node.proxy)
             self.callback(node.kill)
-            self.push(node._closing)
+        headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+        self.admin = self.enter_context(httpx.Client(headers=headers, verify=False, timeout=PATIENCE))
         with ThreadPoolExecutor() as pool:
             list(pool.map(Node.start, self.nodes))
 
@@ -82,6 +87,8 @@ class Site(ExitStack):
 
 
 class SqliteSite(Site):
+    TITLE = "SQLite"
+
     def url_for(self, name):
         return f"sqlite:///{self.home / 'passdown.db'}"
 
@@ -92,17 +99,8 @@ class SqliteSite(Site):
         return kind == fcntl.F_WRLCK and pid == node.process.pid
 
 
-class PostgresSite(Site):
-    """The nodes reach the primary through a proxy too, which also stands for the address that moves in a failover."""
-
-    def start(self):
-        self.clusters = self.enter_context(ExitStack())
-        self.primary = self.clusters.enter_context(Cluster(durable=True))
-        self.proxy = self.enter_context(Proxy(self.primary.port))
-        super().start()
-
-    def url_for(self, name):
-        return f"postgresql://postgres@127.0.0.1:{self.proxy.port}/postgres?application_name={name}"
+class _OnPostgres(Site):
+    TITLE = "PostgreSQL"
 
     def holds_lock(self, node):
         """Whether its transaction has locked the head row, and the database is waiting to hear from it."""
@@ -114,4 +112,52 @@ class PostgresSite(Site):
         )
 
 
-SITES = {"postgres": PostgresSite, "sqlite": SqliteSite}
+class PostgresSite(_OnPostgres):
+    """The nodes reach the primary through a proxy too, which also stands for the address that moves in a failover."""
+
+    def start(self):
+        self.clusters = self.enter_context(ExitStack())
+        self.primary = self.clusters.enter_context(Cluster(durable=True))
+        self.proxy = self.enter_context(Proxy(self.primary.port))
+        super().start()
+
+    def url_for(self, name):
+        return f"postgresql://postgres@127.0.0.1:{self.proxy.port}/postgres?application_name={name}"
+
+
+class FarCluster(Cluster):
+    """A cluster on the far side of a network. `sql` reaches it as the operator."""
+
+    def __init__(self, network):
+        self._network = network
+        super().__init__(durable=True)
+        with (self.folder / "data/postgresql.conf").open("a") as settings:
+            settings.write(f"listen_addresses='{','.join(network.addresses.values())}'\n")
+        (self.folder / "data/pg_hba.conf").write_text(f"host all all {network.SUBNET} trust\n")
+
+    def start(self):
+        with self._network.far.entered():
+            super().start()
+
+    def url(self, database="postgres", name="operator"):
+        return f"postgresql://postgres@{self._network.addresses[name]}:{self.port}/{database}?application_name={name}"
+
+    def queries_of(self, name):
+        """The last statement of each connection that it believes `name` to have."""
+        return [query for (query,) in self.sql(f"SELECT query FROM pg_stat_activity WHERE application_name = '{name}'")]
+
+
+class PartitionedSite(_OnPostgres):
+    """PostgreSQL has a network namespace, and all else another. No proxy answers for either end of the cable."""
+
+    def start(self):
+        self.network = self.enter_context(Network("operator", *_NODES))
+        self.enter_context(self.network.near.entered())
+        self.primary = self.enter_context(FarCluster(self.network))
+        super().start()
+
+    def url_for(self, name):
+        return self.primary.url(name=name)
+
+
+SITES = {"postgres": PostgresSite, "partitioned": PartitionedSite, "sqlite": SqliteSite}

@@ -37,7 +37,7 @@ def sound():
     """Ada's lease expires, Bo takes over, and Ada is refused."""
     log = [
         event(1, 100, "lease.granted", "ada", lease_id="ls_ada", expires_at=at(110), **lease("ada", 1)),
-        event(2, 115, "lease.expired", "server", lease_id="ls_ada"),
+        event(2, 115, "lease.expired", "server", lease_id="ls_ada", holder="ada"),
         event(3, 115, "lease.granted", "bo", lease_id="ls_bo", expires_at=at(125), **lease("bo", 2)),
     ]
     a, b, c = (sha256(b"\0" + leaf).digest() for leaf in (b"a", b"b", b"c"))
@@ -118,6 +118,14 @@ def test_a_write_with_no_sure_answer_may_or_may_not_have_happened(status, applie
     if not applied:
         del history.log[2], history.followed["cy"][2], history.exchanges[3]
     assert check(history) == []
+
+
+@pytest.mark.parametrize(("silence", "excused"), [((94, 96), True), ((90, 94), False)])
+def test_a_claim_that_met_a_partition_may_have_arrived_late(silence, excused):
+    history = sound()
+    waited(history)
+    history.silences.append((None, *silence))
+    assert (check(history) == []) == excused
 
 
 @pytest.mark.parametrize(("guarantee", "sign", "spoil"), SPOILED, ids=[f"{name}: {sign}" for name, sign, _ in SPOILED])

@@ -3,17 +3,24 @@
 import base64
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tests.faults.history import History, now
+from tests.faults.history import History, Webhook, now
 from tests.faults.sites import PATIENCE
-from tests.faults.workload import Client, Listener, Reader, Waiter, Worker
+from tests.faults.traffic.client import Client
+from tests.faults.traffic.followers import Listener, Reader
+from tests.faults.traffic.leases import Waiter, Worker
+from tests.faults.traffic.receiver import Receiver
+from tests.faults.traffic.solver import Solver
+from tests.faults.traffic.team import LEADS, Agent, Lead
 from tests.support.texts import HANDOFF
 
-_PROBE_AGAIN = 0.02
+_PROBE_AGAIN = 0.05
+_TEAMS_NEWS = ["question", "answer", "review_requested", "approved", "changes_requested", "done"]
 
 
 class Stuck(AssertionError):
@@ -29,29 +36,58 @@ class Recovery:
     whole: float
 
 
+@dataclass(frozen=True)
+class Traffic:
+    """`thinking` is the most seconds between a client's steps. The `team` plans, reviews and runs tasks."""
+
+    workers: int = 40
+    thinking: float = 0.03
+    team: bool = True
+
+
 class Trial:
-    def __init__(self, site, seed, workers):
-        self.site, self.nodes, self.seed = site, site.nodes, seed
+    def __init__(self, site, seed, traffic):
+        self.site, self.nodes, self.seed, self.thinking = site, site.nodes, seed, traffic.thinking
         self.random, self.history = random.Random(seed), History()
         self.stopping, self.offers, self.recoveries = threading.Event(), {}, []
-        self.workers = [f"worker-{number}" for number in range(workers)]
+        self.workers = [f"worker-{number}" for number in range(traffic.workers)]
 
-        admin = self.nodes[0].admin
-        posted = self.nodes[0].http().post("/api/topics/handoffs/posts", json={"body": HANDOFF})
-        self.thread = posted.raise_for_status().json()["id"]
-        self.names = [f"name:job-{number}" for number in range(workers)] + [f"thread:{self.thread}"]
+        self.thread = self._as_admin("/api/topics/handoffs/posts", body=HANDOFF)["id"]
+        self.names = [f"name:job-{number}" for number in range(traffic.workers)] + [f"thread:{self.thread}"]
         cast = [(Worker, name, "member") for name in self.workers]
         cast += [(Waiter, f"waiter-{number}", "member") for number in range(4)]
+        cast += self._furnish_for_team() if traffic.team else []
         cast += [(Reader, "reader", "reader"), (Listener, "listener", "reader"), (Client, "probe", "member")]
-        *self._clients, self._probe = (
-            kind(self, name, admin.add_participant(name, role).token) for kind, name, role in cast
+        *self._clients, self.probe = (
+            kind(self, name, self._as_admin("/api/participants", name=name, role=role)["token"])
+            for kind, name, role in cast
         )
-        self.history.furnished = admin.add_participant("spare", "admin").seq
+        if traffic.team:
+            self._add_webhooks()
+        self.history.furnished = self._as_admin("/api/participants", name="spare", role="admin")["seq"]
+
+    def _furnish_for_team(self):
+        self.apparatus = self._as_admin("/api/apparatus", contract="CERTIFIED_VERSION")["id"]
+        agents = [(Agent, f"agent-{number}", "member") for number in range(3)]
+        return [*((Lead, name, "member") for name in LEADS), *agents, (Solver, "solver", "admin")]
+
+    def _add_webhooks(self):
+        self.history.webhooks = {"team": Webhook(kinds=_TEAMS_NEWS), "lead": Webhook(participant=LEADS[0])}
+        receiver = self.site.enter_context(Receiver(self.history.webhooks))
+        for name, hook in self.history.webhooks.items():
+            self._as_admin(
+                "/api/webhooks", url=f"{receiver.url}/{name}", kinds=hook.kinds, participant=hook.participant
+            )
+
+    def _as_admin(self, path, query=None, **body):
+        """A request that is no part of the history. With a body it is a write."""
+        method, url = "POST" if body else "GET", self.nodes[0].url + path
+        return self.site.admin.request(method, url, params=query, json=body or None).raise_for_status().json()
 
     @contextmanager
     def traffic(self):
         self.stopping.clear()
-        with ThreadPoolExecutor(len(self._clients)) as pool, closing(self._probe):
+        with ThreadPoolExecutor(len(self._clients)) as pool, closing(self.probe):
             running = [pool.submit(client.run) for client in self._clients]
             try:
                 self.await_writes(50)
@@ -64,7 +100,7 @@ class Trial:
 
     def _await_followers(self):
         """Any start of the log has no gap, so a follower that fell silent for good would otherwise pass."""
-        told = max(each.answer["seq"] for each in list(self.history.exchanges) if each.acknowledged)
+        told = self.history.acknowledged_through()
         for name in ("reader", "listener"):
             seen = self.history.followed.setdefault(name, [])
             self.until(lambda seen=seen: len(seen) >= told, f"gapless: the {name} to reach event {told}")
@@ -87,7 +123,7 @@ class Trial:
         while not condition():
             if now() > give_up:
                 raise Stuck(f"Waited {seconds} seconds for {what}.")
-            self.stopping.wait(_PROBE_AGAIN)
+            time.sleep(_PROBE_AGAIN)
 
     def await_exchanges(self, count, wanted, what):
         first = len(self.history.exchanges)
@@ -97,28 +133,29 @@ class Trial:
         self.await_exchanges(count, lambda each: each.acknowledged, "the clients' writes to succeed")
 
     def await_write_on(self, node, seconds=PATIENCE):
-        key = self._probe.new_key()
-        claim = {"resources": [f"name:{key}"], "ttl_seconds": self._probe.marked(1)}
+        key = self.probe.new_key()
+        claim = {"resources": [f"name:{key}"], "ttl_seconds": self.probe.marked(1)}
         self.until(
-            lambda: self._probe.send(node, key, "claim", "/api/leases", claim).succeeded,
+            lambda: self.probe.send(node, key, "claim", "/api/leases", claim).succeeded,
             f"{node.name} to take a write",
             seconds,
         )
 
     def gather(self, *, replay=True):
         """Complete the history. The clients must have stopped."""
-        self.history.log = self._all("/api/events")
-        self.history.leaves = [base64.b64decode(entry["leaf"]) for entry in self._all("/api/log/entries")]
+        self.until(lambda: not any(each["pending"] for each in self._all("/api/webhooks")), "the webhooks to catch up")
+        self.history.log = self._all("/api/events", limit=1000)
+        entries = self._all("/api/log/entries", limit=1000)
+        self.history.leaves = [base64.b64decode(entry["leaf"]) for entry in entries]
         if replay:
             verified = self.site.command("verify", "--database")
             self.history.replay = verified.stdout + verified.stderr if verified.returncode else None
         return self.history
 
-    def _all(self, path):
-        http, query, items = self.nodes[0].http(), {"limit": 1000}, []
-        http.event_hooks["response"].clear()  # Holding each page against the OpenAPI document would take minutes.
+    def _all(self, path, **query):
+        items = []
         while True:
-            page = http.get(path, params=query).raise_for_status().json()
+            page = self._as_admin(path, query)
             items += page["items"]
             if not page["next"]:
                 return items

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from math import inf
 
-from tests.faults.lease_checks import conflict
+from tests.faults.checker.leases import conflict
 
 # Seconds. A client cannot see its claim arrive. It has, once its node has taken a write that was sent this much later.
 _ARRIVAL = 0.25
@@ -26,7 +26,7 @@ def rivalries(history):
     operations = [tries for tries in history.operations() if _waits(tries[0])]
     starts, arrived_by = [tries[0].sent for tries in operations], _arrivals(history.exchanges)
     for earlier, *_ in operations:
-        if earlier.unsure:
+        if earlier.unsure or _held_up(earlier, history.silences):
             continue
         for tries in operations[bisect_left(starts, arrived_by(earlier)) : bisect_left(starts, earlier.ended)]:
             granted = next((each for each in tries if each.succeeded), None)
@@ -35,6 +35,11 @@ def rivalries(history):
                     yield earlier, tries[0], granted.answer["seq"] < earlier.answer["seq"]
                 else:
                     yield earlier, tries[0], granted.ended < earlier.sent + earlier.request["wait_seconds"]
+
+
+def _held_up(claim, silences):
+    """A request that met a partition comes when TCP next sends it, which may be after later ones."""
+    return any(node == claim.node and start < claim.ended and claim.sent < end for node, start, end in silences)
 
 
 def _arrivals(exchanges):

@@ -1,52 +1,59 @@
-"""Holds a history against the guarantees. It imports nothing from Passdown, and knows only what the API documents."""
+"""Each write against its events in the log: durable, and once."""
 
-from base64 import b64decode
+import json
 from bisect import bisect_left
 from collections import Counter
-from hashlib import sha256
 from itertools import accumulate
-from typing import NamedTuple
 
-from tests.faults import lease_checks, line_checks
+from tests.faults.checker.leases import CLOCK_SLACK, instant, micros
 from tests.faults.history import WRITES
-from tests.faults.lease_checks import CLOCK_SLACK, instant, micros
 
-_REFUSALS = ("lease_held", "lease_lost", "no_offer")
-
-
-class Violation(NamedTuple):
-    guarantee: str
-    evidence: str
-
-    def __str__(self):
-        return f"{self.guarantee}: {self.evidence}"
+_REFUSALS = (
+    *("lease_held", "lease_lost", "no_offer"),
+    *("cycle", "plan_too_large", "unfinished_work"),
+    *("already_answered", "not_in_review", "stale_submission"),
+    "invalid_tool_call",
+)
+_SAID = {"ask": "question.asked", "answer": "question.answered", "review": "thread.reviewed"}
 
 
 def check(history):
-    of_the_log = (_durable, _real_time, _once, _gapless, _append_only, _read_only, _replayable, _odd)
-    checks = (lease_checks.check, line_checks.check, *of_the_log)
-    return [Violation(*found) for each in checks for found in each(history)]
+    for rule in (_durable, _real_time, _once, _odd):
+        yield from rule(history)
 
 
 def _asked(exchange):
-    """What marks the event that a write asks for."""
-    request = exchange.request
+    """What marks each event that a write asks for."""
+    who, request, lease_id = exchange.client, exchange.request, exchange.lease_id
     match exchange.kind:
-        case "claim":
-            return exchange.client, "lease.granted", micros(request["ttl_seconds"])
-        case "renew":
-            return exchange.client, "lease.renewed", exchange.lease_id, micros(request["ttl_seconds"])
+        case "claim" | "next":
+            return [(who, "lease.granted", micros(request["ttl_seconds"]))]
+        case "renew" | "renew_many":
+            ttl = micros(request["ttl_seconds"])
+            return [(who, "lease.renewed", each, ttl) for each in request.get("ids", [lease_id])]
         case "status":
-            return exchange.client, "lease.status", exchange.lease_id, request["state"], request["note"]
+            return [(who, "lease.status", lease_id, request["state"], request["note"])]
+        case "submit":
+            return [(who, "thread.submitted", request["note"]), (who, "lease.released", lease_id)]
+        case "add":
+            return [(who, "thread.posted", request["title"], frozenset(request["after"]), request.get("parent"))]
+        case "ask" | "answer" | "review":
+            return [(who, _SAID[exchange.kind], request["body"])]
+        case "ack":
+            return [(who, "inbox.acknowledged", request["seq"])]
+        case "open_task":
+            return [(who, "task.opened", micros(request["ttl_seconds"]))]
+        case "tool":
+            return [(exchange.task_id, request["rationale"])]
         case "recover":
-            return (f"participant:{exchange.client}",)
+            return [(f"participant:{who}",)]
     kind = {"release": "lease.released", "offer": "lease.offered", "accept": "lease.accepted"}[exchange.kind]
-    return exchange.client, kind, exchange.lease_id
+    return [(who, kind, lease_id)]
 
 
 def _mark(event):
     """The same, from the event's side. It is None for what the server adds of itself."""
-    data, about = event["data"], (event["actor"], event["type"])
+    data, content, about = event["data"], event["content"], (event["actor"], event["type"])
     match event["type"]:
         case "lease.expired" | "lease.handed_over" | "clock.stepped":
             return None
@@ -55,21 +62,40 @@ def _mark(event):
         case "lease.renewed":
             return *about, data["lease_id"], instant(data["expires_at"]) - instant(event["at"])
         case "lease.status":
-            return *about, data["lease_id"], data["state"], event["content"]["note"]
+            return *about, data["lease_id"], data["state"], content["note"]
         case "lease.accepted":
             return *about, data["previous_id"]
         case "lease.released" | "lease.offered":
             return *about, data["lease_id"]
+        case "thread.posted":
+            return *about, content["title"], frozenset(data["plan"].get("after", ())), data["plan"].get("parent")
+        case "question.asked" | "question.answered" | "thread.submitted" | "thread.reviewed":
+            return *about, content["body"]
+        case "inbox.acknowledged":
+            return *about, data["through"]
+        case "task.opened":
+            return *about, micros(data["ttl_seconds"])
+        case "task.calibrated" | "task.estimated" | "task.integrated" | "task.finished":
+            return data["task_id"], content["rationale"]
+        case "task.erred":
+            return data["task_id"], json.loads(content["arguments"])["rationale"]
     return (event["subject"],)
+
+
+def _promised(exchange):
+    """The marks of the events that an acknowledgement vouches for. Of several leases, some may have been lost."""
+    return [mark for mark in _asked(exchange) if not set(mark) & set(exchange.answer.get("lost", ()))]
 
 
 def _durable(history):
     events = {event["seq"]: event for event in history.log}
+    marks = {_mark(event) for event in history.log[history.furnished :]}
     granted = {event["data"].get("lease_id") for event in history.log}
     for each in history.exchanges:
         if each.acknowledged:
-            event = events.get(each.answer["seq"])
-            if not event or _mark(event) != _asked(each) or event["data"].get("lease_id") != each.answer.get("id"):
+            event, id_ = events.get(each.answer["seq"]), each.answer.get("id")
+            in_place = event and _mark(event) in _asked(each) and (not id_ or id_ in event["data"].values())
+            if not in_place or not marks.issuperset(_promised(each)):
                 yield "durable", f"{each.key} was acknowledged as event {each.answer['seq']}, and is not in the log"
         elif each.answer.get("code") == "lease_held" and each.answer["lease_id"] not in granted:
             yield "durable", f"{each.key} was refused for {each.answer['lease_id']}, which the log never granted"
@@ -106,8 +132,9 @@ def _once(history):
     for tries in history.operations():
         if tries[0].kind not in WRITES:
             continue
-        allowed[_asked(tries[0])] += any(each.succeeded or each.unsure for each in tries)
-        if len(seqs := {each.answer["seq"] for each in tries if each.succeeded}) > 1:
+        if any(each.succeeded or each.unsure or each.answer.get("code") == "invalid_tool_call" for each in tries):
+            allowed.update(_asked(tries[0]))
+        if len(seqs := {each.answer["seq"] for each in tries if each.acknowledged}) > 1:
             yield "once", f"{tries[0].key} was acknowledged as each of the events {sorted(seqs)}"
         first = next((number for number, each in enumerate(tries) if each.succeeded), len(tries))
         if any(each.status == 409 for each in tries[first:]):
@@ -119,58 +146,8 @@ def _once(history):
                 yield "once", f"event {event['seq']} repeats a write, or is of one that was refused or never sent"
 
 
-def _gapless(history):
-    for reader, events in {"the final log": history.log, **history.followed}.items():
-        for expected, event in enumerate(events, 1):
-            if event["seq"] != expected:
-                yield "gapless", f"{reader} has event {event['seq']} where {expected} should be"
-                break
-
-
-def _append_only(history):
-    """What readers saw during the run, events and roots, must still be so at its end."""
-    final = {event["seq"]: event for event in history.log}
-    for reader, events in history.followed.items():
-        for event in events:
-            # Some content is not for a reader, and the final log is read by an admin.
-            kept = final.get(event["seq"], {})
-            if event != (kept if event["content"] else kept | {"content": None}):
-                yield "append-only", f"event {event['seq']} is no longer what {reader} saw"
-    roots = dict(enumerate(_roots(history.leaves), 1))
-    for each in history.exchanges:
-        if each.kind == "checkpoint" and each.succeeded:
-            _, size, root, *_ = each.answer["text"].split("\n")
-            if roots.get(int(size)) != b64decode(root):
-                yield "append-only", f"the checkpoint of size {size} is not of the final log"
-
-
-def _roots(leaves):
-    """The RFC 6962 root after each leaf."""
-    peaks = []
-    for size, leaf in enumerate(leaves, 1):
-        peaks.append(sha256(b"\0" + leaf).digest())
-        while len(peaks) > size.bit_count():
-            peaks[-2:] = [sha256(b"\1" + peaks[-2] + peaks[-1]).digest()]
-        root = peaks[-1]
-        for peak in peaks[-2::-1]:
-            root = sha256(b"\1" + peak + root).digest()
-        yield root
-
-
-def _read_only(history):
-    resumers = {each.client for each in history.exchanges if each.kind in ("discover", "resume")}
-    for event in history.log:
-        if event["actor"] in resumers:
-            yield "read-only-resume", f"{event['actor']} only reads, and is the actor of event {event['seq']}"
-
-
-def _replayable(history):
-    if history.replay:
-        yield "replayable", history.replay
-
-
 def _odd(history):
     """No guarantee covers these, but no fault excuses them."""
     for each in history.exchanges:
-        if each.status not in (None, 200, 201, 503) and each.answer.get("code") not in _REFUSALS:
+        if each.status not in (None, 200, 201, 204, 503) and each.answer.get("code") not in _REFUSALS:
             yield "unexpected answer", f"{each.key} ({each.kind}) got {each.status} {each.answer}"

@@ -20,6 +20,10 @@ def micros(seconds):
     return round(seconds * 1e6)
 
 
+def ends_lease(event):
+    return event["type"] in _ENDINGS or event["data"].get("state") in ("done", "abandoned")
+
+
 def conflict(one, other):
     """This is right for the workload's resources, where no two different patterns overlap."""
     return "exclusive" in (one["mode"], other["mode"]) and any(
@@ -54,7 +58,7 @@ def _in_log_order(log, leases):
         if at < latest:
             yield "one-holder", f"time runs backward at {where}"
         latest = at
-        if not kind.startswith("lease."):
+        if not kind.startswith("lease.") and kind != "thread.submitted":
             continue
         name = data["lease_id"]
         if kind in ("lease.granted", "lease.accepted"):
@@ -73,21 +77,24 @@ def _in_log_order(log, leases):
             yield "one-holder", f"{where} ends {name} as expired {(lease.expires - at) / 1e6} seconds before its time"
         if at >= (lease.ended if kind == "lease.expired" else lease.valid_until):
             yield "fenced", f"{where} ({kind}) is written under {name}, which had ended"
-        if kind in _ENDINGS or data.get("state") in ("done", "abandoned"):
+        if ends_lease(event):
             lease.ended = min(lease.ended, at)
         elif data.get("expires_at"):
             lease.expires = instant(data["expires_at"])
 
 
 def _shown(exchange):
-    """The lease in an answer, if there is one."""
-    return exchange.answer if exchange.succeeded and "fence" in exchange.answer else None
+    """The leases in an answer."""
+    if exchange.succeeded and exchange.kind == "renew_many":
+        return exchange.answer["items"]
+    return [exchange.answer] if exchange.succeeded and "fence" in exchange.answer else []
 
 
 def _said_to_be_over(exchange):
     if exchange.answer.get("code") == "lease_lost":
         yield exchange.lease_id
-    if lease := _shown(exchange):
+    yield from exchange.answer.get("lost", ())
+    for lease in _shown(exchange):
         if not lease["active"]:
             yield lease["id"]
         if lease["previous"]:
@@ -96,7 +103,8 @@ def _said_to_be_over(exchange):
 
 def _answers_agree(exchanges, leases):
     for each in exchanges:
-        if (shown := _shown(each)) and (lease := leases.get(shown["id"])):
+        for shown in (shown for shown in _shown(each) if shown["id"] in leases):
+            lease = leases[shown["id"]]
             if any(shown[field] != lease.grant[field] for field in ("fence", "holder", "resources", "mode")):
                 yield "replayable", f"{each.key} was shown {shown['id']} otherwise than the log has it"
             if shown["active"] and lease.valid_until / 1e6 < each.sent - CLOCK_SLACK:
@@ -126,11 +134,11 @@ def _beliefs(exchanges):
     """
     given_up = {}
     for each in exchanges:
-        if each.kind in ("release", "offer") or (each.kind == "status" and each.request["state"] == "done"):
+        if each.kind in ("release", "offer", "submit") or (each.kind == "status" and each.request["state"] == "done"):
             given_up[each.lease_id] = min(each.sent, given_up.get(each.lease_id, inf))
     entitled = []
     for each in sorted(exchanges, key=lambda each: each.ended):
-        if lease := _shown(each):
+        for lease in _shown(each):
             until = min(each.sent + lease["remaining_seconds"] - _RATE_SLACK, given_up.get(lease["id"], inf))
             if until <= each.ended:
                 continue
