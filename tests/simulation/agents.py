@@ -85,7 +85,7 @@ class Worker(Agent):
             ("not_before", 0.15, self.date(self.chance.randint(-1, 4))),
             ("paths", 0.4, self.chance.sample(_PATHS, self.chance.randint(1, 2))),
         )
-        return {field: value for field, probability, value in choices if self.maybe(probability)}
+        return {field: value for field, probability, value in choices if value is not None and self.maybe(probability)}
 
     async def add(self):
         if len(self.work.unfinished) < _BACKLOG:

@@ -94,7 +94,7 @@ class Episode:
         self._store.close()
 
     async def play(self):
-        asyncio.get_running_loop().set_exception_handler(lambda _, context: self._crashed(context.get("exception")))
+        asyncio.get_running_loop().set_exception_handler(self._complained)
         self._workspace = prepare(self._store, None)
         async with AsyncExitStack() as nodes:
             for node in self.nodes:
@@ -178,6 +178,9 @@ class Episode:
         if not self.failed:
             self.checker.ended(follower.seen)
             self._rebuild()
+
+    def _complained(self, _loop, context):
+        self._crashed(context.get("exception") or RuntimeError(context["message"]))
 
     def _crashed(self, error):
         self._tally.violated("unexpected", "".join(traceback.format_exception(error)))

@@ -76,7 +76,7 @@ class Checker:
         elif attempt.refusal:
             self.leases.check_refusal(attempt)
         elif operation.kind == "next" and not attempt.answer:
-            self._offers.check_nothing_given(attempt, self._seconds(), self._undisturbed_since)
+            self._offers.check_nothing_given(attempt)
         elif operation.kind == "ready":
             self._offers.check_list(attempt, now)
         elif operation.kind == "show":
@@ -89,7 +89,7 @@ class Checker:
             self.log.check_page(operation.request["after"], operation.request["limit"], attempt.answer["items"])
 
     def disturbed(self, seconds):
-        """The clock has stepped, or commits will stall for so long. Nothing is then promised to be prompt."""
+        """The clock has stepped, or commits will stall for so long. A place in line may lapse, and a date be undone."""
         self._undisturbed_since = max(self._undisturbed_since, self._seconds() + seconds)
         self._offers.forget()
 

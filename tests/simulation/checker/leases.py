@@ -6,7 +6,7 @@ from tests.faults.lease_checks import conflict, instant
 
 GRANTS = ("lease.granted", "lease.accepted")
 _ENDINGS = ("lease.released", "lease.expired", "lease.revoked", "lease.handed_over")
-_LEAVING_SECONDS = 1  # A waiter that is refused has left the line a little before it hears so.
+_LEAVING_SECONDS = 0.5  # A slow batch uses up some of a wait, without any true time passing.
 
 
 @dataclass(slots=True)
@@ -124,7 +124,8 @@ class Line:
             if other.node is attempt.node and other.sent < attempt.sent:
                 behind.in_line_by = behind.in_line_by or seconds
         for when, key in waiter.passed_by if waiter and undisturbed_since < attempt.sent else ():
-            if attempt.answer or when < seconds - _LEAVING_SECONDS:
+            time_left = attempt.sent + attempt.operation.request["wait_seconds"] - when
+            if attempt.answer or (attempt.refusal["code"] == "lease_held" and time_left > _LEAVING_SECONDS):
                 self._tally.violated("fair", f"{key} was granted while {attempt} waited, which was in line before")
 
 

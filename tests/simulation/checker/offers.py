@@ -4,8 +4,6 @@ from functools import cache
 
 from tests.faults.lease_checks import conflict, instant
 
-_NOTICED_SECONDS = 1  # A `next` that waits must have found what was on offer for so long before its time ran out.
-
 
 class Offers:
     """A thread is on offer while it is ready and its paths are free."""
@@ -50,12 +48,9 @@ class Offers:
             if other.rank < thread.rank and "parent" not in request:
                 self._tally.saw(f"more urgent work held back: {work.why_not_ready(other, event.at) or 'paths'}")
 
-    def check_nothing_given(self, attempt, seconds, undisturbed_since):
-        request, since = attempt.operation.request, attempt.sent
-        if request.get("wait_seconds") and undisturbed_since < attempt.sent:
-            since = max(since, min(seconds, attempt.sent + request["wait_seconds"]) - _NOTICED_SECONDS)
+    def check_nothing_given(self, attempt):
         self._tally.saw("`next` had nothing to give")
-        for thread in self._on_offer(request, since):
+        for thread in self._on_offer(attempt.operation.request, attempt.sent):
             self._tally.violated("eventually-offered", f"{attempt} got nothing, while {thread.id} was on offer")
 
     def check_list(self, attempt, now):
