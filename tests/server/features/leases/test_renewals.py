@@ -28,6 +28,13 @@ def test_a_renewal_is_listed_with_all_its_resources_under_each_of_them(app):
     assert shown == [(lease.resources[0], lease.resources) for lease in (first, other, first)]
 
 
+def test_a_renewal_is_listed_without_the_field_that_points_to_its_grant(lite):
+    for resources in (PATHS, "name:docs"):
+        lite.admin.renew(lite.admin.claim(resources))
+    fields = ["lease_id", "resources", "holder", "fence", "expires_at"]
+    assert [list(each.data) for each in lite.events(type="lease.renewed")] == [fields, fields]
+
+
 def test_a_feed_of_one_resource_brings_the_renewals_before_and_after_it_opened(app):
     ada = app.join("ada")
     lease = ada.claim(PATHS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from passdown.server.eventstore import log, moments
@@ -16,7 +17,7 @@ from passdown_domain import ids
 from passdown_domain.access import Caller, Right
 from passdown_domain.clock import parse_time, to_datetime
 from passdown_domain.errors import invalid
-from passdown_domain.events import EVENT_TYPES, Entry, decode, decode_fields, encode
+from passdown_domain.events import EVENT_TYPES, Entry, decode_fields
 from passdown_domain.leases.events import LeaseRenewed
 from passdown_domain.leases.resources import valid_resource
 from passdown_domain.limits import limit
@@ -79,11 +80,14 @@ def narrowed(view: ReadView, query: wire.EventFilter) -> log.Filter:
 def in_full(view: ReadView, entries: Iterable[Entry]) -> Iterator[Entry]:
     """Readers get a renewal with all its resources, although the log lists them only in the grant."""
     for entry in entries:
-        if entry.kind is LeaseRenewed and (renewal := decode(entry)).subjects_at:
-            resources = decode_fields(view.entry(renewal.subjects_at))["resources"]
-            yield replace(entry, data=encode(replace(renewal, resources=resources))[0])
-        else:
-            yield entry
+        yield _whole_renewal(view, entry) if entry.kind is LeaseRenewed else entry
+
+
+def _whole_renewal(view: ReadView, entry: Entry) -> Entry:
+    data = decode_fields(entry)
+    if granted_seq := data.pop("resources_at", None):
+        data["resources"] = decode_fields(view.entry(granted_seq))["resources"]
+    return replace(entry, data=msgspec.json.encode(data))
 
 
 def within_budget(entries: Iterable[Entry], most: int, budget: int = PAGE_BYTES) -> tuple[list[Entry], int]:
