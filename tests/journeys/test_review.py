@@ -87,6 +87,8 @@ def test_a_run_is_reviewed_in_another_clone_and_the_approval_frees_what_waited(t
             assert re.match(rf"Approved {second}, which cy submitted .* is done", ada("approve", thread, "LGTM").stdout)
             assert "The thread is done." in ada("approve", second, status=1).stderr
             assert [each["id"] for each in ada.json("ready")["items"]] == [later]
+            shown = ada("show", thread).stdout
+            assert ("ada approved it" in shown, "ada reported done" in shown) == (True, False)
         assert "approved" in cy("inbox").stdout
 
 

@@ -251,7 +251,7 @@ class Move:
             edges, thread_id = self._edges[item.id], self._ids.get(item.id, "THREAD")
             lost, absent = " ".join(edges.lost), [f"Its child {each} was left out." for each in edges.absent]
             if edges.held:
-                unpark = f"--not-before {date}" if (date := _date(item)) else "--no-date"
+                unpark = f"--not-before {date}" if (date := _date(item)) else "--no-not-before"
                 remedy = f"Correct the source and run this again, or do without: passdown plan {thread_id} {unpark}"
                 yield Notice("parked", item.id, " ".join([*edges.lost, *absent, remedy]))
             else:

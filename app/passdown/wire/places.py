@@ -25,8 +25,20 @@ class Wait(Answer, frozen=True, kw_only=True, omit_defaults=True):
     label: str | None = None
 
 
+class Submitted(Answer, frozen=True, kw_only=True):
+    """Who submitted work that was then approved, with their note, which is untrusted."""
+
+    by: str
+    at: datetime
+    seq: int
+    note: str | None
+
+
 class Ending(Answer, frozen=True, kw_only=True):
-    """Who finished a thread, with their note and the start of its last reply. Both texts are untrusted."""
+    """Who finished a thread, with their note and the start of its last reply. Both texts are untrusted.
+
+    If an approval finished it, `by` and `note` are the reviewer's, and `submitted` is from whoever did the work.
+    """
 
     by: str
     at: datetime
@@ -34,6 +46,7 @@ class Ending(Answer, frozen=True, kw_only=True):
     note: str | None
     last_reply: str | None
     overrides: tuple[str, ...] = ()
+    submitted: Submitted | None = None
 
 
 class Neighbour(Answer, frozen=True, kw_only=True):

@@ -74,6 +74,10 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     def in_review(self) -> Submission | None:
         return self.submission if self.submission and self.submission.outcome == "pending" else None
 
+    @property
+    def approved(self) -> Submission | None:
+        return self.submission if self.submission and self.submission.outcome == "approved" else None
+
     def after(self, event: CommentEvent, stamp: Stamp) -> "Conversation":
         counted = replace(self, comments=self.comments + 1)
         match event:
@@ -98,7 +102,7 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
 
     def reopened(self) -> "Conversation":
         """An approval does not speak for work that was taken up again."""
-        return replace(self, submission=None) if self.submission and self.submission.outcome == "approved" else self
+        return replace(self, submission=None) if self.approved else self
 
     def passed_on(self) -> "Conversation":
         """What a successor starts with. The questions and any request for changes belong to the work."""

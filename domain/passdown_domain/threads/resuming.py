@@ -11,12 +11,17 @@ _ABSENT = {
 }
 
 
-def warnings(state: ThreadState, successors: Sequence[str], waiting: bool) -> list[str]:
-    """What to know before reading on. `successors` are the threads that superseded this one, in turn."""
+def warnings(state: ThreadState, successors: Sequence[str], waits_on: Collection[str]) -> list[str]:
+    """What to know before reading on. `successors` are the threads that superseded this one, in turn.
+
+    `waits_on` are the kinds of its waits.
+    """
     if successors:
         later = f", which was superseded in turn. Go on with {successors[-1]}" if successors[1:] else ". Go on there"
         return [f"SUPERSEDED by {successors[0]}{later}."]
-    if waiting:
+    if "review" in waits_on:
+        return ["This thread awaits a review."]
+    if waits_on:
         return ["This thread is not ready. Its plan says what it waits on."]
     return [f"This thread is {state}."] if state in CLOSED else []
 

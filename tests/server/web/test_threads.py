@@ -63,14 +63,18 @@ def test_withdrawn_text_is_marked_wherever_an_auditor_meets_it(lite):
     shop = admin.register_apparatus("NO_CONTINUITY_CERTIFICATE", kind="external")
     measured = admin.observe(shop, "size", 1, "furlongs", method="a ruler")
     before = admin.post(HANDOFF)
-    thread = admin.post(HANDOFF, cites=measured.id, after=[before.id]).id
+    reviewed, bo = admin.add("Refunds"), lite.join("bo")
+    submission = bo.submit(bo.claim(f"thread:{reviewed.id}"), "Ngorongoro").conversation.submission
+    admin.approve(submission)
+    bo.withdraw(submission.id)
+    thread = admin.post(HANDOFF, cites=measured.id, after=[before.id, reviewed.id]).id
     closed = admin.close_thread(before.id, note="Zanzibar")
     lease = admin.status(admin.claim(f"thread:{thread}"), "blocked", "Kilimanjaro")
     revoked = admin.revoke_lease(lease, "Serengeti")
     for each in (measured, closed, lease, revoked):
         lite.http().post(f"/api/events/{each.seq}/withdraw", json={}).raise_for_status()
     page = words(auditor.get(f"/threads/{thread}"))
-    for text in ("furlongs", "Zanzibar", "Serengeti"):
+    for text in ("furlongs", "Zanzibar", "Serengeti", "Ngorongoro"):
         assert page.count(f"{text} Withdrawn") == page.count(text) == 1, text
     assert page.count("Withdrawn Kilimanjaro") == page.count("Kilimanjaro") == 2
 

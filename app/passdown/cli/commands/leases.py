@@ -239,6 +239,7 @@ def show_taken(
         )
         lines += [] if before is lease.previous and lease.plan and lease.plan.reopened else render_status(before.status)
     lines += plans.render_place(lease.plan)
+    lines += [f"For its text and replies: passdown resume {lease.plan.thread_id}"] if lease.plan else []
     context.show(lease, lambda _: "\n".join(lines))
     with suppress(PassdownError):  # The lease is granted, so the command must not fail now.
         for warning in claims.gaps(lease.resources, typed, repository):

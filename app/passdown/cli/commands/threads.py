@@ -148,7 +148,9 @@ def render_thread(thread: Thread, timeline: Page[TimelineEntry] | None = None) -
     facts += [one_line(f"from {thread.source_id}")] if thread.source_id else []
     lines += [strong(one_line(thread.label)), printable(" · ".join(facts))]
     lines += [render_lease(thread.lease)] if thread.lease else []
-    lines += [] if thread.lease and thread.lease.status else render_status(thread.status)
+    submission = thread.conversation and thread.conversation.submission
+    shown_elsewhere = (thread.lease and thread.lease.status) or (submission and submission.outcome == "approved")
+    lines += [] if shown_elsewhere else render_status(thread.status)
     lines += render_conversation(thread.conversation)
     lines += plans.render_place(thread.plan)
     lines += _message(post, "posted")

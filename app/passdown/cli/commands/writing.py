@@ -59,7 +59,10 @@ def post(
       passdown post --file note.md --title "Retry storm in billing" -k billing,retry
       passdown post --file HANDOFF.md --attach
 
-    --attach records the commit too. With TEXT or --fields as well, that is the post.
+    This starts a new thread. To hand over a thread that you hold, use `passdown reply` and then `passdown release`.
+
+    --attach publishes the whole file, with the commit that you are at. The post is then a summary of the file, unless
+    you give your own as TEXT or --fields.
     """
     long_form: bytes | None = None
     if attach:

@@ -179,7 +179,11 @@ def _named(thread: Neighbour) -> str:
 def _ending(thread: Neighbour) -> list[str]:
     if (ending := thread.ending) is None:
         return []
-    lines = [printable(f"  {ending.by} left it {thread.state} at {local(ending.at)}{overriding(ending.overrides)}.")]
+    lines, ended = [], f"left it {thread.state}"
+    if submitted := ending.submitted:
+        lines, ended = [printable(f"  {submitted.by} submitted it at {local(submitted.at)}.")], "approved it"
+        lines += [quoted(submitted.note)] if submitted.note else []
+    lines.append(printable(f"  {ending.by} {ended} at {local(ending.at)}{overriding(ending.overrides)}."))
     lines += [quoted(ending.note)] if ending.note else []
     return lines + (["  Its last reply:", quoted(ending.last_reply)] if ending.last_reply else [])
 

@@ -45,10 +45,29 @@ def test_work_in_review_is_not_done_until_another_approves(app):
     cy.approve(submission, "LGTM")
     [before] = cy.claim_next().plan.after
     assert (before.state, before.ending.by, before.ending.note) == ("done", "cy", "LGTM")
+    assert (before.ending.submitted.by, before.ending.submitted.note) == ("bo", "On the branch refunds.")
     assert (ada.thread(later).holder, cy.threads(in_review=True).items) == ("cy", [])
     assert [each.id for each in cy.threads(in_review=True, as_of=ended.seq).items] == [thread.id]
     assert (notices(cy), notices(bo)) == (["review_requested"], ["approved"])
     assert "approved" in notices(ada)
+
+
+def test_what_comes_next_is_not_given_a_submission_that_was_withdrawn_or_no_longer_stands(lite):
+    ada, bo = lite.join("ada"), lite.join("bo")
+    thread = ada.add("Refunds")
+    later = ada.add("Announce", after=thread)
+    submission = bo.submit(bo.claim_next(), "On the branch refunds.").conversation.submission
+    assert ada.resume(thread).warnings == ["This thread awaits a review."]
+    ada.approve(submission)
+
+    def ending():
+        return ada.thread(later).plan.after[0].ending
+
+    bo.withdraw(submission.id)
+    assert (ending().submitted.by, ending().submitted.note) == ("bo", None)
+    ada.reopen_thread(thread)
+    ada.close_thread(thread)
+    assert ending().submitted is None
 
 
 def test_the_next_holder_is_told_why_it_came_back_and_a_stale_approval_is_refused(app):

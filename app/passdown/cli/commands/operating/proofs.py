@@ -107,7 +107,7 @@ def _report(found: "Verified") -> Iterator[str]:
     if found.events_behind:
         yield f"  This is an earlier copy, which lacks the last {found.events_behind:,} of them."
     if found.digests_only:
-        yield f"  Contents that you may see only as digests: {found.digests_only:,}."
+        yield f"  Events with hidden content, such as a token's hash, checked by its digest: {found.digests_only:,}."
     for seqs, what in ((found.restores, "Restored from a backup"), (found.unendorsed_keys, "A lost key was replaced")):
         yield from (f"  {what} at event {seq}." for seq in seqs)
 

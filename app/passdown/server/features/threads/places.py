@@ -91,7 +91,8 @@ def _texts_of(threads: Iterable[Thread]) -> Iterable[int]:
     for thread in threads:
         yield thread.posted_seq
         if closing := _closing(thread):
-            yield from filter(None, (closing.seq, thread.last_reply_seq))
+            approved = thread.conversation.approved
+            yield from filter(None, (closing.seq, thread.last_reply_seq, approved and approved.seq))
 
 
 def _closing(thread: Thread) -> Status | None:
@@ -102,6 +103,7 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
     ending = None
     if closing := _closing(thread):
         reply = seen[thread.last_reply_seq].content(Text) if thread.last_reply_seq else None
+        approved = thread.conversation.approved
         ending = wire.Ending(
             by=closing.by,
             at=to_datetime(closing.at),
@@ -109,10 +111,16 @@ def _neighbour(view: ReadView, thread: Thread, seen: dict[int, Visible]) -> wire
             overrides=closing.overrides,
             note=seen[closing.seq].note,
             last_reply=one_line(reply.body, _REPLY_WIDTH) if reply else None,
+            submitted=_submitted(seen[approved.seq]) if approved else None,
         )
     return wire.Neighbour(
         id=thread.id, label=label(seen[thread.posted_seq]), state=thread.state_at(view.now), ending=ending
     )
+
+
+def _submitted(event: Visible) -> wire.Submitted:
+    entry = event.entry
+    return wire.Submitted(by=entry.actor, at=to_datetime(entry.at), seq=entry.seq, note=event.note or None)
 
 
 def _reopened(reopening: Reopening, event: Visible) -> wire.Reopened:

@@ -22,7 +22,7 @@ from passdown.server.runtime.context import RequestContext
 from passdown.server.runtime.visibility import Visible, notes_at, visible_at
 from passdown.wire.artifacts import ResumeQuery, Resumption
 from passdown.wire.evidence.observations import Citation
-from passdown.wire.places import Neighbour, Place
+from passdown.wire.places import Ending, Neighbour, Place
 from passdown_domain.access import Caller, Right
 from passdown_domain.artifacts.drift import counted
 from passdown_domain.artifacts.fence import fence
@@ -90,7 +90,7 @@ def _of_thread(view: ReadView, caller: Caller, thread: Thread, query: ResumeQuer
     if unquoted := thread.replies - len(quoted):
         omitted.append(f"{unquoted:,} of the thread's replies, earlier or withdrawn: show the thread.")
     if thread.conversation.comments:
-        omitted.append("Its comments, but for those in `conversation`: show the thread.")
+        omitted.append("Any comments other than the latest questions, answers and review: show the thread.")
     if thread.replies > len(seqs):
         omitted.append(f"The evidence and next steps of all but the last {len(seqs)} replies.")
     unbegun = thread.topic == backlog.NAME and text is not None and not thread.replies  # It has nothing to tell yet.
@@ -169,7 +169,7 @@ def _standing(view: ReadView, caller: Caller, thread: Thread | None) -> dict[str
     plan = present_place(view, caller, thread)
     return {
         "superseded_by": thread.superseded_by,
-        "warnings": resuming.warnings(state, successors, waiting=bool(plan.waiting_on)),
+        "warnings": resuming.warnings(state, successors, {each.kind for each in plan.waiting_on}),
         "conversation": present_conversation(view, caller, thread),
         "thread_id": thread.id,
         "state": state,
@@ -249,9 +249,12 @@ def _briefer_place(place: Place, chars: int) -> Place:
     def cut(text: str | None) -> str | None:
         return text and shorten(text, chars)
 
+    def briefer_ending(end: Ending) -> Ending:
+        submitted = end.submitted and replace(end.submitted, note=cut(end.submitted.note))
+        return replace(end, note=cut(end.note), last_reply=cut(end.last_reply), submitted=submitted)
+
     def briefer(each: Neighbour) -> Neighbour:
-        end = each.ending and replace(each.ending, note=cut(each.ending.note), last_reply=cut(each.ending.last_reply))
-        return replace(each, label=cut(each.label), ending=end)
+        return replace(each, label=cut(each.label), ending=each.ending and briefer_ending(each.ending))
 
     most = chars // 20
     return replace(

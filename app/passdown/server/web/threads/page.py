@@ -83,7 +83,8 @@ def _notes_beside(thread: Thread) -> list[int]:
     """The events whose notes are shown outside the timeline, where nothing else says that they are withdrawn."""
     plan = thread.plan
     endings = [each.ending for each in (plan.parent, *plan.after, *plan.children) if each] if plan else []
-    return [each.seq for each in (thread.status, plan and plan.reopened, *endings) if each]
+    submissions = [each.submitted for each in endings if each]
+    return [each.seq for each in (thread.status, plan and plan.reopened, *endings, *submissions) if each]
 
 
 async def _colleagues(context: RequestContext) -> list[str]:
