@@ -87,7 +87,7 @@ def test_the_readme_lists_every_page():
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_and_option_that_is_mentioned_exists(page):
     for program, rest in re.findall(r"(?m)(?:`|^|\$ )(passdown|spec-handoff) ([^`#|\n]+)", (ROOT / page).read_text()):
-        command, words = PROGRAMS[program], rest.partition(" -- ")[0].split()
+        command, words = PROGRAMS[program], re.sub(r"^--profile \S+", "", rest).partition(" -- ")[0].split()
         while isinstance(command, click.Group) and words and words[0][0].islower():
             command = command.commands[words.pop(0)]
         known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
