@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tests.faults.lease_checks import conflict, instant
+from tests.faults.checker.leases import conflict, instant
 
 GRANTS = ("lease.granted", "lease.accepted")
 _ENDINGS = ("lease.released", "lease.expired", "lease.revoked", "lease.handed_over")

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tests.faults.lease_checks import conflict, instant
+from tests.faults.checker.leases import conflict, instant
 
 
 class Offers:
