@@ -9,6 +9,7 @@ from tests.bench.fleet.agents import Fleet
 from tests.bench.fleet.checks import Turn, violations
 from tests.bench.fleet.graph import Piece, backlog, prerequisites
 from tests.bench.fleet.ideal import ideal_seconds
+from tests.bench.fleet.ready import time_listing
 
 # A feature of two parts comes after piece 0, whose first holder vanishes.
 FEATURE = [Piece(0.4, vanishes=(0.35,)), Piece(0.01, after=(0,)), Piece(0.01, parent=1), Piece(0.01, parent=1)]
@@ -103,3 +104,10 @@ def test_a_short_run_on_two_postgres_nodes_is_correct_and_fails_if_its_target_is
 def test_a_slow_run_a_lost_lease_and_a_violation_are_each_a_miss(change, well):
     outcome = run.Outcome(seconds=10.9, ideal=10, nodes_cpu=1, agents_cpu=1, lost=0, violations=[])
     assert run.report({"sqlite": [outcome._replace(**change)]}, pieces=1) == well
+
+
+@pytest.mark.parametrize("printed", ["", "Piece 1", "Piece 1\nPiece 4"])
+def test_a_listing_that_is_short_or_holds_what_is_not_ready_is_not_timed(printed):
+    assert time_listing(lambda: "Piece 1\nPiece 3", (), ready={1, 2, 3}, count=2) > 0
+    with pytest.raises(SystemExit, match="did not list what is ready"):
+        time_listing(lambda: printed, (), ready={1, 2, 3}, count=2)
