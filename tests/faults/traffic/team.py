@@ -1,10 +1,13 @@
 """Clients that plan work, carry it out and review it."""
 
+from collections import deque
+
 from tests.faults.traffic.client import Client, lease_of
 
 LEADS = ("lead-0", "lead-1")
 _OPEN_MAX = 12
-_REST = 0.4  # Seconds. A webhook sends at most 20 messages in one, and must be able to keep up.
+_REST = 0.4
+_UNSENT_MAX = 30  # A webhook sends at most 20 messages a second, and the run has to wait for the last.
 
 
 class Member(Client):
@@ -27,14 +30,21 @@ class Member(Client):
 class Lead(Member):
     """Keeps the backlog filled, answers questions and reviews submissions."""
 
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self._told = deque([0], _UNSENT_MAX)
+
     def step(self):
         self.catch_up()
-        listed = self.read("threads", f"/api/threads?topic=backlog&state=open&limit={_OPEN_MAX}")
-        if listed.succeeded and len(unfinished := [each["id"] for each in listed.answer.pop("items")]) < _OPEN_MAX:
-            self._add(unfinished)
+        sent = self.world.history.webhooks["team"].arrivals
+        if self._told[0] <= (sent[-1]["seq"] if sent else 0):
+            self._plan()
         self.world.stopping.wait(_REST)
 
-    def _add(self, unfinished):
+    def _plan(self):
+        listed = self.read("threads", f"/api/threads?topic=backlog&state=open&limit={_OPEN_MAX}")
+        if not listed.succeeded or len(unfinished := [each["id"] for each in listed.answer.pop("items")]) == _OPEN_MAX:
+            return
         after = self.random.sample(unfinished, min(len(unfinished), self.random.randint(0, 2)))
         piece = {"title": self.new_key(), "priority": self.random.randint(0, 4), "after": after}
         if (others := [each for each in unfinished if each not in after]) and self.random.random() < 0.3:
@@ -42,6 +52,7 @@ class Lead(Member):
         self.write("add", piece, path="/api/topics/backlog/posts")
 
     def deal_with(self, notice):
+        self._told.append(notice["seq"])
         if not notice["open"]:
             return True
         if notice["kind"] == "question":
