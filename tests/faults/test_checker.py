@@ -128,6 +128,13 @@ def test_a_claim_that_met_a_partition_may_have_arrived_late(silence, excused):
     assert (check(history) == []) == excused
 
 
+def test_a_renewal_does_not_show_that_an_earlier_claim_has_its_place():
+    history = sound()
+    waited(history)
+    history.exchanges[0].kind = "renew"
+    assert [each for each in check(history) if each.guarantee == "fair"] == []
+
+
 @pytest.mark.parametrize(("guarantee", "sign", "spoil"), SPOILED, ids=[f"{name}: {sign}" for name, sign, _ in SPOILED])
 def test_each_rule_can_fail(guarantee, sign, spoil):
     history = sound()

@@ -8,6 +8,7 @@ from tests.faults.checker.leases import conflict
 
 # Seconds. A client cannot see its claim arrive. It has, once its node has taken a write that was sent this much later.
 _ARRIVAL = 0.25
+_JUMP_THE_QUEUE = ("renew", "renew_many", "status")  # So these show nothing about what was sent before them.
 # A place outlives its request by four seconds if its node dies. A paused node may start on a request seconds late.
 _PLACE_OUTLIVES = 4.5
 _UNANSWERED_LINGERS = 60
@@ -45,7 +46,7 @@ def _held_up(claim, silences):
 def _arrivals(exchanges):
     firsts, by_node = set(), defaultdict(list)
     for each in sorted(exchanges, key=lambda each: each.sent):
-        if each.acknowledged and each.key not in firsts:
+        if each.acknowledged and each.key not in firsts and each.kind not in _JUMP_THE_QUEUE:
             by_node[each.node].append((each.sent, each.ended))
         firsts.add(each.key)
 
