@@ -9,8 +9,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 run: .venv/.run  ## Serve. Options go in ARGS, as in: make run ARGS='--port 8000'
 	@exec $(BIN)/passdown serve $(ARGS)
 
+# Tests also wait, so it takes four workers to keep two cores busy. They start hundreds of processes, which would each
+# compile the package if no bytecode were kept.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 test-agents: .venv/.dev  ## The real Codex CLI against a scripted model. This needs Linux and npm.
 	$(BIN)/python -m tests.agents.run $(ARGS)

@@ -69,7 +69,7 @@ def test_a_new_feature_sees_the_whole_log_and_a_kill_during_its_replay_loses_not
             assert client.events(type="bookmark.").items[0].data == {"thread_id": thread.id}
             assert client.renew(lease).active
             assert httpx.post(f"{later.url}/api/threads/{thread.id}/bookmark").status_code == 401
-            assert "bookmarks_add" in httpx.get(f"{later.url}/schema").text
+            assert "bookmarks_add" in httpx.get(f"{later.url}/schema", timeout=60).text
             with pytest.raises(Unavailable, match="later release"):
                 admin.renew(lease)
             assert "bookmark.added" in [event.type for event in earlier.events()]

@@ -15,8 +15,8 @@ from tests.support.contract import check_response
 
 
 def test_the_document_and_its_page_need_no_token_and_no_other_site(lite):
-    document = httpx.get(f"{lite.url}/schema/openapi.json").json()
-    page = httpx.get(f"{lite.url}/schema").text
+    document = httpx.get(f"{lite.url}/schema/openapi.json", timeout=60).json()
+    page = httpx.get(f"{lite.url}/schema", timeout=60).text
     for schema in document["components"]["schemas"].values():
         Draft202012Validator.check_schema(schema)
     operations = [
@@ -29,7 +29,7 @@ def test_the_document_and_its_page_need_no_token_and_no_other_site(lite):
 
 
 def test_no_member_of_a_request_has_a_default_that_a_generator_would_make_required(lite):
-    document = httpx.get(f"{lite.url}/schema/openapi.json").json()
+    document = httpx.get(f"{lite.url}/schema/openapi.json", timeout=60).json()
     schemas = document["components"]["schemas"]
     pending = [each.get("requestBody") for methods in document["paths"].values() for each in methods.values()]
     seen = set()
