@@ -15,7 +15,7 @@ import pytest
 from passdown import Unreachable
 from passdown.client.api.leases import Leases
 from tests.support.cli import Cli
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ForkedServer, clean_environment
 
 PASSDOWN = [sys.executable, "-m", "passdown"]
 # A command and its child, both deaf to TERM. The child leaves the time at which it was last alive.
@@ -24,7 +24,7 @@ STUBBORN = "trap '' TERM; for _ in $(seq 999); do touch alive; sleep 0.02; done 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with ServerProcess(tmp_path_factory.mktemp("server") / "home") as started:
+    with ForkedServer(tmp_path_factory.mktemp("server") / "home") as started:
         started.join("ada")
         yield started
 
@@ -134,11 +134,11 @@ def test_the_whole_command_is_gone_before_the_lease_can_pass(server, start, faul
     process = start(STUBBORN, "--ttl", "4s")
     lease_id = line(process)
     victim = server.process if fault == "server paused" else process
-    victim.send_signal(signal.SIGKILL if fault == "run killed" else signal.SIGSTOP)
+    os.kill(victim.pid, signal.SIGKILL if fault == "run killed" else signal.SIGSTOP)
     try:
         time.sleep(4.3)
     finally:
-        victim.send_signal(signal.SIGCONT)
+        os.kill(victim.pid, signal.SIGCONT)
     assert process.wait(20) == (-signal.SIGKILL if fault == "run killed" else 3)
     lease = server.admin.get_lease(lease_id)
     assert (tmp_path / "alive").stat().st_mtime < lease.expires_at.timestamp()

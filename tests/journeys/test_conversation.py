@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from passdown import Client
 from tests.support.cli import Cli
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ForkedServer, clean_environment
 from tests.support.waiting import until
 
 
@@ -20,7 +20,7 @@ def asking(server, home, *arguments):
 def test_a_wait_keeps_its_lease_across_a_restart_and_a_crashed_askers_answer_is_read_first(
     database_url, home, tmp_path
 ):
-    with ServerProcess(tmp_path / "server", database_url) as server:
+    with ForkedServer(tmp_path / "server", database_url) as server:
         lead, cy, bo = Cli(server, "lead"), Cli(server, "cy"), server.join("bo")
         thread = lead.json("add", "Refunds")["id"]
         lease = bo.claim_next(ttl_seconds=120)
@@ -54,7 +54,7 @@ def test_a_wait_keeps_its_lease_across_a_restart_and_a_crashed_askers_answer_is_
 
 
 def test_a_wait_for_the_inbox_outlasts_a_crash_and_so_does_one_that_begins_in_the_outage(tmp_path, caplog):
-    with ServerProcess(tmp_path / "server") as server, ThreadPoolExecutor() as pool:
+    with ForkedServer(tmp_path / "server") as server, ThreadPoolExecutor() as pool:
         bot, _ = server.join("bot"), server.join("lead")
         with Client(server.url, server.tokens["lead"], retry_seconds=0.2) as lead:
             thread = lead.add("Refunds")
@@ -69,7 +69,7 @@ def test_a_wait_for_the_inbox_outlasts_a_crash_and_so_does_one_that_begins_in_th
 
 
 def test_a_short_lease_outlasts_a_wait_that_times_out(home, tmp_path):
-    with ServerProcess(tmp_path / "server") as server:
+    with ForkedServer(tmp_path / "server") as server:
         bo = Cli(server, "bo")
         thread = bo.json("add", "Refunds")["id"]
         lease = bo.json("next", "--ttl", "2s")

@@ -14,7 +14,7 @@ import pytest
 from passdown import Client, Unreachable
 from tests.support.mcp_agent import over_http
 from tests.support.postgres import free_port
-from tests.support.servers import ADMIN_TOKEN, ServerProcess
+from tests.support.servers import ADMIN_TOKEN, ForkedServer
 from tests.support.shared import unavailable
 from tests.support.waiting import until
 
@@ -51,7 +51,7 @@ def proxy(folder, port, nodes):
 def test_the_proxy_serves_two_nodes_with_the_feed_and_mcp_and_outlives_one(tmp_path, home, cluster, monkeypatch):
     port, database = free_port(), cluster.new_database()
     url = f"https://localhost:{port}"
-    one, two = (ServerProcess(home, database, public_url=url) for _ in range(2))
+    one, two = (ForkedServer(home, database, public_url=url) for _ in range(2))
     with one, two, proxy(tmp_path, port, (one, two)) as authority:
         monkeypatch.setenv("SSL_CERT_FILE", str(authority))
         with Client(url, ADMIN_TOKEN, retry_seconds=60) as client, closing(client.watch(type="lease.")) as feed:

@@ -10,12 +10,12 @@ import pytest
 
 from passdown import Unreachable
 from tests.support.postgres import Cluster
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.shared import unavailable
 
 
 def test_sixteen_simultaneous_claims_give_one_success_and_one_event(tmp_path, database_url):
-    with ServerProcess(tmp_path / "a", database_url) as one, ServerProcess(tmp_path / "a", database_url) as two:
+    with ForkedServer(tmp_path / "a", database_url) as one, ForkedServer(tmp_path / "a", database_url) as two:
         nodes, together = (one.http(), two.http()), threading.Barrier(16)
 
         def claim(number, name):
@@ -29,7 +29,7 @@ def test_sixteen_simultaneous_claims_give_one_success_and_one_event(tmp_path, da
 
 
 def test_every_acknowledged_write_survives_a_kill_in_mid_flight(tmp_path, database_url):
-    with ServerProcess(tmp_path / "server", database_url) as server:
+    with ForkedServer(tmp_path / "server", database_url) as server:
         admin, acknowledged, enough = server.admin, [], threading.Event()
 
         def claim(worker):
@@ -56,7 +56,7 @@ def test_every_acknowledged_write_survives_a_kill_in_mid_flight(tmp_path, databa
 def test_a_full_disk_answers_503_loses_nothing_and_heals(tmp_path):
     if sys.platform != "linux":
         unavailable("only Linux can limit the files of a running process")
-    with ServerProcess(tmp_path / "server") as server:
+    with ForkedServer(tmp_path / "server") as server:
         http, pid = server.http(), server.process.pid
         kept = server.admin.claim("name:before")
         before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
@@ -73,7 +73,7 @@ def test_a_full_disk_answers_503_loses_nothing_and_heals(tmp_path):
 
 @pytest.mark.usefixtures("cluster")
 def test_an_unreachable_database_answers_503_loses_nothing_and_heals(tmp_path):
-    with Cluster() as own, ServerProcess(tmp_path / "server", own.url()) as server:
+    with Cluster() as own, ForkedServer(tmp_path / "server", own.url()) as server:
         http = server.http()
         kept = server.admin.claim("name:before")
         own.stop()

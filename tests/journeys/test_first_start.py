@@ -7,7 +7,7 @@ import pytest
 
 from passdown import Client
 from passdown.errors import Unauthenticated
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ForkedServer, ServerProcess, clean_environment
 
 
 def passdown(*arguments, status=0, **settings):
@@ -36,7 +36,7 @@ def test_the_first_start_leaves_a_private_profile_that_works_and_follows_the_por
 
 
 def test_a_lost_admin_token_is_recovered_beside_the_running_server(home, database_url):
-    with ServerProcess(home, database_url) as server:
+    with ForkedServer(home, database_url) as server:
         lost = server.admin
         lost.whoami()
         (home / "profiles.json").unlink()
@@ -70,9 +70,9 @@ def test_a_port_that_is_taken_is_refused_before_anything_is_made(lite, tmp_path)
 
 
 def test_a_server_on_another_database_leaves_the_first_ones_profile_alone(home, tmp_path):
-    with ServerProcess(home) as first:
+    with ForkedServer(home) as first:
         for _ in range(2):
-            with ServerProcess(home, f"sqlite:///{tmp_path / 'other.db'}", admin_token=None):
+            with ForkedServer(home, f"sqlite:///{tmp_path / 'other.db'}", admin_token=None):
                 pass
         with Client(profile="default") as client:
             assert (client.url, client.whoami().name) == (first.url, "admin")

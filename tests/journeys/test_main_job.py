@@ -7,7 +7,7 @@ import time
 import pytest
 
 from passdown import LeaseHeld, LeaseLost
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ForkedServer, clean_environment
 from tests.support.texts import HANDOFF, REPLY
 
 STORY = [
@@ -24,7 +24,7 @@ STORY = [
 
 @pytest.fixture
 def server(tmp_path, database_url):
-    with ServerProcess(tmp_path / "server", database_url) as started:
+    with ForkedServer(tmp_path / "server", database_url) as started:
         yield started
 
 

@@ -12,7 +12,7 @@ import pytest
 from passdown.errors import Unauthenticated
 from passdown.server.eventstore.databases.postgres import Postgres
 from tests.support import postgres
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.shared import unavailable
 from tests.support.waiting import until
 
@@ -41,7 +41,7 @@ def site(request, cluster, tmp_path_factory):
             if not postgres.pgbouncer_program():
                 unavailable("PgBouncer was not found, so its tests did not run")
             url = stack.enter_context(postgres.pgbouncer(cluster, url))
-        site.nodes = [ServerProcess(home, url) for _ in range(NODES)]
+        site.nodes = [ForkedServer(home, url) for _ in range(NODES)]
         with ThreadPoolExecutor(NODES) as pool, transaction(site) as gate:
             gate.execute(f"SELECT pg_advisory_xact_lock({Postgres._MAINTENANCE_LOCK})")
             starts = [pool.submit(stack.enter_context, node) for node in site.nodes]

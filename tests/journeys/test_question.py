@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from tests.server.features.webhooks.receivers import Receiver
-from tests.support.servers import ServerProcess, clean_environment
+from tests.support.servers import ForkedServer, clean_environment
 from tests.support.waiting import until
 
 
@@ -25,7 +25,7 @@ def test_a_question_outlives_its_asker_who_then_learns_what_it_lost_and_to_whom(
         assert process.returncode == 0, printed
         return printed
 
-    with Receiver() as chat, ServerProcess(home, database_url, webhook_allow="127.0.0.1") as server:
+    with Receiver() as chat, ForkedServer(home, database_url, webhook_allow="127.0.0.1") as server:
         try:
             lead, first = server.join("lead"), server.join("first")
             server.admin.add_webhook(chat.url, format="slack", participant="lead")

@@ -7,7 +7,7 @@ from contextlib import chdir
 
 from tests.support.cli import Cli
 from tests.support.mcp_agent import over_stdio
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 
 TEST = """
 import runpy
@@ -39,7 +39,7 @@ def test_a_run_is_reviewed_in_another_clone_and_the_approval_frees_what_waited(t
     git(tmp_path, "init", "--bare", "--initial-branch=main", "shop.git")
     for clone in (work, review):
         git(tmp_path, "clone", "shop.git", clone)
-    with ServerProcess(tmp_path / "server") as server:
+    with ForkedServer(tmp_path / "server") as server:
         ada, bo, cy = (Cli(server, name) for name in ("ada", "bo", "cy"))
         Cli(server)("topic", "require", "backlog", "evidence", "review")
         thread = ada.json("add", "Split refunds")["id"]

@@ -7,7 +7,7 @@ import psutil
 import standardwebhooks
 
 from tests.server.features.webhooks.receivers import HANG, PATH, Receiver, finish
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.waiting import until
 
 
@@ -19,7 +19,7 @@ def test_messages_arrive_in_order_through_failures_and_a_killed_node(database_ur
     with ExitStack() as running:
         flaky, steady = running.enter_context(Receiver()), running.enter_context(Receiver())
         nodes = [
-            running.enter_context(ServerProcess(home, database_url, webhook_allow="127.0.0.1"))
+            running.enter_context(ForkedServer(home, database_url, webhook_allow="127.0.0.1"))
             for _ in range(1 if database_url.startswith("sqlite") else 2)
         ]
         admin = nodes[0].admin

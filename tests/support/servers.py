@@ -27,6 +27,7 @@ from passdown.server.settings import Settings
 from passdown.signing import KeyFile
 from passdown_domain.clock import seconds, to_datetime, to_instant
 from tests.support.contract import check_response
+from tests.support.forks import fork
 
 ADMIN_TOKEN = "the-token-of-the-first-admin-in-tests"
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -184,29 +185,40 @@ class ServerProcess(Clients):
         self.log = home.with_name(f"{home.name}-{id(self)}.log")
 
     def start(self):
-        command = [
-            *self._prefix,
-            sys.executable,
-            "-m",
-            "passdown",
-            "serve",
-            "--json",
-            "--port",
-            str(self.port),
-            *self._arguments,
-        ]
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, stderr=log)
-        with self.process.stdout:
-            started = json.loads(self.process.stdout.readline() or "{}")
-        assert "url" in started, (started, self.process.wait(), self.log.read_text())
+        with self._launch(["serve", "--json", "--port", str(self.port), *self._arguments]) as output:
+            started = json.loads(output.readline() or "{}")
+        assert "url" in started, (started, self.wait(), self.log.read_text())
         self.url = started["url"]
         self.port = int(self.url.rpartition(":")[2])
 
+    def _launch(self, arguments):
+        command = [*self._prefix, sys.executable, "-m", "passdown", *arguments]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, stderr=log)
+        return self.process.stdout
+
+    def wait(self, seconds=None):
+        """Its exit status, once it has ended."""
+        return self.process.wait(seconds)
+
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        self.wait()
 
     def stop(self):
         self.process.terminate()
-        self.process.wait(30)
+        self.wait(30)
+
+
+class ForkedServer(ServerProcess):
+    """The same for a fraction of the cost, where neither the interpreter's start nor its exit is the subject."""
+
+    def _launch(self, arguments):
+        assert not self._prefix, "a fork cannot run under another program"
+        self.process, output = fork(arguments, self.environment, self.log)
+        return output
+
+    def wait(self, seconds=None):
+        self.process.join(seconds)
+        assert self.process.exitcode is not None, "the server did not end"
+        return self.process.exitcode

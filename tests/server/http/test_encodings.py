@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.mcp_agent import message
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 
 # So long that few of its bytes in UTF-16 are zero.
 NOTE = "Перезапустить ночной импорт, предварительно проверив конфигурацию. " * 10 + "Всё."
@@ -15,7 +15,7 @@ JSON = {"Content-Type": "application/json"}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with ServerProcess(tmp_path_factory.mktemp("encodings") / "home") as started:
+    with ForkedServer(tmp_path_factory.mktemp("encodings") / "home") as started:
         yield started
 
 

@@ -10,7 +10,7 @@ from passdown.wire.evidence.tools import TOOLS
 from tests.support.api import DOCUMENT, ENDPOINTS
 from tests.support.handoffs import artifact
 from tests.support.secret_samples import PASSDOWN_TOKEN as SECRET
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.texts import HANDOFF
 
 TEXT = f"Log in with {SECRET}"
@@ -69,7 +69,7 @@ def tool_calls(server):
 
 def test_a_secret_is_refused_everywhere_and_is_in_no_answer_log_or_file(home):
     tried, answers = set(), []
-    with ServerProcess(home) as server:
+    with ForkedServer(home) as server:
         http, last = server.http(), server.admin.post(HANDOFF).seq
         for route in ENDPOINTS:
             for field, path, request in requests_to(route):

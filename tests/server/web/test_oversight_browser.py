@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.journeys.test_deploy import proxy
 from tests.support.postgres import free_port
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 
 
 def card(page, title):
@@ -81,7 +81,7 @@ def test_an_auditor_finds_a_holder_and_moves_through_the_past_in_their_own_zone(
 def test_the_pages_work_on_two_nodes_behind_the_proxy_and_outlive_one(tmp_path, home, cluster, browse):
     port, database = free_port(), cluster.new_database()
     url = f"https://localhost:{port}"
-    one, two = (ServerProcess(home, database, public_url=url) for _ in range(2))
+    one, two = (ForkedServer(home, database, public_url=url) for _ in range(2))
     with one, two, proxy(tmp_path, port, (one, two)):
         # The certificate is from Caddy's own authority, which this browser does not know.
         page = browse(SimpleNamespace(url=url, http=one.http), "ada", ignore_https_errors=True)

@@ -13,7 +13,7 @@ from passdown.server.eventstore.read_view import read_head
 from passdown.server.features.leases.feature import FEATURE
 from passdown.server.runtime.sweeper import Sweeper
 from tests.support.cli import Cli
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.texts import HANDOFF, REPLY
 from tests.support.waiting import until
 
@@ -22,7 +22,7 @@ YEAR = 365 * 24 * 3600
 
 def test_one_of_eight_claimants_with_one_token_wins_across_server_processes(database_url, tmp_path):
     with ExitStack() as running:
-        nodes = [running.enter_context(ServerProcess(tmp_path / "home", database_url)) for _ in range(2)]
+        nodes = [running.enter_context(ForkedServer(tmp_path / "home", database_url)) for _ in range(2)]
         claimants, start = [nodes[n % 2].http() for n in range(8)], Barrier(8)
 
         def claim(claimant, resource):

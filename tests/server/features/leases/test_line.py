@@ -17,7 +17,7 @@ from passdown.server.features.leases.waiting_room import WaitingRoom
 from passdown.server.runtime import log_watcher
 from passdown_domain.leases import line
 from tests.support.line import wait_for
-from tests.support.servers import App, ServerProcess
+from tests.support.servers import App, ForkedServer
 from tests.support.waiting import until
 
 
@@ -100,7 +100,7 @@ def test_a_place_that_nobody_comes_back_to_lapses(lite, pool, monkeypatch):
 
 def test_the_waiters_of_a_dead_node_leave_the_line_and_those_of_a_live_one_stay(cluster, home, pool):
     url = cluster.new_database()
-    with App(url) as app, ServerProcess(home, url) as doomed, App(url) as third:
+    with App(url) as app, ForkedServer(home, url) as doomed, App(url) as third:
         lease = app.admin.claim("name:db")
         lost = pool.submit(doomed.http().post, "/api/leases", json={"resource": "name:db", "wait_seconds": 30})
         with app.database.reading() as connection:

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.operating import Site
-from tests.support.servers import ServerProcess
+from tests.support.servers import ForkedServer
 from tests.support.texts import HANDOFF
 
 
@@ -93,7 +93,7 @@ def test_an_earlier_copy_put_in_the_logs_place_is_found_however_it_goes_on(elsew
 
 def test_a_whole_new_log_under_another_id_does_not_pass_as_a_first_verification(home):
     site = Site(f"sqlite:///{home / 'passdown.db'}", home)
-    with ServerProcess(home) as server:
+    with ForkedServer(home) as server:
         site.run("verify", server=server)
         site.run("verify", "--database")
         server.stop()
