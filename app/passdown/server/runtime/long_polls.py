@@ -12,9 +12,14 @@ from passdown_domain.errors import Unavailable
 
 T = TypeVar("T")
 
-# On a busy log, a waiter looks again at most this often, and rests longer when looking is slow.
-_REST_SECONDS = 0.1
-_REST_PER_SECOND_READ = 4
+_REST_SECONDS = 0.1  # On a busy log, a waiter looks again at most this often.
+_REST_PER_SECOND_LOOKED = 4
+_REST_MAX_SECONDS = 1
+
+
+def rest_after(looked_seconds: float, least: float) -> float:
+    """A waiter rests longer when looking is slow. That is capped, since a stalled database also makes it slow."""
+    return max(least, min(looked_seconds * _REST_PER_SECOND_LOOKED, _REST_MAX_SECONDS))
 
 
 async def read_until(
@@ -49,7 +54,7 @@ async def read_until(
             if watcher.stopped:
                 raise Unavailable("The server is shutting down. Ask again.")
             with context.quota.pending():
-                await asyncio.wait([over], timeout=max(_REST_SECONDS, (clock() - began) * _REST_PER_SECOND_READ))
+                await asyncio.wait([over], timeout=rest_after(clock() - began, _REST_SECONDS))
                 grown: asyncio.Future[Any] = watcher.beyond(context.workspace, seq)
                 try:
                     await asyncio.wait([grown, over], return_when=asyncio.FIRST_COMPLETED)

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from passdown.server.features.leases.commands import release_lease
 from passdown.server.features.planning.queries import seconds_until_change
 from passdown.server.runtime.context import RequestContext
+from passdown.server.runtime.long_polls import rest_after
 from passdown.server.runtime.node import Node, NodeService
 from passdown.wire.common import Empty
 from passdown.wire.leases import Lease
@@ -18,9 +19,7 @@ from passdown_domain.access import Right
 from passdown_domain.clock import Now
 from passdown_domain.errors import Refusal, Unavailable
 
-# On a busy log, a line that finds nothing looks again at most this often, and rests longer after a long search.
-_REST_SECONDS = 0.05
-_REST_PER_SECOND_SEARCHED = 4
+_REST_SECONDS = 0.05  # On a busy log, a line that finds nothing looks again at most this often.
 _WOKEN_BY_A_FIND = 2
 
 
@@ -99,8 +98,7 @@ class ReadyLines(NodeService):
                     line.wake_more()
                     return attempt.lease
                 if line.is_first(awake):
-                    rest = max(_REST_SECONDS, (clock() - began) * _REST_PER_SECOND_SEARCHED)
-                    await asyncio.wait([over], timeout=rest)
+                    await asyncio.wait([over], timeout=rest_after(clock() - began, _REST_SECONDS))
                     await self._until_change(context, attempt, over)
                 else:
                     awake.clear()
