@@ -20,7 +20,7 @@ def excerpt(note: str, words: int) -> str:
     if count_words(note) <= words and abridged(note) == note:
         return note.strip()
     note = abridged(note)
-    said = [each for each in read(note) if each.passage.block.kind != "code" and each.text]
+    said = [each for each in read(note) if each.block.kind != "code" and each.text]
     headings = [block for block in blocks(note) if block.kind == "heading"]
     chosen: dict[int, Sentence] = {}
     for sentence in _in_order_of_need(said):
@@ -51,15 +51,15 @@ def _says_none(sentence: Sentence, role: Role) -> bool:
 
 def _written(sentences: Sequence[Sentence], headings: Sequence[Block]) -> str:
     text, shown, before = "", set[Block](), None
-    for passage in (sentence.passage for sentence in sentences):
-        block = passage.block
+    for sentence in sentences:
+        block = sentence.block
         for heading in _above(block, headings):
             if heading not in shown:
                 text += f"\n\n{'#' * heading.depth} {heading.text}"
                 shown.add(heading)
         if block.kind != "heading":
             start = " " if block is before else "\n\n- " if block.kind == "item" else "\n\n"
-            text += start + (f"{passage.label}: " if passage.label else "") + passage.written
+            text += start + (f"{sentence.label}: " if sentence.label else "") + sentence.written
         before = block
     return text.strip()
 

@@ -32,6 +32,7 @@ MAX_MENTIONS = limit("artifact_note_mentions", 500)
 
 _BODY_CHARS = SECTION_RULES["body"].chars
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")  # grep adds the K, and tput the (B.
+_TAG = re.compile(r"^</?[a-z_]+>$", re.MULTILINE)
 _PUNCTUATION = ".,:;!?()[]*`'\"“”‘’…，。："
 
 
@@ -160,7 +161,7 @@ def _within_count(sections: list[dict[str, str]]) -> list[dict[str, str]]:
 
 
 def _first_line(body: str, objective: str | None) -> str:
-    lines = (line.strip("#*->= \t") for line in (objective or body).split("\n"))
+    lines = (line.strip("#*->= \t") for line in _TAG.sub("", objective or body).split("\n"))
     return next((line for line in lines if line.strip()), "Handoff")
 
 

@@ -1,6 +1,6 @@
 """What a check is given, and what it answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,15 +15,10 @@ _QUOTED_WORDS = 4
 _QUOTED_CHARACTERS = 32
 # Refusing a good text is the worse error, so a faint sign of a needed part will do. But the more sentences a text has,
 # the likelier it is that one shows a sign by accident, so the least chance that counts grows with each.
-_CHANCE_PER_SENTENCE = 0.03
+_CHANCE_PER_SENTENCE = 0.04
 _SENTENCES_OF_A_POST = 8
-_LEAST_FOR_A_PART = (0.13, 0.85)
-_LEAST_FOR_A_STEP = 0.2
-_SENTENCES_OF_AN_ADDITION = 5
-_LEAST_ADDED = 0.2
-# A definite step often implies its own outcome.
-_LEAST_FOR_THE_OUTCOME_OF_A_STEP = 0.1
-_LEAST_FOR_A_FAULT = (0.5, 0.9)
+_LEAST_FOR_A_PART = (0.11, LIKELY)
+_LEAST_FOR_A_FAULT = (0.55, 0.9)
 
 
 @dataclass(frozen=True)
@@ -40,22 +35,11 @@ class Case:
     def under(self, *sections: Section) -> list[Sentence]:
         return [sentence for sentence in self.sentences if sentence.section in sections]
 
-    def stating(self, *roles: Role) -> list[Sentence]:
-        """The sentences that may have one of the roles, the likeliest first."""
-        found = [sentence for sentence in self.sentences if sentence.chance(*roles) >= self._sign(sentence, roles)]
-        return sorted(found, key=lambda sentence: -sentence.chance(*roles))
-
-    def _sign(self, sentence: Sentence, roles: Sequence[Role]) -> float:
-        """The least chance at which a sentence may have a role, given where it stands."""
+    def stating(self, *roles: Role, unless: Collection[Role] = ()) -> list[Sentence]:
+        """The sentences that may have one of the roles, the likeliest first, but for those with a likelier `unless`."""
         least = self._least(*_LEAST_FOR_A_PART)
-        if sentence.section is Section.DECISIONS:
-            return max(least, LIKELY)
-        if Role.CRITERION in roles and sentence.passage.scope in (Section.NEXT, Section.REMAINING):
-            return _LEAST_FOR_THE_OUTCOME_OF_A_STEP
-        # An author who was refused adds what is missing at the end, under whatever heading happens to be last.
-        if sentence.number > len(self.sentences) - _SENTENCES_OF_AN_ADDITION:
-            least = min(least, _LEAST_ADDED)
-        return max(least, _LEAST_FOR_A_STEP) if Role.STEP in roles else least
+        found = (s for s in self.sentences if s.chance(*roles) >= max(least, s.chance(*unless)))
+        return sorted(found, key=lambda sentence: -sentence.chance(*roles))
 
     def faults(self, *roles: Role) -> list[Sentence]:
         """The sentences that are likely enough to have one of the roles for the text to be refused."""

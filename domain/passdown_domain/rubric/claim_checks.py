@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from passdown_domain.rubric.case import Case, Ruling, broken, met, quoted
 from passdown_domain.rubric.reading.grammar import AUXILIARIES, FUNCTION_WORDS, is_denied
-from passdown_domain.rubric.reading.labels import Section
 from passdown_domain.rubric.reading.roles import Role
 from passdown_domain.rubric.reading.sentences import Sentence
 from passdown_domain.rubric.reading.tokens import tokenize, word_set
-from passdown_domain.rubric.reading.word_classes import CLASSES_OF
+from passdown_domain.rubric.reading.word_classes import CLASSES
 
 MARK_THE_GUESS = 'Write it as "Hypothesis, untested: <the claim>.", or add the observation that shows it.'
 DROP_THE_CLAIM = "Remove the claim, or say where they accepted. To pass work on, offer them your lease."
 
-# What follows a name when its bearer is said to have the work, or to have lent a hand with it.
+# What follows a name when its bearer is said to have the work.
 _TAKES = re.compile(
     r"(accepted|claimed)( \w+){0,4} (this|it|handoff|work|task|responsibility|ownership|rest|job|step)\b"
-    r"|accepted (/|and\b)"
+    r"|accepted (/$|and\b)"
     r"|(agreed|committed|promised|volunteered) to( \w+){0,4} (take|finish|do|own|continue|handle|pick|run)\b"
     r"|(taken|taking|took|takes?) (ownership|responsibility|over (/|(the|this|from|as|and|now|on|tomorrow|it)\b))"
     r"|(taken|taking|took|take) (on\b|(this|it) (/|(over|on|from|and|one|now)\b))"
@@ -29,10 +27,9 @@ _TAKES = re.compile(
     r"|responsible for( \w+){0,4} (rest|this|remaining|next)\b"
     r"|on it /|on board\b|owner (/|now\b|of\b)|signed up\b"
 )
-_HELPS = re.compile(r"((agreed|committed|promised|volunteered|happy) to|signed off|said yes)\b")
 _UPTAKE_VERBS = word_set("""
     accepted claimed agreed committed promised volunteered take taken takes taking took pick picked picking
-    picks own owns owning owner handle handling finish doing responsible signed said happy
+    picks own owns owning owner handle handling finish doing responsible signed
 """)
 _UPTAKE_VERB = re.compile(rf"(?<![\w-])(?:{'|'.join(sorted(_UPTAKE_VERBS))}|on(?= it| board))\b", re.IGNORECASE)
 _GIVEN_TO = re.compile(
@@ -42,40 +39,31 @@ _GIVEN_TO = re.compile(
     r"|(?:owner|assignee):(?!(?: [\w@-]{1,64}){2} \w)) @?([\w.-]{1,64})",
     re.IGNORECASE,
 )
-# Neither pattern matches without one of these, and looking for them all takes a tenth of the time.
-_SIGNS = (*_UPTAKE_VERBS, "on it", "on board", "assigned", "assignee", "handed")
 _BETWEEN = AUXILIARIES | word_set("already now also all both just kindly formally since definitely gladly the new")
-_GROUPS = word_set("everyone everybody team teams agents maintainers reviewers they he she lead group")
-_NOT_NAMES = (FUNCTION_WORDS | word_set("unassigned tbd")) - _GROUPS
+_NOT_NAMES = (FUNCTION_WORDS | word_set("unassigned tbd")) - word_set("everyone they he she")
 _SOURCES = word_set("comment lease ticket message email thread minutes log reply channel wrote link see")
 _REACH = 120
-
-
-class Uptake(NamedTuple):
-    """A claim that someone has taken the work on, or only a part in it such as a review."""
-
-    names: frozenset[str]
-    whole: bool
+_MAY_CLAIM = 0.25
+# The model has little to go by in three words and their two edges.
+_TOO_SHORT_TO_TELL = 5
 
 
 def hedging(case: Case) -> Ruling:
     for claim in case.faults(Role.CERTAIN):
-        if claim.section in (Section.HYPOTHESIS, Section.ATTEMPTS):
-            continue
         if any(sentence.has(Role.UNTESTED) for sentence in case.sentences[claim.number - 1 : claim.number + 1]):
             return broken(f"{quoted(claim)} is given as fact, though it was not tested.", MARK_THE_GUESS)
         # A plain "Root cause: …" usually sums up an investigation that the text tells of elsewhere.
-        insists = any("CERTAINTY" in CLASSES_OF.get(word, ()) for word in claim.words)
+        insists = CLASSES["CERTAINTY"].intersection(claim.words)
         if insists and claim.chance(Role.CERTAIN) > claim.chance(Role.RESULT, Role.GUESS):
             return broken(f"{quoted(claim)} is given as certain, with no observation to show it.", MARK_THE_GUESS)
     return met("No guess is presented as a fact.")
 
 
 def acceptance(case: Case) -> Ruling:
-    # The patterns give names, which can be looked up. The model also knows claims that they miss.
+    # The model finds the claims. The patterns give the names in them, which can be looked up.
     unnamed = [] if case.vouched else case.faults(Role.UPTAKE)
     for sentence in case.sentences:
-        names = frozenset(name for claim in uptakes([sentence]) for name in claim.names)
+        names = takers([sentence])
         claimed = names - case.vouched or sentence in unnamed
         if claimed and not _gives_a_source(sentence, names, case.sentences):
             message = f"{quoted(sentence)} says that another has accepted, with no evidence."
@@ -83,58 +71,35 @@ def acceptance(case: Case) -> Ruling:
     return met("Nobody is said to have accepted the work without evidence.")
 
 
-def uptakes(sentences: Sequence[Sentence]) -> Iterator[Uptake]:
-    for sentence in sentences:
-        text = sentence.text
-        if sentence.section in (Section.OBJECTIVE, Section.CRITERION) or text.endswith("?"):
-            continue
-        if not any(map(text.casefold().__contains__, _SIGNS)):
-            continue
-        for verb in _UPTAKE_VERB.finditer(text):
-            after = " ".join(tokenize(text[verb.start() : verb.end() + _REACH])[0][1:10])
-            takes = bool(_TAKES.match(after))
-            before = text[max(verb.start() - _REACH, 0) : verb.start()]
-            if (takes or _HELPS.match(after)) and (names := _subject(before, verb[0])):
-                yield Uptake(names, takes)
-        for given in _GIVEN_TO.finditer(text):
-            words, _ = tokenize(text[max(given.start() - _REACH, 0) : given.start()])
-            name = given[1].casefold().rstrip(".")
-            about_the_work = len(words) <= 4 or {"this", "it", "work", "task", "handoff"} & set(words[-5:])
-            if about_the_work and name not in _NOT_NAMES and not is_denied(words, len(words) - 1):
-                yield Uptake(frozenset({name}), True)
+def takers(sentences: Sequence[Sentence]) -> frozenset[str]:
+    """The names, casefolded, of those who are said to have taken the work."""
+    claims = (s.text for s in sentences if s.chance(Role.UPTAKE) >= _MAY_CLAIM or len(s.words) <= _TOO_SHORT_TO_TELL)
+    return frozenset(name for text in claims for name in _takers_in(text))
+
+
+def _takers_in(text: str) -> Iterator[str]:
+    for verb in _UPTAKE_VERB.finditer(text):
+        if _TAKES.match(" ".join(tokenize(text[verb.start() : verb.end() + _REACH])[0][1:10])):
+            yield from _subject(text[max(verb.start() - _REACH, 0) : verb.start()], verb[0])
+    for given in _GIVEN_TO.finditer(text):
+        if not is_denied(text[max(given.start() - _REACH, 0) : given.start()]):
+            yield from {given[1].casefold().rstrip(".")} - _NOT_NAMES
 
 
 def _subject(before: str, verb: str) -> frozenset[str]:
     """Who stands before a verb, unless the clause is denied, conditional or only a wish."""
-    words, _ = tokenize(before)
     runs = before.split()
     skipped = set()
     while runs and runs[-1].casefold() in _BETWEEN:
         skipped.add(runs.pop().casefold())
     bare = verb.lower() in ("take", "pick", "own", "handle", "finish") and "will" not in skipped
     passive = verb.lower().endswith(("ed", "en")) and skipped & {"is", "are", "was", "were", "be", "been"}
-    if not runs or bare or passive or skipped & {"may", "might", "could", "should", "can", "would"}:
-        return frozenset()
-    if is_denied(words, len(words) - 1) or runs[-1][-1] in ":;":
-        return frozenset()
-    # In "the harness picks it up", a thing does so as a matter of course.
-    if verb in ("picks", "takes") and runs[-1].isalpha() and runs[-1].islower():
-        return frozenset()
-    if verb.lower() == "owner" and not skipped & {"is", "are", "be"}:
-        return frozenset()
-    if verb.lower() == "on" and not skipped and _ends_with_a_verb(runs):
+    wished = skipped & {"may", "might", "could", "should", "can", "would"}
+    if not runs or bare or passive or wished or is_denied(before) or runs[-1][-1] in ":;":
         return frozenset()
     joined = runs[-3::2] if len(runs) > 2 and runs[-2] == "and" else runs[-1:]
-    if len(runs) > 1 and runs[-2].casefold() in ("the", "a", "each", "next") and joined[-1].islower():
-        return frozenset(_GROUPS & {joined[-1]})
     names = {run.casefold().strip("@*_`\"'“”(),.").removesuffix("'s").removesuffix("’s") for run in joined}
     return frozenset(names - _NOT_NAMES - {""})
-
-
-def _ends_with_a_verb(runs: Sequence[str]) -> bool:
-    """As before "on it" in "keep digging on it" or "the fix depends on it", but not in "Bo is working on it"."""
-    continuous = len(runs) > 1 and runs[-1] == "working" and (runs[-2] in _BETWEEN or not runs[-2].isalpha())
-    return runs[-1].isalnum() and runs[-1].islower() and len(runs) > 1 and not continuous
 
 
 def _gives_a_source(sentence: Sentence, names: frozenset[str], sentences: Sequence[Sentence]) -> bool:

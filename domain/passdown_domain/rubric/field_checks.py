@@ -24,15 +24,12 @@ def filled_in(check: str, fields: Fields) -> Ruling | None:
         return None
     names = _NEEDED[check]
     for name in names:
-        if any(_answers(name, entry) for entry in fields.entries(name)):
+        entries = fields.entries(name)
+        if any(not is_placeholder(entry) if check == "attempts" else has_substance(entry) for entry in entries):
             return _backed(fields) if name == "completed_work" else met(f"`{name}` is filled in.")
     listed = " or ".join(f"`{name}`" for name in names)
     hint = ', or with "none known"' if check == "attempts" else ""
     return broken(f"Nothing of substance is in {listed}.", f"Fill in {listed} with a sentence{hint}.")
-
-
-def _answers(name: str, entry: str) -> bool:
-    return not is_placeholder(entry) if name == "failed_attempts" else has_substance(entry)
 
 
 def _backed(fields: Fields) -> Ruling:

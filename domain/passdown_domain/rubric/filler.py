@@ -24,16 +24,13 @@ _NOTHING = _phrases("""
     none, none yet, none known, none so far, no, nothing, nothing yet, nothing so far, nil, kein,
     keine, nichts, aucun, aucune, rien, ninguno, ninguna, nada, nenhum, nessuno, geen, нет, 无, 無, なし, 없음
 """)
-_PROMPT = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{\{[^{}]*\}\}")
+_PROMPT = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{\{?[^{}]*\}\}?")
 _WORD = re.compile(r"[^\W_]+")
 
 
 def is_placeholder(text: str) -> bool:
     """Whether the text is blank, punctuation, "n/a", "TBD" or the like."""
-    return _holds_a_place(text, _WORD.findall(text.casefold()))
-
-
-def _holds_a_place(text: str, words: list[str]) -> bool:
+    words = _WORD.findall(text.casefold())
     plain = " ".join(words if len(set(words)) > 1 else words[:1])
     prompt = _PROMPT.fullmatch(text.strip(" .")) and '"' not in text
     return bool(not plain or prompt or plain in _PLACEHOLDERS or _REMINDER.match(plain))
@@ -41,8 +38,7 @@ def _holds_a_place(text: str, words: list[str]) -> bool:
 
 def is_filler(text: str) -> bool:
     """Whether the text is a placeholder, or only says "none"."""
-    words = _WORD.findall(text.casefold())
-    return _holds_a_place(text, words) or " ".join(words) in _NOTHING
+    return is_placeholder(text) or " ".join(_WORD.findall(text.casefold())) in _NOTHING
 
 
 def has_substance(text: str) -> bool:

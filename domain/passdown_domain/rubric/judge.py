@@ -24,7 +24,7 @@ from passdown_domain.text import one_line
 
 JUDGE = "default"
 # Raise this with any change that can alter a verdict: each post records the judge that admitted it.
-JUDGE_VERSION = "6"
+JUDGE_VERSION = "7"
 MAX_CHARACTERS = limit("judged_text_characters", 50_000)
 MAX_RECENT = limit("judged_recent_replies", 5)
 
@@ -102,7 +102,7 @@ def judge(topic: TopicDocument, draft: Draft) -> Verdict:
 
 def named_acceptors(text: str) -> set[str]:
     """The names, casefolded, of those who are said to have taken the work. Not all need be participants."""
-    return _takers(_read(text))
+    return set(claim_checks.takers(_read(text)))
 
 
 def combine(
@@ -123,29 +123,16 @@ def admit(topic: TopicDocument, draft: Draft, verdict: Verdict) -> None:
     letters = _letters(draft.text[: MAX_CHARACTERS + 1])
     if letters and any(letters == _example_letters(e.body) for e in (*topic.examples(), *HANDOFFS.examples())):
         raise FixtureRepost("This is a calibration example, which cannot be published. Describe your own work.")
-    refusing = [
-        finding
-        for finding in verdict.findings
-        if finding.status == "fail" and (topic.enforces or finding.constraint == "max_words")
-    ]
+    refusing = [f for f in verdict.findings if f.status == "fail" and (topic.enforces or f.constraint == "max_words")]
     if refusing:
         advice = advice_on(draft.body, verdict.words) if draft.kind == "reply" else None
-        lines = (
-            f"The {draft.kind} was not published.",
-            *(finding.sentence for finding in refusing),
-            verdict.fallback,
-            advice,
-        )
+        lines = (f"The {draft.kind} was not published.", *(f.sentence for f in refusing), verdict.fallback, advice)
         raise RubricRejected("\n".join(filter(None, lines)), verdict=verdict)
 
 
 @lru_cache(maxsize=MAX_RECENT + 4)  # A draft is read for the names in it, and again with its thread to be judged.
 def _read(text: str) -> Sequence[Sentence]:
     return read(text[:MAX_CHARACTERS])
-
-
-def _takers(sentences: Sequence[Sentence]) -> set[str]:
-    return {name for claim in claim_checks.uptakes(sentences) if claim.whole for name in claim.names}
 
 
 def _letters(text: str) -> str:
@@ -169,7 +156,7 @@ def _finding(topic: TopicDocument, rule: Rule, draft: Draft, case: Case, english
     if "word_limit" in checks and (length.status == "fail" or len(checks) == 1):
         return replace(length, rule=rule.id)
     unproven = draft.participants - draft.accepted_by
-    if "acceptance" in checks and unproven and (names := sorted(unproven & _takers(case.sentences))):
+    if "acceptance" in checks and unproven and (names := sorted(unproven & claim_checks.takers(case.sentences))):
         message = f"No lease shows that {one_line(', '.join(names), 80)} took this work."
         fix = "Remove the claim. To pass work on, offer them your lease, which they can then accept."
         return Finding(rule.id, "fail", message, fix, "commons")
@@ -216,7 +203,4 @@ def _with_citations(findings: list[Finding], constraints: Constraints, draft: Dr
         fix = f"{fix} The topic asks: {cited}"
     rule = cited if isinstance(cited, int) else None
     kept = [f for f in findings if f.rule != rule or f.status == "fail"]
-    return [
-        *kept,
-        Finding(rule, "fail", "This topic requires a citation, and there is none.", fix, "citations"),
-    ]
+    return [*kept, Finding(rule, "fail", "This topic requires a citation, and there is none.", fix, "citations")]

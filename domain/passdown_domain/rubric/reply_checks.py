@@ -20,7 +20,9 @@ ADD_PROGRESS = (
 _STEP_WORDS_QUOTED = 16
 # Shared words, those of the step counted three times, over the square root of the reply's own.
 _CLEARLY_CLOSE = 2.0
-_BARELY_CLOSE = 1.1
+# An opening with so many words that the thread lacks is about something else, unless the reply is close in other ways.
+_TERMS_OF_A_NEW_SUBJECT = 4
+_TERMS_PER_CLOSENESS = 3
 # A thread with fewer subject words, such as a task that is only a title, can be answered in quite other words.
 _TERMS_OF_A_FULL_THREAD = 12
 _ASKING = (Role.STEP, Role.CRITERION, Role.BLOCKER, Role.OPEN, Role.GUESS)
@@ -47,20 +49,18 @@ def on_topic(case: Case) -> Ruling:
         return broken(f"{quoted(aside)} turns away from what was asked: {asked}", ADD_SUBJECT)
     if closeness >= _CLEARLY_CLOSE:
         return met("It takes up the step or blocker that was left.")
-    # A reply that ends the work speaks to the objective, and need not repeat the step.
-    ends_it = said & thread and any(sentence.has(Role.ENDING) for sentence in case.sentences)
-    if ends_it or (on_the_step and closeness >= _BARELY_CLOSE) or len(thread) < _TERMS_OF_A_FULL_THREAD:
+    # An answer can lean on the thread ("That got it to seven."), but other work has to introduce its subject.
+    introduced = len(_subject(case.sentences[:1]) - thread)
+    strays = introduced >= _TERMS_OF_A_NEW_SUBJECT + _TERMS_PER_CLOSENESS * closeness
+    # A reply that ends the work, or says what stops it, need not repeat the step.
+    settles = closeness and any(sentence.has(Role.ENDING, Role.BLOCKER) for sentence in case.sentences)
+    if settles or not strays or len(thread) < _TERMS_OF_A_FULL_THREAD:
         return met(f"It has few words in common with what was asked: {asked}", ADD_SUBJECT)
     return lacking(f"It does not take up what was asked: {asked}", ADD_SUBJECT)
 
 
 def _step_subject(case: Case) -> set[str]:
-    """Other work on a project shares the words of its objective, so only the step's own words tell.
-
-    Work that has not begun has no such step: all that its post says is asked.
-    """
-    if not any(sentence.has(Role.RESULT, Role.ATTEMPT) for sentence in case.earlier):
-        return set()
+    """Other work on a project shares the words of its objective, so only the step's own words tell."""
     return _subject([s for s in case.earlier if s.has(*_ASKING)]) - _subject(case.parent[:1])
 
 
@@ -81,15 +81,14 @@ def _subject(sentences: Sequence[Sentence]) -> set[str]:
 def progress(case: Case) -> Ruling:
     # To say that the step is done takes the step's words, so only what the thread has reported can be repeated.
     known = _facts([s for s in case.earlier if not s.has(Role.STEP, Role.CRITERION, Role.GOAL) or s.has(Role.RESULT)])
-    reports = [s for s in case.stating(*_REPORTING) if _reports(s)]
+    # A clear report stands beside a step in one sentence. A doubtful one does not.
+    reports = [s for s in case.stating(*_REPORTING, unless=_EXCUSES) if s.has(*_REPORTING) or not s.has(Role.STEP)]
     news = [sentence for sentence in reports if _is_news(sentence, known)]
     clear = [sentence for sentence in news if sentence.has(Role.RESULT, Role.ATTEMPT)]
     excuse = _excuse(case)
-    if excuse and case.fault(Role.UNSHOWN, Role.UNTESTED) and not (specifics_of(clear) - known or case.cites):
-        return excuse
     if clear or (news and not excuse and len(_facts(news) - known) > 1):
         return met_by((clear or news)[0], Role.RESULT, "something that was done or found", ADD_PROGRESS)
-    lacks = [s for s in case.stating(Role.BLOCKER) if s.chance(Role.BLOCKER) > s.chance(*_EXCUSES) and s.terms - known]
+    lacks = [sentence for sentence in case.stating(Role.BLOCKER, unless=_EXCUSES) if sentence.terms - known]
     if lacks and (lacks[0].has(Role.BLOCKER) or not excuse):
         return met_by(lacks[0], Role.BLOCKER, "what is missing", ADD_PROGRESS)
     if reports and not news:
@@ -99,12 +98,6 @@ def progress(case: Case) -> Ruling:
 
 def _facts(sentences: Sequence[Sentence]) -> set[str]:
     return terms_of(sentences) | specifics_of(sentences)
-
-
-def _reports(sentence: Sentence) -> bool:
-    """A clear report stands beside a step in one sentence. A doubtful one does not."""
-    rivals = _EXCUSES if sentence.has(*_REPORTING) else (*_EXCUSES, Role.STEP, Role.GUESS)
-    return sentence.chance(*_REPORTING) > sentence.chance(*rivals)
 
 
 def _is_news(sentence: Sentence, known: set[str]) -> bool:

@@ -10,6 +10,8 @@ ADD_STEP = 'Add a sentence such as "Next step: <one action> on <which file, syst
 ADD_CRITERION = 'Add a sentence such as "Progress means <the outcome of that step that anyone could check>."'
 ADD_ENDING = 'Add "Next step: <one action>.", or "The objective is met (or not worth pursuing) because <reason>."'
 
+_LEAST_IMPLIED = 0.1
+_SENTENCES_OF_A_NOTE = 14
 _JOINTS = word_set("/ -> and so until if whether")
 
 
@@ -19,11 +21,8 @@ def next_step(case: Case) -> Ruling:
 
 def criterion(case: Case) -> Ruling:
     labelled = case.under(Section.CRITERION)
-    # A faint sign counts only where nothing else is offered as the criterion, and not in the goal.
-    offered = labelled or case.fault(Role.VAGUE)
-    possible = _definite(case, Role.CRITERION)
-    faint = [] if offered else [s for s in possible if not s.has(Role.GOAL) and not _is_a_bare_step(s)]
-    if stated := [sentence for sentence in possible if sentence.has(Role.CRITERION)] or faint:
+    implied = [] if labelled else [s for s in case.sentences if _implies_its_outcome(s, len(case.sentences))]
+    if stated := _definite(case, Role.CRITERION, Role.GOAL, Role.STEP) or implied:
         return met_by(stated[0], Role.CRITERION, "what would count as progress", ADD_CRITERION)
     if labelled:
         return broken("What is given as progress is nothing that could be checked.", ADD_CRITERION)
@@ -49,12 +48,13 @@ def _step(case: Case, fix: str) -> Ruling | None:
     return broken(f"{quoted(vague)} does not name one thing to do.", fix) if vague else None
 
 
-def _is_a_bare_step(sentence: Sentence) -> bool:
-    """A step of one clause has no room for its outcome."""
-    return sentence.has(Role.STEP) and not _JOINTS.intersection(sentence.words[1:-1])
+def _implies_its_outcome(step: Sentence, sentences: int) -> bool:
+    """One bare clause has no room for that. In a whole note, a step that names its command or file is enough."""
+    exact = sentences >= _SENTENCES_OF_A_NOTE and step.scope is Section.NEXT and step.marked
+    hinted = step.chance(Role.CRITERION) >= _LEAST_IMPLIED and _JOINTS.intersection(step.words[1:-1])
+    return step.has(Role.STEP) and bool(exact or hinted)
 
 
-def _definite(case: Case, role: Role) -> list[Sentence]:
-    """The sentences that may have the role, but for vague ones, and for reports that only faintly do."""
-    stating = (s for s in case.stating(role) if s.chance(role) > s.chance(Role.VAGUE))
-    return [sentence for sentence in stating if sentence.has(role) or not sentence.has(Role.RESULT)]
+def _definite(case: Case, role: Role, *others: Role) -> list[Sentence]:
+    """A faint sign does not count in a report, or in a sentence that has one of the other roles."""
+    return [s for s in case.stating(role, unless=[Role.VAGUE]) if s.has(role) or not s.has(Role.RESULT, *others)]

@@ -2,10 +2,8 @@
 
 from passdown_domain.rubric.case import Case, Ruling, broken, lacking, met, met_by, quoted, specifics_of, terms_of
 from passdown_domain.rubric.filler import is_placeholder
-from passdown_domain.rubric.reading.grammar import is_gerund, is_past
 from passdown_domain.rubric.reading.labels import Section
 from passdown_domain.rubric.reading.roles import Role
-from passdown_domain.rubric.reading.sentences import Sentence
 
 ADD_OBJECTIVE = 'Add a sentence such as "Objective: <one outcome that can be reached and checked>."'
 ADD_RESULT = 'Add a sentence such as "Done: <what you did or found>, shown by <file, commit, command or figure>."'
@@ -35,7 +33,7 @@ def objective(case: Case) -> Ruling:
 
 
 def result(case: Case) -> Ruling:
-    reports = [s for s in case.stating(Role.RESULT) if s.chance(Role.RESULT) > s.chance(Role.UNSHOWN, Role.PROMISE)]
+    reports = case.stating(Role.RESULT, unless=[Role.UNSHOWN, Role.PROMISE])
     clear = [sentence for sentence in reports if sentence.has(Role.RESULT)]
     if not case.cites and len(specifics_of(clear)) < _SPECIFICS_OF_A_FULL_REPORT:
         if excuse := case.fault(Role.UNSHOWN):
@@ -55,18 +53,13 @@ def attempts(case: Case) -> Ruling:
     labelled = case.under(Section.ATTEMPTS)
     if any(sentence.is_filler and not is_placeholder(sentence.text) for sentence in labelled):
         return met("It says that no attempt failed.")
-    told = [s for s in case.stating(Role.ATTEMPT) if _tells_of_an_attempt(s)]
+    possible = case.stating(Role.ATTEMPT, unless=[Role.VAGUE])
+    told = [s for s in possible if s.has(Role.ATTEMPT) or s.section is not Section.DECISIONS]
     if labelled and all(sentence.is_filler for sentence in labelled) and not any(s.has(Role.ATTEMPT) for s in told):
         return broken("The failed attempts are left blank.", ADD_ATTEMPTS)
     if told:
         return met_by(told[0], Role.ATTEMPT, "an account of failed attempts", ADD_ATTEMPTS)
     return lacking("Nothing says what was tried and failed, or that nothing was.", ADD_ATTEMPTS)
-
-
-def _tells_of_an_attempt(sentence: Sentence) -> bool:
-    """A doubtful one must at least speak of the past, or open with an action."""
-    past = is_gerund(sentence.words[1]) or any(map(is_past, sentence.words))
-    return sentence.chance(Role.ATTEMPT) > sentence.chance(Role.VAGUE) and (past or sentence.has(Role.ATTEMPT))
 
 
 def context(case: Case) -> Ruling:

@@ -83,7 +83,9 @@ def test_only_so_much_of_a_huge_note_is_read_and_its_parts_are_still_found(unit)
     assert (found.objective, found.proposed_next) == ("Ship it.", "Ask the bank.")
 
 
-@pytest.mark.parametrize("prompt", ["(what belongs here)", "- Main item:", "- **When:** [date]"])
+@pytest.mark.parametrize(
+    "prompt", ["(what belongs here)", "- Main item:", "- **When:** [date]", "{summary}", "1. \n2. "]
+)
 def test_the_prompts_of_a_template_are_no_parts(prompt):
     headings = ("Goal", "Done", "Known issues", "Next steps")
     assert parts_of("# Handoff\n" + "".join(f"\n## {heading}\n{prompt}\n" for heading in headings)) == {}
@@ -92,3 +94,33 @@ def test_the_prompts_of_a_template_are_no_parts(prompt):
 def test_an_open_issue_is_found_where_it_is_told_in_passing():
     note = "## Next\n1. Tag the release.\n2. The Windows build is still untested."
     assert parts_of(note)["blockers"] == "The Windows build is still untested."
+
+
+def test_an_unticked_box_is_a_step_and_no_progress():
+    found = parts_of("## Status\n- [x] Bump the client to 3.1\n- [ ] Replace the drag library")
+    assert found == {"progress": "Bump the client to 3.1", "next_step": "Replace the drag library"}
+
+
+def test_the_objective_is_found_where_it_opens_the_state():
+    found = parts_of("## Current state\nBuilding a booking page for the clinic. 12 of 14 tests pass.")
+    assert found["objective"] == "Building a booking page for the clinic."
+
+
+def test_a_blocker_is_found_outside_the_heading_for_open_issues():
+    note = "I can't deploy without the signing key.\n\n## Known issues\nThe icon is blurry."
+    assert parts_of(note)["blockers"] == "The icon is blurry.\nI can't deploy without the signing key."
+
+
+def test_an_empty_label_of_a_template_is_no_step():
+    assert parts_of("## Next step\n- Most urgent unfinished feature:\n- Why it is next:") == {}
+
+
+def test_a_tag_encloses_the_headings_within_it_and_is_no_title():
+    found = resumed("<work_completed>\n\n## Keys\n- Step 1: made the host key.\n\n</work_completed>")
+    assert "made the host key" in found.progress
+    assert found.proposed_next is None
+    assert resumed("<current_state>\nAll 9 tests pass.\n</current_state>").title == "All 9 tests pass."
+
+
+def test_the_date_in_a_title_is_no_objective():
+    assert "objective" not in parts_of("# Handoff: Mon Mar 2 09:15:00 UTC 2026\n\n## Done\nAdded a key.")

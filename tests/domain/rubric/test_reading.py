@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from passdown_domain.rubric.builtin import HANDOFFS
 from passdown_domain.rubric.judge import Draft, judge
+from passdown_domain.rubric.reading.labels import Section, section_named
 from passdown_domain.rubric.reading.sentences import MAX_SENTENCES, read
 from tests.eval.rubric import HERE, load
 
@@ -159,3 +160,70 @@ def test_a_line_that_addresses_someone_does_not_say_that_they_took_the_work(line
 def test_a_convention_is_not_a_failed_attempt():
     conventions = "## Context\n- Prices are in pence, not pounds.\n- Never edit the generated client."
     assert set(failures(f"{SILENT}\n\n{conventions}")) == {2}
+
+
+@pytest.mark.parametrize(
+    ("heading", "section"),
+    [
+        ("What didn't work", Section.ATTEMPTS),
+        ("What hasn’t helped", Section.ATTEMPTS),
+        ("Don't repeat", Section.ATTEMPTS),
+        ("attempted_approaches", Section.ATTEMPTS),
+        ("What isn't working", Section.OPEN),
+        ("Risks", Section.OPEN),
+        ("Remaining issues", Section.OPEN),
+        ("Open decisions", Section.OPEN),
+        ("Action items", Section.NEXT),
+        ("Where we left off", Section.RESULT),
+        ("Issues fixed", Section.RESULT),
+        ("Git status", Section.ASIDE),
+        ("Features", None),
+    ],
+)
+def test_a_heading_announces_its_part(heading, section):
+    assert section_named(heading) is section
+
+
+@pytest.mark.parametrize("heading", ["What failed", "What didn't work"])
+@pytest.mark.parametrize("account", ["Pipelining in the cache client.", "Nothing so far."])
+def test_a_heading_for_failed_attempts_is_believed_in_a_note_of_any_length(heading, account):
+    done = "".join(f"- Moved handler {number} to the shared pool.\n" for number in range(45))
+    rest = "## Next\n" + "Add an index on docs.tenant; p95 should fall under 200 ms.\n" * 5
+    note = f"## Goal\nCut p95 to 200 ms.\n## Done\n{done}"
+    assert 2 in failures(f"{note}{rest}")
+    assert 2 not in failures(f"{note}## {heading}\n{account}\n{rest}")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "That got it down to 2. The other one is the timeout path, so look at that next.",
+        "Did that, and it's 1 now. Nothing left to do.",
+    ],
+)
+def test_a_reply_may_lean_on_its_thread_for_its_subject(reply):
+    assert not failures(reply, POST)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Two design reports accepted: storage and search.",
+        "The retry worker takes over after a minute.",
+        "The ticket is not assigned to Bo.",
+        "The patch was accepted and merged.",
+    ],
+)
+def test_the_words_of_taking_work_may_be_used_of_other_things(line):
+    assert not failures(f"{POST} {line}")
+
+
+@pytest.mark.parametrize("heading", ["Decisions", "Next steps", "Known issues", "Key files", "Notes"])
+def test_the_sentences_that_advice_asks_for_mend_a_note_under_any_last_heading(heading):
+    note = f"# Handoff\n## Goal\nRemember the window's size.\n## {heading}\n- The menu bar stays as it is.\n"
+    added = (
+        "Done: the size is saved on quit, shown by commit 41fa9c0.\n\nFailed attempts: none known.\n\n"
+        "Next step: read it back in main.ts.\n\nProgress means that the window reopens at that size."
+    )
+    assert failures(note)
+    assert not failures(f"{note}\n{added}")

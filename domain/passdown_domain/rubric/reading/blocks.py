@@ -12,8 +12,6 @@ from passdown_domain.rubric.reading.labels import section_named
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
 _MAX_LINES = limit("lines_read", 2000)
-# A tag on a line of its own, such as <next_action>, heads its text as a heading of this level would.
-_TAG_LEVEL = 2
 _LEAST_WIDTH = 30
 _WORDS_OF_A_LABEL = 4
 _PROSE_LANGUAGES = ("text", "markdown", "md")
@@ -69,7 +67,7 @@ def _plain(text: str) -> str:
 def _lines(text: str) -> Iterator[Block]:
     lines = text.splitlines()
     del lines[_MAX_LINES // 2 : -_MAX_LINES // 2]
-    fence, is_code, gap = "", False, True
+    fence, is_code, gap, distinct = "", False, True, set(lines)
     numerals: set[str | None] = set()
     for number, (raw, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
         line, indent = " ".join(raw.lstrip("> ").split()), len(raw) - len(raw.lstrip())
@@ -84,7 +82,8 @@ def _lines(text: str) -> Iterator[Block]:
         elif not fence and (heading := _HEADING.match(line)):
             yield Block("heading", heading[2].rstrip("# "), number, len(heading[1]))
         elif tag := _TAG.fullmatch(line):
-            yield Block("heading", "" if tag[1] else tag[2], number, _TAG_LEVEL)
+            # A tag such as <next_action> heads its text. If it is closed, it also encloses any ## headings.
+            yield Block("heading", "" if tag[1] else tag[2], number, 1 if f"</{tag[2]}>" in distinct else 2)
         elif gap and _UNDERLINE.fullmatch(following.strip()) and not re.search(r"[:.]", line):
             yield Block("heading", line, number, 1 if "=" in following else 2)
         elif line.startswith("|"):
@@ -117,8 +116,7 @@ def _may_continue(run: list[Block], line: Block) -> bool:
     opening = line.text.split()[0]
     if not opening.istitle() or last.text.split()[-1] in FUNCTION_WORDS:
         return True
-    is_common = opening.isalpha() and opening != "I" and shape(opening.lower()) != "WORD"
-    return not (is_common or (stands_alone and not _LABEL.match(last.text) and section_named(last.text)))
+    return not opening.isalpha() or opening == "I" or shape(opening.lower()) == "WORD"
 
 
 def _is_a_new_label(name: str, label_before: re.Match[str] | None) -> bool:

@@ -1,7 +1,7 @@
 """What the model sees of a sentence: its words and their classes, its label or heading, and its neighbours."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from passdown_domain.rubric.reading import grammar
 from passdown_domain.rubric.reading.layout import Passage
@@ -11,8 +11,8 @@ from passdown_domain.rubric.reading.word_classes import CLASSES_OF
 
 # A longer sentence is seen by its start.
 _MOST_WORDS = 80
+_MOST_PAIRED = 8
 _SENTENCES_REMEMBERED = 4
-_PAST_AUXILIARIES = frozenset({"was", "were", "did", "had"})
 
 
 def of_wording(words: Sequence[str]) -> set[str]:
@@ -21,7 +21,6 @@ def of_wording(words: Sequence[str]) -> set[str]:
     # A run of nouns has one shape, so that "the nightly backup job failed" looks like "the job failed".
     outline = [shape for before, shape in pairwise(["", *shapes]) if shape != before]
     classes = [(at, name) for at, word in enumerate(words[:-1]) for name in CLASSES_OF.get(word, ())]
-    tense = "past" if "PAST" in shapes or not _PAST_AUXILIARIES.isdisjoint(words) else "present"
     return {
         *words,
         *(f"~{stem}" for stem in stems),
@@ -30,17 +29,14 @@ def of_wording(words: Sequence[str]) -> set[str]:
         *(f"{a} {b}" for a, b in zip(shapes, stems[1:], strict=False)),
         *(f"{a} {b} {c}" for a, b, c in zip(outline, outline[1:], outline[2:], strict=False)),
         *(f"^{' '.join(outline[1:end])}" for end in (2, 3, 4, 5)),
-        *(f"{a}+{b}" for (_, a), (_, b) in pairwise(classes)),
+        *(f"{a}+{b}" for (_, a), (_, b) in combinations(classes[:_MOST_PAIRED], 2)),
         *(
             feature
             for at, name in classes
             for feature in (name, f"^{shapes[1]}+{name}", f"{name} {shapes[at + 1]}", f"{shapes[at - 1]} {name}")
         ),
-        *(f"{tense}+{name}" for _, name in classes),
-        f"{tense}^{shapes[1]}",
         f"^{words[1]}",
         f"length:{min(len(words) // 4, 6)}",
-        f"subject:{min(len(grammar.subject_terms(words)), 6)}",
     }
 
 

@@ -1,9 +1,9 @@
 """The little English grammar that the default judge needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
-from passdown_domain.rubric.reading.tokens import CACHED_WORDS, EDGE, NUMBER, word_set
+from passdown_domain.rubric.reading.tokens import CACHED_WORDS, EDGE, NUMBER, tokenize, word_set
 
 DETERMINERS = word_set("the a an this that these those each every both all its their our my your his her it them")
 AUXILIARIES = word_set("is are was were be been am has have had does did will would can could may might must should")
@@ -50,9 +50,9 @@ def is_gerund(word: str) -> bool:
     return len(word) > 4 and word.endswith("ing") and word not in _NOT_GERUNDS
 
 
-def is_denied(words: Sequence[str], position: int) -> bool:
-    """Whether a denial or a condition comes shortly before the position, in the same clause."""
-    for word in reversed(words[max(position - 7, 0) : position]):
+def is_denied(before: str) -> bool:
+    """Whether a denial or a condition comes shortly before the end of a text, in the same clause."""
+    for word in reversed(tokenize(before)[0][-8:-1]):
         if word == EDGE or word in ("so", "and", "but"):
             break
         if word in _DENIALS:

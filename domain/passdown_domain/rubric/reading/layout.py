@@ -78,8 +78,6 @@ def _under_headings(every: Iterable[Block]) -> Iterator[tuple[Block | None, Sect
         is_title = block.depth == 1 and heading is None and len(block.text.split()) > 1
         enclosing = [each for each in enclosing if each[0] < block.depth]
         outer = enclosing[-1][1] if enclosing else None
-        # So is a long heading within an account, such as "Fixed the blocking call in the uploader".
-        is_title = is_title or (outer in _ACCOUNTS and len(block.text.partition("(")[0].split()) > 5)
         section = _within(outer, None if is_title else section_named(block.text))
         enclosing.append((block.depth, section))
         heading, own = block, []
@@ -98,8 +96,10 @@ def _with_labels(own: list[Block], heading: Section | None) -> Iterator[Passage]
         if opener and not waiting and not _is_listed_under(block, opener):
             opener = None
         for piece in _pieces(block):
-            if piece.section and _within(heading, piece.section) is not piece.section:
-                piece = Passage(f"{piece.label}: {piece.text}", f"{piece.label}: {piece.written}", block)
+            # An author who is asked for a result adds it at the end, under whichever heading is last.
+            added = block.kind == "paragraph" and piece.section is Section.RESULT
+            if piece.section and not added and _within(heading, piece.section) is not piece.section:
+                piece = Passage(f"{piece.label}: {piece.text}".strip(), f"{piece.label}: {piece.written}", block)
             if piece.section:
                 yield from [waiting] if waiting else []
                 opener, waiting = piece, None if piece.text else piece
@@ -107,6 +107,8 @@ def _with_labels(own: list[Block], heading: Section | None) -> Iterator[Passage]
             elif waiting:
                 yield replace(piece, label=waiting.label, section=waiting.section, scope=waiting.section)
                 waiting = None
+            elif heading in (None, Section.RESULT) and "[ ]" in block.marker:
+                yield replace(piece, section=Section.REMAINING, scope=Section.REMAINING)
             else:
                 yield replace(piece, section=heading, scope=opener.section if opener else heading)
     yield from [waiting] if waiting else []
@@ -157,8 +159,7 @@ def _with_progress_resolved(found: list[Passage]) -> Iterator[Passage]:
     step_named = False
     for index, passage in enumerate(found):
         if passage.scope is Section.PROGRESS:
-            late = passage.label and index > 2 and index >= len(found) - 2
-            meant = Section.CRITERION if step_named or late else Section.RESULT
+            meant = Section.CRITERION if step_named else Section.RESULT
             section = meant if passage.section is Section.PROGRESS else passage.section
             yield replace(passage, section=section, scope=meant)
         else:

@@ -30,13 +30,7 @@ _SPELLED_OUT = {
     **dict.fromkeys(["can't", "cant", "cannot"], ("can", "not")),
     **dict.fromkeys(["won't", "wont"], ("will", "not")),
     **dict.fromkeys(["e.g", "i.e"], (EDGE,)),
-    "im": ("i", "am"),
-    "ive": ("i", "have"),
-    "thats": ("that", "is"),
-    "let's": ("let", "us"),
     "n/a": ("na",),
-    "w/": ("with",),
-    "and/or": ("or",),
 }
 
 

@@ -2,7 +2,7 @@
 
 from passdown_domain.rubric.reading.tokens import word_set
 
-_CLASSES = {
+_WORDS = {
     "NEGATION": "not no never nothing none nobody neither nor nowhere without nope zero hardly barely zilch",
     "TRYING": """try~ attempt~ retry~ experiment~ approach~ tries effort~ stab workaround~ remedy~ cure~ help~ luck
         avail""",
@@ -50,14 +50,5 @@ _CLASSES = {
     "PRAISE": "great nice excellent thanks thank love lovely wonderful brilliant awesome thorough kudos impressive",
     "KEEPING": "remember recall forget saved save kept share trust memory head omitted lost faith",
 }
-
-
-def _by_word() -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name, words in _CLASSES.items():
-        for word in word_set(words):
-            found.setdefault(word, []).append(name)
-    return found
-
-
-CLASSES_OF = _by_word()
+CLASSES = {name: word_set(words) for name, words in _WORDS.items()}
+CLASSES_OF = {word: [name for name in CLASSES if word in CLASSES[name]] for words in CLASSES.values() for word in words}
