@@ -37,7 +37,7 @@ def play(page, run):
         command = re.sub(_ID, lambda short: ids[short[0]], step.command).replace("pdt_…", token)
         status, output = run(step.prompt, command, token)
         told = f"{page}\n{step.prompt}$ {step.command}\n{output}"
-        assert (status != 0) == step.shown.startswith("Error: "), told
+        assert (status != 0) == step.shown.startswith(("Error: ", "Reject: ")), told
         if step.shown.strip():
             found = re.fullmatch(_pattern(step.shown, ids), output.strip() + "\n")
             assert found, told
