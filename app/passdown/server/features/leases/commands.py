@@ -1,5 +1,7 @@
 """Taking leases, and the writes that are made under them."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass

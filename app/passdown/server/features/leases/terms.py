@@ -5,10 +5,10 @@ that deadline, since a lease that was renewed later was valid until then.
 """
 
 from msgspec.structs import replace
-from sqlalchemy import BigInteger, Column, select
+from sqlalchemy import BigInteger, Column, and_, select
 
 from passdown.server.eventstore.read_view import ReadView
-from passdown.server.eventstore.tables import Key, workspace_table
+from passdown.server.eventstore.tables import Key, events, workspace_table
 from passdown.server.eventstore.unit_of_work import UnitOfWork
 from passdown_domain.leases.state import Lease
 
@@ -16,8 +16,8 @@ _RENEWED = "seq", "expires_at", "deadline"
 
 earlier_terms = workspace_table(
     "earlier_terms",
-    Column("lease_id", Key, primary_key=True),
-    Column("until", BigInteger, primary_key=True),
+    Column("until", BigInteger, primary_key=True),  # The renewal. Keyed by lease, each would dirty a page of its own.
+    Column("lease_id", Key, nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in _RENEWED),
 )
 
@@ -30,5 +30,10 @@ def before_later_renewals(then: ReadView, lease: Lease) -> Lease:
     if lease.seq <= then.seq:
         return lease
     c = earlier_terms.c
-    later = select(*c[_RENEWED]).where(c.workspace == then.workspace, c.lease_id == lease.id, c.until > then.seq)
-    return replace(lease, **then.execute(later.order_by(c.until).limit(1)).one()._asdict())
+    later = (
+        select(*c[_RENEWED])
+        .join(events, and_(events.c.workspace == c.workspace, events.c.seq == c.until))
+        .where(c.workspace == then.workspace, c.lease_id == lease.id)
+        .where(events.c.subject == lease.resources[0], events.c.seq > then.seq, events.c.seq <= lease.seq)
+    )
+    return replace(lease, **then.execute(later.order_by(events.c.seq).limit(1)).one()._asdict())
