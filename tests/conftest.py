@@ -34,8 +34,8 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """No test sees the settings, the profiles or the data of whoever runs it."""
-    for name in [name for name in os.environ if name.startswith("PASSDOWN_")]:
+    """No test sees the settings, the profiles or the data of whoever runs it, nor that make runs it."""
+    for name in [name for name in os.environ if name.startswith(("PASSDOWN_", "MAKE"))]:
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("user") / "home"
     monkeypatch.setenv("PASSDOWN_HOME", str(folder))

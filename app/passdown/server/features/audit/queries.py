@@ -87,7 +87,7 @@ def _whole_renewal(view: ReadView, entry: Entry) -> Entry:
     data = decode_fields(entry)
     if granted_seq := data.pop("resources_at", None):
         data["resources"] = decode_fields(view.entry(granted_seq))["resources"]
-    return replace(entry, data=msgspec.json.encode(data))
+    return replace(entry, version=LeaseRenewed.VERSION, data=msgspec.json.encode(data))
 
 
 def within_budget(entries: Iterable[Entry], most: int, budget: int = PAGE_BYTES) -> tuple[list[Entry], int]:
