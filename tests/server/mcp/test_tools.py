@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from jsonschema import Draft202012Validator
 
 from passdown.mcp import results
 from passdown.server.features.leases import queries
+from passdown.server.runtime import decoding
 from passdown_domain.identity.participants import hash_token
 from tests.support.evidence import CERTIFIED, Solver
 from tests.support.mcp_agent import as_participant, message, send
@@ -37,6 +39,19 @@ def test_the_tools_fit_in_twelve_kilobytes_and_only_those_that_read_say_so(lite)
         Draft202012Validator.check_schema(tool["inputSchema"])
         assert ("idempotency_key" in tool["inputSchema"]["properties"]) == (name in WRITING)
     assert "token" not in listing.text
+
+
+def test_a_long_argument_is_scanned_for_secrets_once_and_off_the_event_loop(lite, monkeypatch):
+    http, scanned_on, scan = lite.http("ada"), [], decoding.refuse_secrets
+
+    def noted(document):
+        scanned_on.append(threading.current_thread().name)
+        scan(document)
+
+    monkeypatch.setattr(decoding, "refuse_secrets", noted)
+    answer = http.post("/mcp", json=message("tools/call", name="post", arguments={"body": "word " * 10_000}))
+    assert "over 32,000 characters" in answer.text
+    assert [name.startswith("asyncio_") for name in scanned_on] == [True]
 
 
 def test_wrong_arguments_are_tool_errors_that_name_the_field_and_write_nothing(lite):

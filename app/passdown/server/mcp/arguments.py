@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from passdown.server.runtime.decoding import decode_json
+from passdown.server.runtime.decoding import recast
 from passdown.wire.common import Request
 
 R = TypeVar("R", bound=Request)
@@ -14,4 +14,4 @@ def as_request(kind: type[R], asked: Request, *spent: str, **added: object) -> R
     """The route's own request, made of what the tool has not `spent`. An argument that it cannot take is refused."""
     given = msgspec.to_builtins(asked)
     kept = {name: value for name, value in given.items() if name not in (*spent, "idempotency_key", "full")}
-    return decode_json(msgspec.json.encode(kept | added), kind)
+    return recast(kept | added, kind)

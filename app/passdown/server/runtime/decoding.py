@@ -41,6 +41,14 @@ def decode_json(raw: bytes, kind: type[T], charset: str | None = None) -> T:
         raise Malformed("The request body holds a number that is too long.") from None
 
 
+def recast(values: dict[str, Any], kind: type[T]) -> T:
+    """Make another request of values that were decoded already. They are not inspected again, which may take long."""
+    try:
+        return msgspec.json.decode(msgspec.json.encode(values), type=kind)
+    except msgspec.ValidationError as error:
+        raise _explained(error, kind) from None
+
+
 def decode_query(pairs: Iterable[tuple[str, str]], kind: type[T]) -> T:
     """Read parameters that are all text. One that is left empty is left out."""
     return decode_fields(_without_repeats([(name, value) for name, value in dict.fromkeys(pairs) if value]), kind)
