@@ -45,13 +45,13 @@ def test_a_long_argument_is_scanned_for_secrets_once_and_off_the_event_loop(lite
     http, scanned_on, scan = lite.http("ada"), [], decoding.refuse_secrets
 
     def noted(document):
-        scanned_on.append(threading.current_thread().name)
+        scanned_on.append(threading.current_thread())
         scan(document)
 
     monkeypatch.setattr(decoding, "refuse_secrets", noted)
     answer = http.post("/mcp", json=message("tools/call", name="post", arguments={"body": "word " * 10_000}))
     assert "over 32,000 characters" in answer.text
-    assert [name.startswith("asyncio_") for name in scanned_on] == [True]
+    assert [thread is lite._thread for thread in scanned_on] == [False]
 
 
 def test_wrong_arguments_are_tool_errors_that_name_the_field_and_write_nothing(lite):
