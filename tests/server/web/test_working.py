@@ -35,6 +35,7 @@ def test_a_link_from_chat_leads_through_signing_in_to_its_question_however_old(s
     for number in range(50):
         agent.comment(thread, f"Note {number}")
     page = browse(server, "lead", **PHONE)
+    page.goto("about:blank")  # The board may still be opening its feed, which would then be refused.
     page.context.clear_cookies()
     page.goto(f"/threads/{thread.id}#{question.id}")
     page.get_by_label("Token").fill(server.tokens["lead"])
