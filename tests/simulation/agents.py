@@ -1,6 +1,7 @@
 """What the participants do. They pick their targets from the checker's model, as if they had just read the log."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from datetime import UTC, datetime
 
 from tests.support.texts import REPLY
@@ -11,9 +12,7 @@ _PATHS = [f"src/{folder}/{rest}" for folder in "abcdef" for rest in ("**", "one.
 _TITLE = "Stop the billing worker from retrying declined cards"
 
 
-class Agent:
-    """`habits` gives the names of its methods, each with how often it is chosen."""
-
+class Agent(ABC):
     PAUSE_SECONDS = 0.03
 
     def __init__(self, episode, client):
@@ -25,8 +24,9 @@ class Agent:
             await asyncio.sleep(self.chance.expovariate(1 / self.PAUSE_SECONDS))
             await getattr(self, self.weighted(self.habits()))()
 
+    @abstractmethod
     def habits(self):
-        raise NotImplementedError
+        """The names of its methods, each with how often it is chosen."""
 
     def weighted(self, weights):
         return self.chance.choices(list(weights), weights.values())[0]
