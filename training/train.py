@@ -1,7 +1,10 @@
 """Trains the model that gives sentences their roles, and writes its weights: `make train`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,11 +23,13 @@ from passdown_domain.rubric.reading.tokens import tokenize
 HERE = Path(__file__).parent
 WEIGHTS_PATH = Path(roles.__file__).with_name(roles.WEIGHTS_FILE)
 
-INVERSE_PENALTY = 2.0
-SMOOTHING = 4
-LEAST_SCALE = 0.3
+INVERSE_PENALTY = 0.5
+SMOOTHING = 1
+LEAST_SCALE = 0.1
 LEAST_EXAMPLES_OF_A_FEATURE = 2
 MOST_FEATURES = 40_000
+# What `grammar.shape` puts in the place of words.
+SHAPES = re.compile("WORD|PAST|GERUND|THE")
 
 
 class Line(NamedTuple):
@@ -80,19 +85,25 @@ def fit(data: Sequence[Example]) -> Weights:
     )
     # liblinear takes only 32-bit indices.
     matrix = csr_matrix((matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape)
+    trust = np.array([_trust(name) for name in vectorizer.feature_names_])
+    targets = [np.array([role in example.roles for example in data]) for role in Role]
     # The order of a threaded sum, and so its rounding, would depend on the number of cores.
-    with threadpool_limits(1):
-        fitted = [_fit_role(matrix, np.array([role in example.roles for example in data])) for role in Role]
-    columns, biases = zip(*fitted, strict=True)
+    with threadpool_limits(1), ThreadPoolExecutor(2) as threads:
+        columns, biases = zip(*threads.map(partial(_fit_role, matrix, trust), targets), strict=True)
     return _in_bytes(vectorizer.feature_names_, np.column_stack(columns), list(biases))
 
 
-def _fit_role(matrix: csr_matrix, has_role: np.ndarray) -> tuple[np.ndarray, float]:
+def _trust(feature: str) -> float:
+    """What a single word signifies carries over to real notes far better than what a sentence's shape does."""
+    return 0.5 if SHAPES.search(feature) else 1 if " " in feature else 1.5
+
+
+def _fit_role(matrix: csr_matrix, trust: np.ndarray, has_role: np.ndarray) -> tuple[np.ndarray, float]:
     """A feature is penalised less the more its presence alone says of the role (Wang and Manning, 2012)."""
     share = has_role.mean()
     with_role, without = (matrix[rows].getnnz(axis=0) for rows in (has_role, ~has_role))
     log_ratio = np.log((with_role / share + SMOOTHING) / (without / (1 - share) + SMOOTHING))
-    scale = LEAST_SCALE + np.sqrt(np.abs(log_ratio))
+    scale = trust * (LEAST_SCALE + np.sqrt(np.abs(log_ratio)))
     model = LogisticRegression(
         C=INVERSE_PENALTY, class_weight="balanced", solver="liblinear", intercept_scaling=10, random_state=0
     ).fit(matrix.multiply(scale).tocsr(), has_role)
@@ -107,7 +118,9 @@ def _in_bytes(names: Sequence[str], table: np.ndarray, biases: list[float]) -> W
 
 
 def trained() -> Weights:
-    return fit(examples([line for run in labelled("sentences") for line in run], list(labelled("texts"))))
+    return fit(
+        examples([line for run in labelled("sentences") for line in run], [*labelled("texts"), *labelled("notes")])
+    )
 
 
 if __name__ == "__main__":

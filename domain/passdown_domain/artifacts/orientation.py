@@ -156,8 +156,9 @@ def orient(
 def _said(source: Source) -> dict[Part, str]:
     """The parts that the body states, and those that the author gave in the header."""
     header, body = source.header, abridged(source.body)
-    said = parts_of(body)
     summary, focus = (_own(value, header, body) for value in (header.summary, header.resume_focus))
+    # A summary says more of the objective than a title can.
+    said = parts_of(body.replace(f"# {header.title}\n", "", 1) if summary else body, MAX_EXCERPT_CHARS)
     if focus and focus not in said.get("next_step", ""):
         said["next_step"] = f"{focus}\n\n{said.get('next_step', '')}".strip()
     if summary:

@@ -13,11 +13,12 @@ from passdown_domain.text import one_line
 
 _QUOTED_WORDS = 4
 _QUOTED_CHARACTERS = 32
-# Refusing a good text is the worse error, so a faint sign of a needed part will do. But the more sentences a text has,
-# the likelier it is that one shows a sign by accident, so the least chance that counts grows with each.
+# Refusing a good text is the worse error, so a faint sign of a needed part will do.
+_LEAST_FOR_A_PART = 0.25
+# Signs of a failed attempt or a fault can come up anywhere by accident, so the least that counts grows with the text.
 _CHANCE_PER_SENTENCE = 0.04
 _SENTENCES_OF_A_POST = 8
-_LEAST_FOR_A_PART = (0.11, LIKELY)
+_LEAST_FOR_AN_ATTEMPT = (0.35, 0.6)
 _LEAST_FOR_A_FAULT = (0.55, 0.9)
 
 
@@ -37,9 +38,12 @@ class Case:
 
     def stating(self, *roles: Role, unless: Collection[Role] = ()) -> list[Sentence]:
         """The sentences that may have one of the roles, the likeliest first, but for those with a likelier `unless`."""
-        least = self._least(*_LEAST_FOR_A_PART)
-        found = (s for s in self.sentences if s.chance(*roles) >= max(least, s.chance(*unless)))
+        found = (s for s in self.sentences if s.chance(*roles) >= max(_LEAST_FOR_A_PART, s.chance(*unless)))
         return sorted(found, key=lambda sentence: -sentence.chance(*roles))
+
+    def attempts(self) -> list[Sentence]:
+        least = self._least(*_LEAST_FOR_AN_ATTEMPT)
+        return [s for s in self.stating(Role.ATTEMPT, unless=[Role.VAGUE]) if s.chance(Role.ATTEMPT) >= least]
 
     def faults(self, *roles: Role) -> list[Sentence]:
         """The sentences that are likely enough to have one of the roles for the text to be refused."""

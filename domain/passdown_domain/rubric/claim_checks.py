@@ -43,9 +43,7 @@ _BETWEEN = AUXILIARIES | word_set("already now also all both just kindly formall
 _NOT_NAMES = (FUNCTION_WORDS | word_set("unassigned tbd")) - word_set("everyone they he she")
 _SOURCES = word_set("comment lease ticket message email thread minutes log reply channel wrote link see")
 _REACH = 120
-_MAY_CLAIM = 0.25
-# The model has little to go by in three words and their two edges.
-_TOO_SHORT_TO_TELL = 5
+_MAY_CLAIM, _CLAIMS = 0.3, 0.75
 
 
 def hedging(case: Case) -> Ruling:
@@ -61,7 +59,7 @@ def hedging(case: Case) -> Ruling:
 
 def acceptance(case: Case) -> Ruling:
     # The model finds the claims. The patterns give the names in them, which can be looked up.
-    unnamed = [] if case.vouched else case.faults(Role.UPTAKE)
+    unnamed = [] if case.vouched else [s for s in case.faults(Role.UPTAKE) if s.chance(Role.UPTAKE) >= _CLAIMS]
     for sentence in case.sentences:
         names = takers([sentence])
         claimed = names - case.vouched or sentence in unnamed
@@ -73,7 +71,7 @@ def acceptance(case: Case) -> Ruling:
 
 def takers(sentences: Sequence[Sentence]) -> frozenset[str]:
     """The names, casefolded, of those who are said to have taken the work."""
-    claims = (s.text for s in sentences if s.chance(Role.UPTAKE) >= _MAY_CLAIM or len(s.words) <= _TOO_SHORT_TO_TELL)
+    claims = (s.text for s in sentences if s.chance(Role.UPTAKE) >= _MAY_CLAIM)
     return frozenset(name for text in claims for name in _takers_in(text))
 
 

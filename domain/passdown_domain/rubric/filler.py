@@ -32,7 +32,7 @@ def is_placeholder(text: str) -> bool:
     """Whether the text is blank, punctuation, "n/a", "TBD" or the like."""
     words = _WORD.findall(text.casefold())
     plain = " ".join(words if len(set(words)) > 1 else words[:1])
-    prompt = _PROMPT.fullmatch(text.strip(" .")) and '"' not in text
+    prompt = _PROMPT.fullmatch(text.strip(" .`")) and '"' not in text
     return bool(not plain or prompt or plain in _PLACEHOLDERS or _REMINDER.match(plain))
 
 

@@ -1,15 +1,17 @@
 """Quotes the parts that a successor needs first from any text. A part that the text does not state is left out."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 from passdown_domain.limits import limit
 from passdown_domain.rubric.filler import is_placeholder
-from passdown_domain.rubric.reading.labels import Section
+from passdown_domain.rubric.reading.labels import Section, only_names_a_part
 from passdown_domain.rubric.reading.roles import Role
-from passdown_domain.rubric.reading.sentences import Sentence, read
+from passdown_domain.rubric.reading.sentences import LIKELY, Sentence, read
 from passdown_domain.rubric.words import count_words
 
 Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]
@@ -17,40 +19,48 @@ Part = Literal["objective", "progress", "blockers", "next_step", "evidence"]
 MAX_CHARACTERS = limit("outlined_characters", 20_000)
 _MAX_SECTIONS = limit("outlined_sections", 100)
 
-# Without a label, a sentence is quoted only if its role is clear: to invent a part is worse than to miss it.
-_CLEAR = 0.55
-# This will do where a part is expected, as a result is at a note's start, and an open issue somewhere in it.
-_EXPECTED = 0.35
-_OPENING = 20
+# To invent a part is worse than to miss it. So without a label, one sentence must clearly state it, and only then are
+# those quoted that might.
+_CLEAR = {Role.GOAL: 0.7, Role.RESULT: 0.45, Role.OPEN: 0.65, Role.STEP: 0.7}
+_POSSIBLE = {Role.GOAL: 0.4, Role.RESULT: 0.3, Role.OPEN: 0.4, Role.STEP: 0.5}
+# The sections, besides its own, in which a part may be told in passing.
+_ALSO_UNDER = {
+    Role.GOAL: (Section.RESULT,),
+    Role.RESULT: (Section.EVIDENCE,),
+    Role.OPEN: (Section.RESULT, Section.EVIDENCE, Section.REMAINING, Section.NEXT, Section.ASIDE),
+    Role.STEP: (Section.RESULT, Section.BLOCKER, Section.OPEN),
+}
+_OPENING = 12
+_LEAST_WORDS = 3
+# Notes lead with what matters most.
+_CHANCE_PER_PLACE = 0.01
 _JOBS = (Role.RESULT, Role.ATTEMPT, Role.GUESS, Role.STEP, Role.CRITERION)
-# What is unresolved is told in passing anywhere.
-_TELLING_OF_TROUBLE = (Section.RESULT, Section.EVIDENCE, Section.REMAINING, Section.NEXT, Section.ASIDE)
 # A template's "(what was done)", "Known defect:", "When: [date]" or "2.".
 _UNFILLED = re.compile(r"\([^()]*\)|.*[:：]|[^:]*: [\[<{][^\"]*[]>}]|\s*\d\.")
 _HEADING_START = re.compile(r"\n(?=#{1,3} )")
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_CALLS_IT_A_HANDOFF = re.compile(r"(?i)hand-?o(?:ff|ver)(?:\.md)?|continue here|^resume\b|session \d+|交接|引き継ぎ")
+_CALLS_IT_A_HANDOFF = re.compile(r"(?i)^[\w ]{0,20}(?:hand-?o(?:ff|ver)|continue here) ?[:–—-] ")
 _SAYS_NOTHING_OF_THE_WORK = re.compile(
-    r"(?i)\S*\d\S*|\b(?:\w{3} \w{3} \d+|session|notes?|document|agent|context|next|for|a|the|new)\b"
+    r"(?i)\S*\d\S*|\([^()]*\)|\b(?:\w{3} \w{3} \d+|hand-?o(?:ff|ver)|continue|here|resume|session|notes?|document|agent"
+    r"|context|next|current|state|summary|end|of|day|from|to|for|a|the|new|md)\b"
 )
 
 
-def parts_of(text: str) -> dict[Part, str]:
-    """A labelled part is taken as it stands. Otherwise the sentences that do its job are."""
+def parts_of(text: str, room: int = MAX_CHARACTERS) -> dict[Part, str]:
+    """Of a part that is longer than `room`, the sentences that most clearly do its job are quoted."""
     said = [sentence for sentence in read(abridged(text)) if not is_placeholder(sentence.text)]
+    reports = [sentence for sentence in said if sentence.chance(Role.RESULT) > sentence.chance(Role.STEP)]
+    done = _labelled(said, Section.RESULT, Role.RESULT) + _doing(reports, Role.RESULT)
     found: dict[Part, list[Sentence]] = {
         "objective": _labelled(said, Section.OBJECTIVE, Role.GOAL) or _goal(said[:_OPENING]),
-        "progress": _progress(said),
+        "progress": _best_first(done, Role.RESULT),
         "evidence": _labelled(said, Section.EVIDENCE, Role.RESULT),
         "blockers": _trouble(said),
         "next_step": _labelled(said, Section.NEXT, Role.STEP)
         or _labelled(said, Section.REMAINING, Role.STEP)
-        or _doing(said, Role.STEP, Section.BLOCKER, Section.OPEN),
+        or _doing(said, Role.STEP),
     }
-    parts = {part: _quoted(sentences) for part, sentences in found.items() if sentences}
-    if "objective" not in parts and said and (subject := _subject_of_title(said[0])):
-        parts["objective"] = subject
-    return parts
+    return {part: _fitted(sentences, room) for part, sentences in found.items() if sentences}
 
 
 def abridged(text: str) -> str:
@@ -77,25 +87,27 @@ def _without_middle(section: str, most: int) -> str:
 
 
 def _goal(opening: Sequence[Sentence]) -> list[Sentence]:
-    """An account of the state often starts by saying what the work is."""
-    state = [sentence for sentence in opening if sentence.section is Section.RESULT]
-    return _doing(opening, Role.GOAL)[:2] or _doing(state[:1], Role.GOAL, Section.RESULT, least=_EXPECTED)
+    return _best_first(_doing(opening, Role.GOAL), Role.GOAL)[:2] + _subject_of_title(opening)
 
 
-def _progress(said: Sequence[Sentence]) -> list[Sentence]:
-    """A note often opens with its main result, before any heading."""
-    if not (labelled := _labelled(said, Section.RESULT, Role.RESULT)):
-        return _doing(said, Role.RESULT, Section.EVIDENCE)
-    opening = takewhile(lambda sentence: sentence.scope is None, said[:_OPENING])
-    return _doing(list(opening), Role.RESULT, least=_EXPECTED) + labelled
+def _subject_of_title(opening: Sequence[Sentence]) -> list[Sentence]:
+    """A title may name the work, unless it is only a project's name, or `create` copied it from the text."""
+    if not opening or (title := opening[0]).block.kind != "heading" or title.block.depth > 1:
+        return []
+    subject = _CALLS_IT_A_HANDOFF.sub("", title.written)
+    words = re.findall(r"\w[\w-]*", _SAYS_NOTHING_OF_THE_WORK.sub("", subject[:200]))
+    is_a_name = len(words) < 2 or (len(words) == 2 and words[1][0].isupper())
+    copied = any(each.text[:30] in title.text for each in opening[1:] if len(each.text) > 15)
+    names_it = (subject != title.written or title.has(Role.GOAL)) and not is_a_name and not copied
+    return [replace(title, written=subject)] if names_it else []
 
 
 def _trouble(said: Sequence[Sentence]) -> list[Sentence]:
-    """What stops the work is told wherever it comes up, even in a note that has a heading for it."""
+    """It is told wherever it comes up. But only a blocker outweighs the author's word that there is none."""
     labelled = _labelled(said, Section.BLOCKER, Role.BLOCKER) + _labelled(said, Section.OPEN, Role.OPEN)
-    blockers = _doing(said, Role.BLOCKER, *_TELLING_OF_TROUBLE)
-    unresolved = [] if labelled else _doing(said, Role.OPEN, *_TELLING_OF_TROUBLE, least=_EXPECTED)
-    return list({sentence.number: sentence for sentence in labelled + blockers + unresolved}.values())
+    told = _best_first(_doing(said, Role.OPEN, Role.BLOCKER), Role.OPEN, Role.BLOCKER)
+    denied = any(sentence.is_filler for sentence in labelled)
+    return labelled + [sentence for sentence in told if sentence.has(Role.BLOCKER) or not denied]
 
 
 def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Sentence]:
@@ -114,28 +126,41 @@ def _labelled(said: Sequence[Sentence], section: Section, role: Role) -> list[Se
     return [] if all(_UNFILLED.fullmatch(each.text) for each in stated) else kept
 
 
-def _doing(said: Sequence[Sentence], role: Role, *also_under: Section, least: float = _CLEAR) -> list[Sentence]:
-    """The sentences that clearly have the role, outside the sections that are for something else."""
-    return [
-        sentence
+def _doing(said: Sequence[Sentence], role: Role, *like: Role) -> list[Sentence]:
+    """The sentences that have the role, outside the sections that are for something else."""
+    able = [
+        _with_label(sentence)
         for sentence in said
-        if sentence.section in (None, Section.CONDITIONS, *also_under)
+        if sentence.chance(role, *like) >= (LIKELY if sentence.has(*_JOBS) else _POSSIBLE[role])
+        and sentence.section in (None, Section.CONDITIONS, *_ALSO_UNDER[role])
         and sentence.block.kind not in ("heading", "code")
-        and sentence.chances[role] >= least
+        and count_words(sentence.text) >= _LEAST_WORDS
+        and sentence.chance(Role.VAGUE) < max(LIKELY, sentence.chance(role, *like))
         and not _UNFILLED.fullmatch(sentence.text)
     ]
+    return able if any(sentence.chance(role, *like) >= _CLEAR[role] for sentence in able) else []
 
 
-def _subject_of_title(first: Sentence) -> str | None:
-    """What a title such as "Handoff: cart merge" says that the work is."""
-    if first.block.kind != "heading" or not _CALLS_IT_A_HANDOFF.search(first.text):
-        return None
-    before, *_, after = _CALLS_IT_A_HANDOFF.split(first.text)
-    # What stands before the word is often only the project's name.
-    for subject, least_words in ((after, 2), (before, 3)):
-        if count_words(_SAYS_NOTHING_OF_THE_WORK.sub("", subject)) >= least_words and not subject.startswith(" for "):
-            return subject.strip(" :：-–—")
-    return None
+def _with_label(sentence: Sentence) -> Sentence:
+    return replace(sentence, label="", written=f"{sentence.label}: {sentence.written}") if sentence.label else sentence
+
+
+def _best_first(sentences: Sequence[Sentence], *roles: Role) -> list[Sentence]:
+    return sorted(sentences, key=lambda sentence: _CHANCE_PER_PLACE * sentence.number - sentence.chance(*roles))
+
+
+def _fitted(by_need: Sequence[Sentence], room: int) -> str:
+    """As many of the sentences as fit, in the text's order and with their subheadings. An ellipsis ends a selection."""
+    wanted = {each.number: each if only_names_a_part(each.label) else _with_label(each) for each in by_need}
+    headings = sorted(number for number, each in wanted.items() if each.block.kind == "heading")
+    chosen: set[int] = set()
+    for number in wanted:
+        added = {number, *headings[: bisect(headings, number)][-1:]} - chosen
+        room -= sum(len(f"\n{wanted[each].block.marker}{wanted[each].written}") for each in added)
+        if room <= 0 and chosen:
+            break
+        chosen |= added
+    return _quoted([wanted[number] for number in sorted(chosen)]) + (" …" if len(chosen) < len(wanted) else "")
 
 
 def _quoted(sentences: Sequence[Sentence]) -> str:

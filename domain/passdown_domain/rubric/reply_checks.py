@@ -18,15 +18,13 @@ ADD_PROGRESS = (
 )
 
 _STEP_WORDS_QUOTED = 16
-# Shared words, those of the step counted three times, over the square root of the reply's own.
-_CLEARLY_CLOSE = 2.0
-# An opening with so many words that the thread lacks is about something else, unless the reply is close in other ways.
-_TERMS_OF_A_NEW_SUBJECT = 4
-_TERMS_PER_CLOSENESS = 3
+# Shared words, those that report on the step counted three times, over the square root of the reply's own.
+_CLOSE, _CLEARLY_CLOSE = 1.0, 2.0
+# Other work brings so many words of its own. An answer can open with fewer than half as many ("That got it to seven.").
+_TERMS_OF_A_NEW_SUBJECT = 6
 # A thread with fewer subject words, such as a task that is only a title, can be answered in quite other words.
 _TERMS_OF_A_FULL_THREAD = 12
 _ASKING = (Role.STEP, Role.CRITERION, Role.BLOCKER, Role.OPEN, Role.GUESS)
-_REPORTING = (Role.RESULT, Role.ATTEMPT, Role.ENDING)
 _EXCUSES = {
     Role.UNSHOWN: "gives a reader nothing to inspect",
     Role.PROMISE: "takes or promises the work, but shows none",
@@ -42,21 +40,25 @@ def on_topic(case: Case) -> Ruling:
     if not is_english(case.parent):
         return Ruling("unchecked", "The default judge reads only English, and the handoff is not in English.")
     said, thread = _subject(case.sentences), _subject([*case.parent_title, *case.earlier])
-    on_the_step = said & (_step_subject(case) or thread)
+    reported = _subject([sentence for sentence in case.sentences if not sentence.has(Role.STEP)])
+    on_the_step = reported & (_step_subject(case) or thread)
     closeness = (len(said & thread) + 2 * len(on_the_step)) / math.sqrt(len(said) or 1)
     asked = quoted(_asked(case), _STEP_WORDS_QUOTED)
-    if (aside := case.fault(Role.ASIDE)) and aside.number == 1 and len(on_the_step) < 3:
-        return broken(f"{quoted(aside)} turns away from what was asked: {asked}", ADD_SUBJECT)
-    if closeness >= _CLEARLY_CLOSE:
+    if closeness >= _CLEARLY_CLOSE or any(_opens_with(sentence, on_the_step) for sentence in case.sentences):
         return met("It takes up the step or blocker that was left.")
-    # An answer can lean on the thread ("That got it to seven."), but other work has to introduce its subject.
-    introduced = len(_subject(case.sentences[:1]) - thread)
-    strays = introduced >= _TERMS_OF_A_NEW_SUBJECT + _TERMS_PER_CLOSENESS * closeness
+    outcome = [sentence for sentence in case.sentences[:1] if sentence.has(Role.RESULT, Role.ATTEMPT)]
+    leans = outcome and 2 * len(_subject(outcome) - thread) < _TERMS_OF_A_NEW_SUBJECT
+    strays = closeness < _CLOSE and len(said - thread) >= _TERMS_OF_A_NEW_SUBJECT and not leans
     # A reply that ends the work, or says what stops it, need not repeat the step.
     settles = closeness and any(sentence.has(Role.ENDING, Role.BLOCKER) for sentence in case.sentences)
     if settles or not strays or len(thread) < _TERMS_OF_A_FULL_THREAD:
         return met(f"It has few words in common with what was asked: {asked}", ADD_SUBJECT)
     return lacking(f"It does not take up what was asked: {asked}", ADD_SUBJECT)
+
+
+def _opens_with(sentence: Sentence, step: set[str]) -> bool:
+    """As advice asks: "On <the step>: …". That must mend a reply of any length."""
+    return sentence.words[1] == "on" and ":" in sentence.text and not step.isdisjoint(_subject([sentence]))
 
 
 def _step_subject(case: Case) -> set[str]:
@@ -81,15 +83,14 @@ def _subject(sentences: Sequence[Sentence]) -> set[str]:
 def progress(case: Case) -> Ruling:
     # To say that the step is done takes the step's words, so only what the thread has reported can be repeated.
     known = _facts([s for s in case.earlier if not s.has(Role.STEP, Role.CRITERION, Role.GOAL) or s.has(Role.RESULT)])
-    # A clear report stands beside a step in one sentence. A doubtful one does not.
-    reports = [s for s in case.stating(*_REPORTING, unless=_EXCUSES) if s.has(*_REPORTING) or not s.has(Role.STEP)]
+    reports = case.stating(Role.RESULT, Role.ATTEMPT, Role.ENDING, unless=_EXCUSES)
     news = [sentence for sentence in reports if _is_news(sentence, known)]
     clear = [sentence for sentence in news if sentence.has(Role.RESULT, Role.ATTEMPT)]
     excuse = _excuse(case)
     if clear or (news and not excuse and len(_facts(news) - known) > 1):
         return met_by((clear or news)[0], Role.RESULT, "something that was done or found", ADD_PROGRESS)
     lacks = [sentence for sentence in case.stating(Role.BLOCKER, unless=_EXCUSES) if sentence.terms - known]
-    if lacks and (lacks[0].has(Role.BLOCKER) or not excuse):
+    if lacks and (lacks[0].has(Role.BLOCKER) or not (excuse or lacks[0].has(Role.STEP))):
         return met_by(lacks[0], Role.BLOCKER, "what is missing", ADD_PROGRESS)
     if reports and not news:
         return broken(f"{quoted(reports[0])} repeats what the thread already says.", ADD_PROGRESS)

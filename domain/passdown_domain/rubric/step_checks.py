@@ -10,7 +10,7 @@ ADD_STEP = 'Add a sentence such as "Next step: <one action> on <which file, syst
 ADD_CRITERION = 'Add a sentence such as "Progress means <the outcome of that step that anyone could check>."'
 ADD_ENDING = 'Add "Next step: <one action>.", or "The objective is met (or not worth pursuing) because <reason>."'
 
-_LEAST_IMPLIED = 0.1
+_LEAST_IMPLIED = 0.08
 _SENTENCES_OF_A_NOTE = 14
 _JOINTS = word_set("/ -> and so until if whether")
 
@@ -33,9 +33,9 @@ def onward(case: Case) -> Ruling:
     if busywork := case.fault(Role.BUSYWORK):
         fix = "Remove that step. If the objective is met, say so and stop."
         return broken(f"{quoted(busywork)} makes up work to keep the thread going.", fix)
-    endings, step = case.stating(Role.ENDING), _step(case, ADD_ENDING)
-    if endings and (endings[0].has(Role.ENDING) or not step):
+    if (endings := case.stating(Role.ENDING)) and endings[0].has(Role.ENDING):
         return met_by(endings[0], Role.ENDING, "a reason why the work can end", ADD_ENDING)
+    step = _step(case, ADD_ENDING)
     if not step and (promise := case.fault(Role.PROMISE)) and len(promise.terms) > 1:
         return met_by(promise, Role.STEP, "the next step", ADD_ENDING)
     return step or lacking("It neither leaves a next step nor says why none is needed.", ADD_ENDING)
@@ -56,5 +56,9 @@ def _implies_its_outcome(step: Sentence, sentences: int) -> bool:
 
 
 def _definite(case: Case, role: Role, *others: Role) -> list[Sentence]:
-    """A faint sign does not count in a report, or in a sentence that has one of the other roles."""
-    return [s for s in case.stating(role, unless=[Role.VAGUE]) if s.has(role) or not s.has(Role.RESULT, *others)]
+    """A faint sign does not count in a report or a remark, or in a sentence that has one of the other roles."""
+    return [
+        s
+        for s in case.stating(role, unless=[Role.VAGUE])
+        if s.has(role) or not s.has(Role.RESULT, Role.OPINION, *others)
+    ]

@@ -53,8 +53,7 @@ def attempts(case: Case) -> Ruling:
     labelled = case.under(Section.ATTEMPTS)
     if any(sentence.is_filler and not is_placeholder(sentence.text) for sentence in labelled):
         return met("It says that no attempt failed.")
-    possible = case.stating(Role.ATTEMPT, unless=[Role.VAGUE])
-    told = [s for s in possible if s.has(Role.ATTEMPT) or s.section is not Section.DECISIONS]
+    told = case.attempts()
     if labelled and all(sentence.is_filler for sentence in labelled) and not any(s.has(Role.ATTEMPT) for s in told):
         return broken("The failed attempts are left blank.", ADD_ATTEMPTS)
     if told:

@@ -3,7 +3,7 @@
 import pytest
 
 from passdown_domain.artifacts.format import NOTE_FRESHNESS, NOTE_LIMITATION
-from passdown_domain.artifacts.orientation import orient, read_source
+from passdown_domain.artifacts.orientation import MAX_EXCERPT_CHARS, orient, read_source
 from passdown_domain.rubric.outline import MAX_CHARACTERS, abridged, parts_of
 from tests.eval.notes import resumed
 from tests.support.handoffs import artifact
@@ -108,7 +108,7 @@ def test_the_objective_is_found_where_it_opens_the_state():
 
 def test_a_blocker_is_found_outside_the_heading_for_open_issues():
     note = "I can't deploy without the signing key.\n\n## Known issues\nThe icon is blurry."
-    assert parts_of(note)["blockers"] == "The icon is blurry.\nI can't deploy without the signing key."
+    assert parts_of(note)["blockers"] == "I can't deploy without the signing key.\nThe icon is blurry."
 
 
 def test_an_empty_label_of_a_template_is_no_step():
@@ -124,3 +124,72 @@ def test_a_tag_encloses_the_headings_within_it_and_is_no_title():
 
 def test_the_date_in_a_title_is_no_objective():
     assert "objective" not in parts_of("# Handoff: Mon Mar 2 09:15:00 UTC 2026\n\n## Done\nAdded a key.")
+
+
+@pytest.mark.parametrize(
+    ("title", "objective"),
+    [
+        ("Handoff: cart merge", "cart merge"),
+        ("Continue here — Phase 4: offline sync", "Phase 4: offline sync"),
+        ("Handoff: 修复登录 超时问题", "修复登录 超时问题"),
+        ("Handoff: Plant Pal", None),
+        ("Handoff from Ann to Bo", None),
+        ("End of day handoff", None),
+        ("Session handoff (2026-03-04)", None),
+    ],
+)
+def test_a_title_is_the_objective_only_if_it_names_the_work(title, objective):
+    assert parts_of(f"# {title}\n\n## Done\nAdded a key.").get("objective") == objective
+
+
+def test_a_summary_is_the_objective_rather_than_a_title():
+    found = orient(read_source(artifact(title="Handoff: rewrite the billing retry loop"), "new.md"))
+    assert found.objective == "Stop double charges."
+
+
+def test_a_label_is_kept_where_its_value_needs_it():
+    assert parts_of("Open pull requests: 3\n\nNext step: merge them.") == {
+        "blockers": "Open pull requests: 3",
+        "next_step": "merge them.",
+    }
+
+
+def test_a_long_account_gives_up_its_background_before_its_results():
+    background = "".join(f"- Branch `topic-{number}` is a working copy of the repository\n" for number in range(20))
+    result = "- Fixed the rounding in tax.py, and all 41 tests pass now."
+    progress = resumed(f"# Notes\n\n## State\n{background}{result}\n").progress
+    assert progress.endswith(f"{result} …")
+    assert len(progress) <= MAX_EXCERPT_CHARS
+
+
+def test_a_long_list_of_steps_is_quoted_from_its_start_with_no_gap():
+    steps = ["- Back up the database.", f"- Compare {'the old and the new rows, ' * 40}then sign off.", "- Drop it."]
+    assert parts_of("## Next\n" + "\n".join(steps), room=200)["next_step"].startswith("Back up the database. …")
+
+
+@pytest.mark.parametrize("above", ["**Priority:** P1", "## Steps\n1. Open a project\n2. Delete its folder"])
+def test_a_bugs_priority_and_reproduction_are_not_its_next_step(above):
+    assert parts_of(f"# Login bug\n\n{above}\n\n## Remaining\n- Patch auth.py")["next_step"] == "Patch auth.py"
+
+
+def test_what_stands_under_its_own_heading_is_quoted_however_vague():
+    found = parts_of("## Blockers\nSome tests are flaky.\n\n## Next steps\nKeep investigating.")
+    assert found == {"blockers": "Some tests are flaky.", "next_step": "Keep investigating."}
+
+
+def test_a_selection_keeps_the_subheading_that_it_stands_under():
+    tables = "".join(f"- Migrated table t{number} and verified 2000 rows\n" for number in range(30))
+    note = f"## Progress\n### Production\n- Untouched so far\n### Staging only\n{tables}"
+    assert "Staging only\n- Migrated table t0 " in parts_of(note, room=1000)["progress"]
+
+
+def test_past_trouble_does_not_contradict_a_note_that_has_no_blockers():
+    note = "## Blockers\nNone.\n\n## Progress\nThe export still failed on Monday. I fixed that in csv.py."
+    assert parts_of(note)["blockers"] == "None."
+
+
+def test_a_sentence_quoted_for_another_part_keeps_its_label():
+    assert parts_of("Not done: the rollback script is still untested.") == {
+        "blockers": "Not done: the rollback script is still untested.",
+        "next_step": "the rollback script is still untested.",
+    }

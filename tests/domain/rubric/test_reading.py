@@ -177,6 +177,10 @@ def test_a_convention_is_not_a_failed_attempt():
         ("Where we left off", Section.RESULT),
         ("Issues fixed", Section.RESULT),
         ("Git status", Section.ASIDE),
+        ("Focus", Section.OBJECTIVE),
+        ("What has not been completed", Section.REMAINING),
+        ("Potential risks", Section.OPEN),
+        ("Task-048", None),
         ("Features", None),
     ],
 )
@@ -199,6 +203,7 @@ def test_a_heading_for_failed_attempts_is_believed_in_a_note_of_any_length(headi
     [
         "That got it down to 2. The other one is the timeout path, so look at that next.",
         "Did that, and it's 1 now. Nothing left to do.",
+        "No luck, it's still 880. The profiler blames a StringIO that collects the output. Next: stream it to S3.",
     ],
 )
 def test_a_reply_may_lean_on_its_thread_for_its_subject(reply):
@@ -227,3 +232,24 @@ def test_the_sentences_that_advice_asks_for_mend_a_note_under_any_last_heading(h
     )
     assert failures(note)
     assert not failures(f"{note}\n{added}")
+
+
+def test_a_reply_on_other_work_is_refused_however_briefly_it_opens():
+    reply = (
+        "Quick update. I moved the office wiki to a new host in change 918, and its search index is rebuilt. "
+        "Next, archive the stale spaces."
+    )
+    assert set(failures(reply, POST)) == {1}
+
+
+def test_a_check_after_the_step_is_its_criterion():
+    assert not failures(POST.replace("Progress means one attempt.", "Check: `pytest -k retry` exits 0."))
+
+
+def test_the_sentence_that_advice_asks_for_puts_a_reply_of_any_length_on_its_topic():
+    reply = (
+        "The profiler blames a buffer that collects every rendered page, header, footer, watermark and signature "
+        "before the archive is zipped, encrypted, checksummed and uploaded, in 3 runs. Next: stream the archive."
+    )
+    assert set(failures(reply, EXPORT)) == {1}
+    assert not failures(f"On newline: no luck. {reply}", EXPORT)

@@ -27,7 +27,6 @@ class Role(StrEnum):
     ENDING = auto()
     PROMISE = auto()
     OPINION = auto()
-    ASIDE = auto()
     VAGUE = auto()
     ENDLESS = auto()
     UNSHOWN = auto()

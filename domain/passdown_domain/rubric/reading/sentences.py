@@ -104,4 +104,4 @@ def _chances(passage: Passage, scores: Sequence[float]) -> Mapping[Role, float]:
         return chances
     if max(chances[each] for each in _HOLLOW) > max(LIKELY, chances[role]):
         return chances
-    return {**chances, role: max(chances[role], _BELIEVED)}
+    return {**chances, role: _BELIEVED + (1 - _BELIEVED) * chances[role]}

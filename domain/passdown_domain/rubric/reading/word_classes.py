@@ -11,6 +11,11 @@ _WORDS = {
     "FAILING": """fail~ failure~ broke broken break~ crash~ worse useless fruitless unsuccessful backfired died dead
         wrong stuck stall~ hang~ hung refused denied mangled corrupted garbage inconclusive unanswered mistake slower
         deadlocked choked vain bust unworkable irrelevant""",
+    "TROUBLE": """fail~ broke broken crash~ worse worsen~ regress~ stall~ hang~ hung refuse~ denied corrupt~ garble~
+        mistake~ slower oom killed segfault~ panic~ error~ timeout~ timed exceeded blew blows lost overwrote overwritten
+        wiped clobbered unstable unreliable flaky noisy incompatible unsupported blocked blocks rejected reverted dead
+        diverged nan plateaued overfit~ leak~ froze despite incident accidentally mistakenly misread abort~ throttled
+        truncated invalid unusable poor bad badly hurt degraded botched unreachable wrong""",
     "SAMENESS": "same still unchanged identical persist~ stayed remained either anyway again equally difference effect",
     "CONTRAST": "but though although however yet only just merely instead even despite",
     "EARLIER": "first initially originally earlier previous previously already prior beforehand",
