@@ -31,7 +31,7 @@ train: .venv/.dev  ## The judge's weights, from the labelled text in training/.
 	$(BIN)/python -m training.train
 
 eval: .venv/.dev  ## The accuracy of the judge and of resume.
-	$(BIN)/python -m tests.eval.rubric
+	$(BIN)/python -m tests.eval.rubric $(ARGS)
 
 bench: .venv/.dev  ## Passdown beside etcd. Run it on a machine that is doing nothing else.
 	$(BIN)/python -m tests.bench.run $(ARGS)

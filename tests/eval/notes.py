@@ -15,16 +15,17 @@ FOLDER = SHARED / "data/notes"
 PARTS = {"objective": "objective", "progress": "progress", "blockers": "blockers", "next_step": "proposed_next"}
 
 
+def labelled(folder):
+    """The notes that a folder's `labels.jsonl` lists, each with its text."""
+    labels = map(json.loads, (folder / "labels.jsonl").read_text(encoding="utf-8").splitlines())
+    return [label | {"kind": "post", "body": (folder / label["file"]).read_text(encoding="utf-8")} for label in labels]
+
+
 def real_notes(half):
-    """The labelled notes of the half named "study" or "scoring", each with its text."""
-    labels = [json.loads(line) for line in (FOLDER / "labels.jsonl").read_text(encoding="utf-8").splitlines()]
-    repositories = sorted({label["repo"] for label in labels}, key=lambda name: hashlib.sha256(name.encode()).digest())
-    chosen = repositories[("study", "scoring").index(half) :: 2]
-    return [
-        label | {"kind": "post", "body": (FOLDER / label["file"]).read_text(encoding="utf-8")}
-        for label in labels
-        if label["repo"] in chosen
-    ]
+    """The notes of the half named "study" or "scoring"."""
+    notes = labelled(FOLDER)
+    repositories = sorted({note["repo"] for note in notes}, key=lambda name: hashlib.sha256(name.encode()).digest())
+    return [note for note in notes if note["repo"] in repositories[("study", "scoring").index(half) :: 2]]
 
 
 def with_twins(notes):

@@ -1,5 +1,6 @@
-"""Measures the default judge and `resume` on labelled texts: `python -m tests.eval.rubric`.
+"""Measures the default judge and `resume` on labelled texts: `python -m tests.eval.rubric [FOLDER]`.
 
+A FOLDER of further real notes, laid out as those in `../shared` are, is scored as well.
 Only totals are printed, so running it reveals nothing about the texts that are kept for scoring.
 """
 
@@ -30,6 +31,7 @@ def written_sets():
     """Each set of model-written texts: its name, whether the judge was trained or tuned on it, and its examples."""
     yield "tuning.jsonl", True, load(HERE / "tuning.jsonl")
     yield "second_tuning.jsonl", True, load(HERE / "second_tuning.jsonl")
+    yield "third_tuning.jsonl", True, load(HERE / "third_tuning.jsonl")
     yield "unseen.jsonl", False, load(HERE / "unseen.jsonl")
     if (shared := SHARED / "data/rubric/examples.jsonl").exists():
         for name, parity in (("odd", 1), ("even", 0)):
@@ -78,20 +80,30 @@ def milliseconds():
     return statistics.median(times) * 1000
 
 
-def main():
-    unseen, targets = [], {}
+def report_real(title, real):
+    """Print the figures of real notes, and return their results and which targets they meet."""
+    results = [judged(note) for note in notes.with_twins(real)]
+    right, _ = report(f"real notes with their mended twins: {title}", results)
+    found, invented = report_parts(real)
+    return results, {
+        "at least 80% of real notes and twins right": right >= 0.80,
+        "at least 80% of stated parts found": found >= 0.80,
+        "at most 10% of other parts invented": invented <= 0.10,
+    }
+
+
+def main(folder=None):
+    real = notes.labelled(Path(folder)) if folder else []
+    if real:
+        report_real(folder, real)
     if notes.FOLDER.exists():
-        for half in ("study", "scoring"):
-            real = notes.real_notes(half)
-            results = [judged(note) for note in notes.with_twins(real)]
-            right, _ = report(f"real notes with their mended twins, {half} half", results)
-            found, invented = report_parts(real)
-        unseen += results
-        targets["at least 80% of real notes and twins right"] = right >= 0.80
-        targets["at least 80% of stated parts found"] = found >= 0.80
-        targets["at most 10% of other parts invented"] = invented <= 0.10
+        report_real("study half, TUNED ON", notes.real_notes("study"))
+        if real:
+            report_real("scoring half", notes.real_notes("scoring"))
+        real += notes.real_notes("scoring")
     else:
-        print("../shared is absent, so the real notes and examples.jsonl are left out.")
+        print("../shared is absent, so its real notes and examples.jsonl are left out.")
+    unseen, targets = report_real("all that are kept for scoring", real) if real else ([], {})
     for name, tuned_on, examples in written_sets():
         results = [judged(example) for example in examples]
         report(f"{name}: {'TRAINED OR TUNED ON' if tuned_on else 'for scoring only'}", results)
@@ -108,4 +120,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))
