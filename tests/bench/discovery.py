@@ -23,13 +23,14 @@ from passdown.server.features.search.queries import shortlist
 from passdown.wire.artifacts import DiscoveryQuery
 from passdown_domain.access import Caller
 from passdown_domain.rubric.verdict import Verdict
-from passdown_domain.search.index import BLOCK_TERMS
 from passdown_domain.threads.events import Judgement, Text, ThreadPosted
 from tests.support.postgres import Cluster
 
 MOST_GROWTH = 3
 RUNS = 15
 BATCH = 1000
+# Posts as varied as these seal a block at about twice this many terms.
+HALF_A_BLOCK = 18_000
 
 _spelling = random.Random(1)
 WORDS = ["".join(_spelling.choices("etaoinshrdlcumwfgypb", k=_spelling.randint(5, 10))) for _ in range(30_000)]
@@ -81,7 +82,7 @@ def level(store, workspace, posts):
     """Post until the open block is half full, since every query scans it. Returns how many posts there then are."""
     with store.database.reading() as connection:
         extent = Index(current_view(store.database, connection, workspace)).extent
-    while not 0 <= extent.unsealed_terms - BLOCK_TERMS // 2 < 2000:
+    while not 0 <= extent.unsealed_terms - HALF_A_BLOCK < 2000:
         with store.database.writing() as connection, store.locked(connection, workspace) as uow:
             uow.emit("bench", *map(posted, range(posts, posts := posts + 10)))
             extent = Index(uow).extent
