@@ -103,7 +103,7 @@ def section_named(name: str) -> Section | None:
 
 
 def only_names_a_part(label: str) -> bool:
-    """ "Next step" does, and goes without saying. "Open pull requests" also tells what its value is about."""
+    """Whether a label goes without saying, as "Next step" does and "Open pull requests" does not."""
     section = section_named(label)
     return not section or _QUALIFIERS.issuperset(_PATTERNS[section].sub(" ", _plain(label)).split())
 

@@ -155,7 +155,7 @@ def _without_emphasis(text: str) -> str:
 
 
 def _with_progress_resolved(found: list[Passage]) -> Iterator[Passage]:
-    """The word "progress" announces a criterion after the next step, and a result before it."""
+    """A bare "progress" or "check" announces a criterion after the next step, and a result before it."""
     step_named = False
     for index, passage in enumerate(found):
         if passage.scope is Section.PROGRESS:
