@@ -26,6 +26,7 @@ NO_FOCUS = "Not stated."
 ATTACHED_NOTE = "Describes the work as it stood when this note was attached to a post."
 NOTE_FRESHNESS = "Describes the work as it stood at created_at."
 NOTE_LIMITATION = "Made from a note whose claims were not checked."
+OPENING_HEADING = "Notes"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Unlike str.strip, String.trim takes U+FEFF and leaves U+001C to U+001F and U+0085.

@@ -14,6 +14,7 @@ from passdown_domain.artifacts.format import (
     NO_FOCUS,
     NOTE_FRESHNESS,
     NOTE_LIMITATION,
+    OPENING_HEADING,
     Header,
     length,
     parse_header,
@@ -114,11 +115,11 @@ def _sections(lines: list[str], outline: list[Heading], title: Heading | None) -
     before = lines[: ends[0]]
     if title:
         del before[title.start : title.end]
-    sections = [{"heading": "Notes", "body": "\n".join(before)}] if trim("".join(before)) else []
+    sections = [{"heading": OPENING_HEADING, "body": "\n".join(before)}] if trim("".join(before)) else []
     for heading, end in zip(tops, ends[1:], strict=True):
         body = "\n".join(lines[heading.end : end])
         sections.append({"heading": heading.text, "body": trim(body) or "(empty)"})
-    return sections or [{"heading": "Notes", "body": "\n".join(lines)}]
+    return sections or [{"heading": OPENING_HEADING, "body": "\n".join(lines)}]
 
 
 def _within_length(section: dict[str, str]) -> list[dict[str, str]]:

@@ -17,6 +17,7 @@ from passdown_domain.artifacts.format import (
     NO_FOCUS,
     NOTE_FRESHNESS,
     NOTE_LIMITATION,
+    OPENING_HEADING,
     Header,
     created,
     parse_header,
@@ -155,10 +156,12 @@ def orient(
 
 def _said(source: Source) -> dict[Part, str]:
     """The parts that the body states, and those that the author gave in the header."""
-    header, body = source.header, abridged(source.body)
+    header, title = source.header, f"# {source.header.title}\n"
+    # The heading that `create` puts over a note's opening text is not the author's.
+    body = abridged(source.body.replace(f"{title}\n## {OPENING_HEADING}\n", title, 1))
     summary, focus = (_own(value, header, body) for value in (header.summary, header.resume_focus))
     # A summary says more of the objective than a title can.
-    said = parts_of(body.replace(f"# {header.title}\n", "", 1) if summary else body, MAX_EXCERPT_CHARS)
+    said = parts_of(body.replace(title, "", 1) if summary else body, MAX_EXCERPT_CHARS)
     if focus and focus not in said.get("next_step", ""):
         said["next_step"] = f"{focus}\n\n{said.get('next_step', '')}".strip()
     if summary:

@@ -17,6 +17,11 @@ def test_what_create_supplies_is_not_shown_as_the_authors():
     assert found.progress == "Added a key in retry.py."
 
 
+@pytest.mark.parametrize("heading", ["# Done", "## Done"])
+def test_nor_is_the_heading_that_it_puts_over_the_opening_text(heading):
+    assert resumed(f"{heading}\nAdded a key.").progress == "Added a key."
+
+
 def test_nor_is_the_first_paragraph_that_the_first_release_supplied():
     supplied = {"freshness": [NOTE_FRESHNESS], "limitations": [NOTE_LIMITATION]}
     supplied |= dict.fromkeys(("summary", "resume_focus"), "Date: 2026-03-04")
@@ -132,6 +137,7 @@ def test_the_date_in_a_title_is_no_objective():
         ("Handoff: cart merge", "cart merge"),
         ("Continue here — Phase 4: offline sync", "Phase 4: offline sync"),
         ("Handoff: 修复登录 超时问题", "修复登录 超时问题"),
+        ("Stop retrying declined cards", "Stop retrying declined cards"),
         ("Handoff: Plant Pal", None),
         ("Handoff from Ann to Bo", None),
         ("End of day handoff", None),
@@ -193,3 +199,16 @@ def test_a_sentence_quoted_for_another_part_keeps_its_label():
         "blockers": "Not done: the rollback script is still untested.",
         "next_step": "the rollback script is still untested.",
     }
+
+
+def test_advice_for_when_something_breaks_is_no_blocker():
+    assert "blockers" not in parts_of("## If something's broken\n```\ndocker compose restart\n```")
+
+
+def test_a_line_of_git_status_is_quoted_whole():
+    assert parts_of("## Changed\n- `?? retry.py`")["progress"] == "`?? retry.py`"
+
+
+def test_a_step_is_quoted_with_its_fallback():
+    steps = "- Run the migration.\n- If it fails: restore the dump."
+    assert parts_of(f"## Next\n{steps}") == {"next_step": steps}

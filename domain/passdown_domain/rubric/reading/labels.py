@@ -43,7 +43,7 @@ _NAMES = {
     Section.ASIDE: r"""(key|relevant|important|critical|reference) file|files? to read|reading|reference|non goal
         |out of scope|(future|optional|potential)(?!.* (follow|next|risk))|nice to have|backlog|ideas|\w+ id$|^total
         |^last updated|^((essential|useful|quick|relevant) )?commands$|how to run|conventions|guardrails
-        |^(git|infrastructure|structured) stat(e|us)|not (change|touch)""",
+        |^(git|infrastructure|structured) stat(e|us)|not (change|touch)|^if .*broken""",
     Section.BLOCKER: """(?<!non )(?<!resolved )block(er|ed|ing)|^missing|waiting|obstacle|impediment|stuck|why needed
         |(needs?|requires?) (a )?human|human action|阻塞|障碍|ブロッカー""",
     Section.NEXT: """next(?! js)|immediate (task|action)|recommend(ed|ation)|^actions?( items?| required)?$|whoever

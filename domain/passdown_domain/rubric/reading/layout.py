@@ -17,7 +17,8 @@ _CODE_OR_EMPHASIS = re.compile(
 _WRITTEN_LABEL = re.compile(r".*?(?:[:=：?]| [-–—|] )(?:[*_]{1,3}(?= |$))? ?[|>]? ?")
 # A pattern that starts with a literal is tried only where that stands.
 _SENTENCE_END = re.compile(
-    r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )|(?<=[.!?][\")”*_] )|(?<=[.!?](?:\*\*|__) ))"
+    r" (?:(?<=[.!?。] )(?<!e\.g\. |i\.e\. | vs\. )(?<! p\. )(?<!\bDr\. )(?<!`\?\? )"
+    r"|(?<=[.!?][\")”*_] )|(?<=[.!?](?:\*\*|__) ))"
 )
 _OPENS_A_LONG_LABEL = ("what", "how", "where", "things", "next", "failed", "one")
 _SIDE_NOTES = (Section.DECISIONS, Section.ASIDE)
