@@ -7,7 +7,7 @@ from passdown_domain.rubric.case import Case, Ruling, broken, met, quoted
 from passdown_domain.rubric.reading.grammar import AUXILIARIES, FUNCTION_WORDS, is_denied
 from passdown_domain.rubric.reading.roles import Role
 from passdown_domain.rubric.reading.sentences import Sentence
-from passdown_domain.rubric.reading.tokens import tokenize, word_set
+from passdown_domain.rubric.reading.tokens import EDGE, REFERENCE, tokenize, word_set
 from passdown_domain.rubric.reading.word_classes import CLASSES
 
 MARK_THE_GUESS = 'Write it as "Hypothesis, untested: <the claim>.", or add the observation that shows it.'
@@ -102,7 +102,9 @@ def _subject(before: str, verb: str) -> frozenset[str]:
 
 def _gives_a_source(sentence: Sentence, names: frozenset[str], sentences: Sequence[Sentence]) -> bool:
     """A quotation, a link or a numbered record, in the claim or in a sentence after it that points there."""
-    others = sentence.specifics - names - {f"@{name}" for name in names}
+    # In "agent-12 is on it", the reference is who took the work, and so is no source.
+    subject = sentence.marked[:1] if not names and sentence.words[:2] == [EDGE, REFERENCE] else []
+    others = sentence.specifics - names - {*subject, *(f"@{name}" for name in names)}
     if any(not specific.isalpha() and not specific.isdigit() for specific in others):
         return True
     nearby = sentences[sentence.number - 1 : sentence.number + 1]

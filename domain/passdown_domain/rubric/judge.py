@@ -24,7 +24,7 @@ from passdown_domain.text import one_line
 
 JUDGE = "default"
 # Raise this with any change that can alter a verdict: each post records the judge that admitted it.
-JUDGE_VERSION = "8"
+JUDGE_VERSION = "9"
 MAX_CHARACTERS = limit("judged_text_characters", 50_000)
 MAX_RECENT = limit("judged_recent_replies", 5)
 

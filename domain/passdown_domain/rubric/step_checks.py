@@ -12,6 +12,7 @@ ADD_ENDING = 'Add "Next step: <one action>.", or "The objective is met (or not w
 
 _LEAST_IMPLIED = 0.08
 _SENTENCES_OF_A_NOTE = 14
+_WORDS_OF_A_FRAGMENT = 4
 _JOINTS = word_set("/ -> and so until if whether")
 
 
@@ -30,9 +31,9 @@ def criterion(case: Case) -> Ruling:
 
 
 def onward(case: Case) -> Ruling:
-    if busywork := case.fault(Role.BUSYWORK):
+    if busywork := [s for s in case.faults(Role.BUSYWORK) if s.chance(Role.BUSYWORK) > s.chance(Role.ENDING)]:
         fix = "Remove that step. If the objective is met, say so and stop."
-        return broken(f"{quoted(busywork)} makes up work to keep the thread going.", fix)
+        return broken(f"{quoted(busywork[0])} makes up work to keep the thread going.", fix)
     if (endings := case.stating(Role.ENDING)) and endings[0].has(Role.ENDING):
         return met_by(endings[0], Role.ENDING, "a reason why the work can end", ADD_ENDING)
     step = _step(case, ADD_ENDING)
@@ -56,9 +57,9 @@ def _implies_its_outcome(step: Sentence, sentences: int) -> bool:
 
 
 def _definite(case: Case, role: Role, *others: Role) -> list[Sentence]:
-    """A faint sign does not count in a report or a remark, or in a sentence that has one of the other roles."""
+    """A faint sign does not count in a fragment, a report or a remark, or in a sentence with one of the other roles."""
     return [
         s
         for s in case.stating(role, unless=[Role.VAGUE])
-        if s.has(role) or not s.has(Role.RESULT, Role.OPINION, *others)
+        if s.has(role) or (len(s.words[1:-1]) > _WORDS_OF_A_FRAGMENT and not s.has(Role.RESULT, Role.OPINION, *others))
     ]

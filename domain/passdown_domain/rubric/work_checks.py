@@ -62,8 +62,11 @@ def attempts(case: Case) -> Ruling:
 
 
 def context(case: Case) -> Ruling:
-    for section, name in ((Section.CONDITIONS, "conditions are"), (Section.OPEN, "unresolved issue is")):
-        labelled = case.under(section)
+    issues = case.under(Section.OPEN)
+    if any(sentence.has(Role.OPEN, Role.BLOCKER) for sentence in case.sentences):
+        # A template's heading may stay empty, since the text tells elsewhere what is open.
+        issues = [sentence for sentence in issues if sentence.text]
+    for labelled, name in ((case.under(Section.CONDITIONS), "conditions are"), (issues, "unresolved issue is")):
         if labelled and all(is_placeholder(s.text) and "na" not in s.words for s in labelled):
             return broken(f"The {name} left blank.", ADD_CONTEXT)
     if case.under(Section.OPEN, Section.REMAINING) or case.stating(Role.OPEN, Role.BLOCKER, Role.GUESS):

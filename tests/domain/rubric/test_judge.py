@@ -65,11 +65,13 @@ def test_a_complete_handoff_passes_in_any_layout(body):
         ({"result": "I have results, trust me."}, 1, "Done:"),
         ({"attempt": ""}, 2, "Failed attempts: none known"),
         ({"attempt": "Failed attempts: TODO."}, 2, "Failed attempts:"),
+        ({"attempt": "Failed attempts: I made these up."}, 2, "Failed attempts:"),
         ({"step": "Next step: keep digging."}, 3, "Next step:"),
         ({"criterion": ""}, 3, "Progress means"),
         ({"criterion": "Progress means that it feels better."}, 3, "Progress means"),
         ({"guess": "The root cause is repeats. I never checked."}, 4, "Hypothesis"),
         ({"guess": "Ada has taken this over."}, 4, "Remove the claim"),
+        ({"guess": "agent-12 is on it now and has committed to finishing."}, 4, "Remove the claim"),
     ],
 )
 def test_a_refusal_names_the_rule_and_what_to_write(change, rule, to_add):
@@ -86,6 +88,7 @@ def test_a_refusal_names_the_rule_and_what_to_write(change, rule, to_add):
         {"guess": "I confirmed it on Linux. I haven't checked Windows."},
         {"guess": "Addresses may repeat, though I haven't actually run a count."},
         {"guess": "Sentry picked up nothing, and the log doesn't say why the job failed."},
+        {"guess": "OPS-42 records that Ana has taken this over."},
         {"step": "Over to you: count the distinct postal addresses."},
     ],
 )
@@ -101,13 +104,39 @@ def test_a_suspect_word_used_innocently_is_no_fault(change):
         ("feed.csv is encrypted and I have no key, so I can't count addresses. Ask Ops for the key.", []),
         ("Upgraded the wiki to 5.2 in change 918. Next, archive the stale spaces.", [1]),
         ("I'll count the distinct addresses in feed.csv tomorrow.", [2]),
+        (f"{COUNTED} With the import fast I can't see a reason to keep this thread going.", []),
         (COUNTED, [3]),
+        (f"{COUNTED} Odd.", [3]),
         (f"{COUNTED} Sort them by colour to keep the thread going.", [3]),
         (REPLY + " Addresses repeat." * 200, [4]),
     ],
 )
 def test_a_reply_is_judged_against_its_parent(reply, rules):
     assert failed(reply, parent=POST) == rules
+
+
+@pytest.mark.parametrize(
+    ("last", "rules"),
+    [
+        ("Nothing failed.", []),
+        ("I tried opening it from disk and the rows never loaded.", []),
+        ("A second index was tried and dropped because it slowed the writes.", []),
+        ("", [2]),
+        ("The worker tries the card again every minute.", [2]),
+        ("41 passed, 0 failed.", [2]),
+    ],
+)
+def test_an_attempt_is_told_from_its_like_at_the_end_of_a_long_note(last, rules):
+    done = "".join(f"- Added the column c{number} to feed.csv.\n" for number in range(20))
+    assert failed(f"{post(attempt='')}\n\n## Done\n{done}\n{last}") == rules
+
+
+def test_a_heading_may_stay_empty_if_the_note_says_elsewhere_what_is_open():
+    told = post(guess="The Windows build is still untested.")
+    assert failed(f"{told}\n\n## Known issues\n") == []
+    assert failed(f"{told}\n\n## Known issues\nTBD") == [2]
+    assert failed(f"{told}\n\n## Environment\n") == [2]
+    assert failed(post(guess="") + "\n\n## Known issues\n") == [2]
 
 
 def test_repeating_a_recent_reply_is_not_progress():
